@@ -1,0 +1,1 @@
+"""Two brokers behind one narrow interface: Kafka, and an embedded one for a single machine."""

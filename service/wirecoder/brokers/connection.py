@@ -1,0 +1,46 @@
+"""Which broker to reach, and what the topics are called there."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Topics:
+    stories: str
+    assignments: str
+    corrections: str
+    training: str
+    dead_letters: str
+
+    @classmethod
+    def under(cls, prefix: str) -> "Topics":
+        return cls(
+            *(f"{prefix}.{name}" for name in ("stories", "assignments", "corrections", "training", "dead-letters"))
+        )
+
+
+@dataclass(frozen=True)
+class Security:
+    """TLS is on when `tls` is set or a certificate is named; SASL when a mechanism is."""
+
+    tls: bool = False
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    key_password: str | None = field(default=None, repr=False)
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    sasl_username: str | None = None
+    sasl_password: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Connection:
+    """`kafka` is a comma-separated list of HOST:PORT; without it, the broker is the one embedded in `data`."""
+
+    data: Path
+    kafka: str | None = None
+    prefix: str = "wirecoder"
+    topics: Topics = field(default_factory=lambda: Topics.under("wirecoder"))
+    security: Security = field(default_factory=Security)
+    session_timeout: float = 10.0

@@ -1,0 +1,97 @@
+"""All that the service asks of a broker. One contract suite holds both brokers to it."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Mapping, Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+Headers = Sequence[tuple[str, bytes]]
+
+
+class Record(Protocol):
+    """A committed message as it was read. `timestamp` is in milliseconds since the epoch."""
+
+    topic: str
+    partition: int
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+    headers: Headers
+
+
+class Outgoing(Struct, gc=False):
+    """A message to publish. Messages with one key keep their order."""
+
+    topic: str
+    key: bytes | None
+    value: bytes | None
+    headers: Headers = ()
+
+
+class Page(Struct):
+    """Records, the next offset of every partition after them, and how many offsets remain unread."""
+
+    records: Sequence[Record]
+    positions: dict[int, int]
+    lag: int
+
+
+class Outcome(Struct):
+    """What a batch gave rise to. `committed` is called once that is durable, and never for work that was dropped."""
+
+    messages: Sequence[Outgoing]
+    committed: Callable[[], None]
+
+
+class Watcher(Protocol):
+    """Told how a group's work is going, for health and metrics."""
+
+    def advanced(self, lag: int) -> None:
+        """Every partition held has just committed or been found idle; `lag` is summed over them."""
+
+    def interrupted(self, cause: str) -> None:
+        """Uncommitted work was dropped and will be done again."""
+
+    def skipped(self, messages: int) -> None:
+        """So many messages left the topic before they were read."""
+
+
+class Broker(Protocol):
+    """One-off calls raise `Unavailable` after a bounded wait. `follow`, `transform` and `consume` outlast outages."""
+
+    async def create_topics(self) -> None:
+        """Create what is missing. Refuses a training topic that could expire data or has several partitions."""
+
+    async def publish(self, messages: Sequence[Outgoing]) -> None:
+        """Return once every message is durable. Raises `BadInput`, before sending any, if one is too large."""
+
+    async def end_offsets(self, topic: str) -> dict[int, int]:
+        """For each partition, the position at which a reader has seen everything committed so far."""
+
+    async def fetch(self, topic: str, partition: int, offsets: Collection[int]) -> dict[int, Record]:
+        """The records at these offsets, less those that the topic no longer has."""
+
+    def follow(self, topic: str, positions: Mapping[int, int]) -> AsyncGenerator[Page]:
+        """Read every partition for ever, with no group, from `positions` or else from its start.
+
+        A page comes as soon as there are records, and an empty one about twice a second while the broker answers.
+        """
+
+    async def transform(
+        self, work: Callable[[Sequence[Record]], Awaitable[Outcome]], watcher: Watcher, stop: asyncio.Event
+    ) -> None:
+        """Share the stories topic with the group `<prefix>.code`, and publish what `work` makes of it exactly once.
+
+        A batch is from one partition, in order. `work` may be given a batch again, and may run for several batches
+        at once. Once `stop` is set, finishes the batch in hand, leaves the group and returns.
+        """
+
+    async def consume(
+        self, work: Callable[[Sequence[Record]], Awaitable[None]], watcher: Watcher, stop: asyncio.Event
+    ) -> None:
+        """Share the corrections topic with the group `<prefix>.learn`, at least once, one batch at a time.
+
+        Offsets move only after `work` returns; if it raises `Unavailable`, it is given the records again.
+        """

@@ -1,0 +1,10 @@
+"""How long work says where it has got to, without knowing who is listening."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, int, int | None], None]
+"""Called with a stage's name, the steps done, and the steps in all where that is known."""
+
+
+def silent(stage: str, done: int, total: int | None) -> None:
+    """Report to nobody."""
