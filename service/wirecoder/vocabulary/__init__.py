@@ -1,0 +1,1 @@
+"""The codes that a newsroom uses: their labels, parents and successors."""
