@@ -44,3 +44,11 @@ class Connection:
     topics: Topics = field(default_factory=lambda: Topics.under("wirecoder"))
     security: Security = field(default_factory=Security)
     session_timeout: float = 10.0
+
+    @property
+    def code_group(self) -> str:
+        return f"{self.prefix}.code"
+
+    @property
+    def learn_group(self) -> str:
+        return f"{self.prefix}.learn"

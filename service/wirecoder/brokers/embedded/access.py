@@ -1,0 +1,74 @@
+"""Reaching the file from the event loop: a thread for each connection, failures in plain words, and a group's lock."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote
+
+from wirecoder.brokers.embedded.tables import Tables
+from wirecoder.errors import Unavailable, WirecoderError
+
+T = TypeVar("T")
+
+_PASSING = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL}
+_DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.ProgrammingError:
+        raise
+    except sqlite3.DatabaseError as error:
+        code = error.sqlite_errorcode & 0xFF
+        if code in _DAMAGED:
+            raise WirecoderError(f"{path} is damaged ({error}): restore it from a backup, or move it away") from None
+        failure = Unavailable if code in _PASSING else WirecoderError
+        raise failure(f"cannot use {path}: {error}") from None
+
+
+class Lane:
+    """A connection and the thread that uses it. Calls run one at a time, in the order they were made."""
+
+    def __init__(self, path: Path, tables: Tables, thread: ThreadPoolExecutor) -> None:
+        self._path, self._tables, self._thread = path, tables, thread
+
+    async def run(self, action: Callable[[Tables], T]) -> T:
+        with _explained(self._path):
+            return await asyncio.wrap_future(self._thread.submit(action, self._tables))
+
+
+@asynccontextmanager
+async def open_lane(path: Path, compacted_topic: str) -> AsyncIterator[Lane]:
+    with ThreadPoolExecutor(1, "broker") as thread:
+        with _explained(path):
+            tables = await asyncio.wrap_future(thread.submit(Tables, path, compacted_topic))
+        try:
+            yield Lane(path, tables, thread)
+        finally:
+            await asyncio.shield(asyncio.wrap_future(thread.submit(tables.close)))
+
+
+@contextmanager
+def sole_member(folder: Path, group: str) -> Iterator[None]:
+    """Hold the group's lock. It is SQLite's own file lock, which the system frees when a process dies."""
+    path = folder / f"{quote(group, safe='')}.lock"
+    with _explained(path):
+        lock = sqlite3.connect(path, timeout=0, isolation_level=None)
+    with closing(lock):
+        with _explained(path):
+            try:
+                lock.execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                    raise
+                raise WirecoderError(
+                    f"another `wirecoder serve` is running on {folder}; several replicas need --kafka"
+                ) from None
+        yield

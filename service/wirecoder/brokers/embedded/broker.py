@@ -1,0 +1,157 @@
+"""The broker interface over the embedded tables."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from wirecoder import limits
+from wirecoder.brokers.connection import Connection
+from wirecoder.brokers.embedded.access import Lane, open_lane, sole_member
+from wirecoder.brokers.embedded.tables import Position, Tables
+from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Record, Watcher
+from wirecoder.brokers.policy import IDLE_SECONDS, RETENTION_MS, Backoff, check_size, wait_for_event
+from wirecoder.errors import Unavailable, WirecoderError
+
+FILE_NAME = "broker.sqlite"
+
+_POLL_SECONDS = 0.01
+"""How soon another process's write is noticed. This process's own are noticed at once."""
+
+_TIDY_SECONDS = 60
+
+
+@asynccontextmanager
+async def open_embedded(connection: Connection) -> AsyncIterator[Broker]:
+    try:
+        connection.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise WirecoderError(f"cannot make the data folder {connection.data}: {error.strerror}") from None
+    path, training = connection.data / FILE_NAME, connection.topics.training
+    async with open_lane(path, training) as writer, open_lane(path, training) as reader:
+        broker = EmbeddedBroker(connection, writer, reader)
+        polling = asyncio.create_task(broker.notice_other_processes())
+        try:
+            yield broker
+        finally:
+            polling.cancel()
+
+
+class EmbeddedBroker:
+    def __init__(self, connection: Connection, writer: Lane, reader: Lane) -> None:
+        self._connection, self._writer, self._reader = connection, writer, reader
+        self._written = asyncio.Event()
+        self._tidy_at = 0.0
+
+    async def create_topics(self) -> None:
+        """A topic begins with its first message."""
+
+    async def publish(self, messages: Sequence[Outgoing]) -> None:
+        for message in messages:
+            check_size(message, limits.RECORD_BYTES)
+        await self._append(messages)
+
+    async def end_offsets(self, topic: str) -> dict[int, int]:
+        return {0: await self._reader.run(lambda tables: tables.end(topic))}
+
+    async def fetch(self, topic: str, partition: int, offsets: Collection[int]) -> dict[int, Record]:
+        return await self._reader.run(lambda tables: tables.pick(topic, offsets)) if partition == 0 else {}
+
+    async def follow(self, topic: str, positions: Mapping[int, int]) -> AsyncGenerator[Page]:
+        position, patience, backoff = positions.get(0, 0), 0.0, Backoff()
+        while True:
+            try:
+                page = await self._next_page(topic, position, patience)
+            except Unavailable:
+                await backoff.pause()
+                continue
+            position, patience = page.positions[0], IDLE_SECONDS
+            backoff.reset()
+            yield page
+
+    async def transform(
+        self, work: Callable[[Sequence[Record]], Awaitable[Outcome]], watcher: Watcher, stop: asyncio.Event
+    ) -> None:
+        await self._work_through(self._connection.topics.stories, self._connection.code_group, work, watcher, stop)
+
+    async def consume(
+        self, work: Callable[[Sequence[Record]], Awaitable[None]], watcher: Watcher, stop: asyncio.Event
+    ) -> None:
+        async def with_nothing_to_publish(records: Sequence[Record]) -> Outcome:
+            await work(records)
+            return Outcome((), lambda: None)
+
+        topic, group = self._connection.topics.corrections, self._connection.learn_group
+        await self._work_through(topic, group, with_nothing_to_publish, watcher, stop)
+
+    async def _work_through(
+        self,
+        topic: str,
+        group: str,
+        work: Callable[[Sequence[Record]], Awaitable[Outcome]],
+        watcher: Watcher,
+        stop: asyncio.Event,
+    ) -> None:
+        backoff = Backoff()
+        with sole_member(self._connection.data, group):
+            while not stop.is_set():
+                try:
+                    await self._tidy()
+                    position = await self._reader.run(lambda tables: tables.position(topic, group))
+                    page = await self._next_page(topic, position, IDLE_SECONDS)
+                    if page.records:
+                        outcome = await work(page.records)
+                        await self._append(outcome.messages, Position(topic, group, page.positions[0]))
+                        outcome.committed()
+                except Unavailable as outage:
+                    watcher.interrupted(str(outage))
+                    await backoff.pause(stop)
+                else:
+                    watcher.advanced(page.lag)
+                    backoff.reset()
+
+    async def _append(self, messages: Sequence[Outgoing], position: Position | None = None) -> None:
+        await self._writer.run(lambda tables: tables.append(messages, position))
+        self._wake_readers()
+
+    async def _next_page(self, topic: str, position: int, patience: float) -> Page:
+        """The records from `position`, waiting at most `patience` seconds for there to be some."""
+        deadline = time.monotonic() + patience
+        while True:
+            written = self._written
+            page = await self._reader.run(lambda tables: tables.page(topic, position))
+            if page.positions[0] != position or (left := deadline - time.monotonic()) <= 0:
+                return page
+            await wait_for_event(written, left)
+
+    def _wake_readers(self) -> None:
+        self._written.set()
+        self._written = asyncio.Event()
+
+    async def notice_other_processes(self) -> None:
+        seen = None
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            with suppress(WirecoderError):  # whoever reads next meets the same failure, and reports it
+                if (generation := await self._reader.run(Tables.generation)) != seen:
+                    seen = generation
+                    self._wake_readers()
+
+    async def _tidy(self) -> None:
+        """Drop what is older than seven days, a little before each batch until none is left."""
+        if time.monotonic() < self._tidy_at:
+            return
+        topics, before = self._connection.topics, time.time_ns() // 1_000_000 - RETENTION_MS
+        readers = {
+            topics.stories: self._connection.code_group,
+            topics.corrections: self._connection.learn_group,
+            topics.assignments: None,
+            topics.dead_letters: None,
+        }
+        dropped = 0
+        for topic, group in readers.items():
+            dropped += await self._writer.run(partial(Tables.expire, topic=topic, before=before, group=group))
+        if not dropped:
+            await self._writer.run(Tables.empty_journal)
+            self._tidy_at = time.monotonic() + _TIDY_SECONDS

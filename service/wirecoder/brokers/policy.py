@@ -1,0 +1,51 @@
+"""The numbers and rules that both brokers share."""
+
+import asyncio
+from contextlib import suppress
+
+from wirecoder.brokers.interface import Outgoing
+from wirecoder.errors import BadInput
+
+BATCH_RECORDS = 4096
+BATCH_BYTES = 4 * 1024 * 1024
+"""A batch ends at whichever bound comes first. It holds at least one record, whatever its size."""
+
+IDLE_SECONDS = 0.5
+"""How often a reader with nothing to read says so."""
+
+RETENTION_MS = 7 * 24 * 3600 * 1000
+
+
+def size_of(message: Outgoing) -> int:
+    size = len(message.key or b"") + len(message.value or b"")
+    for name, value in message.headers:
+        size += len(name) + len(value)
+    return size
+
+
+def check_size(message: Outgoing, limit: int) -> None:
+    if (size := size_of(message)) > limit:
+        raise BadInput(f"a message of {size:,} bytes is too large for {message.topic} ({limit:,})", "too_large")
+
+
+async def wait_for_event(event: asyncio.Event, seconds: float) -> None:
+    """Return when the event is set or the time is up."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+
+
+class Backoff:
+    """Pauses that double while an outage lasts, short enough that work resumes soon after it ends."""
+
+    _FIRST, _LONGEST = 0.05, 2.0
+
+    def __init__(self) -> None:
+        self._seconds = self._FIRST
+
+    def reset(self) -> None:
+        self._seconds = self._FIRST
+
+    async def pause(self, cut_short_by: asyncio.Event | None = None) -> None:
+        await wait_for_event(cut_short_by or asyncio.Event(), self._seconds)
+        self._seconds = min(2 * self._seconds, self._LONGEST)
