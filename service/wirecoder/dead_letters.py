@@ -1,0 +1,55 @@
+"""A message that could not be used, kept with the reason and with where it came from."""
+
+from msgspec import Struct
+
+from wirecoder import limits
+from wirecoder.brokers.interface import Outgoing, Record
+from wirecoder.errors import BadInput
+from wirecoder.messages import Source
+
+CUT_HEADER = "wirecoder.cut"
+
+_MESSAGE_LENGTH = 1000
+
+
+class DeadLetter(Struct):
+    """`cut` says that the key or value is incomplete, so a replay must read the source."""
+
+    reason: str
+    message: str
+    source: Source
+    cut: bool
+    key: bytes | None
+    value: bytes | None
+
+
+def dead_letter(topic: str, error: BadInput, source: Source, key: bytes | None, value: bytes | None) -> Outgoing:
+    headers = {
+        "wirecoder.reason": error.reason,
+        "wirecoder.message": str(error)[:_MESSAGE_LENGTH],
+        "wirecoder.topic": source.topic,
+        "wirecoder.partition": str(source.partition),
+        "wirecoder.offset": str(source.offset),
+    }
+    if len(key or b"") + len(value or b"") > limits.MESSAGE_BYTES:
+        key = key and key[: limits.MESSAGE_BYTES // 2]
+        value = value and value[: limits.MESSAGE_BYTES - len(key or b"")]
+        headers[CUT_HEADER] = "true"
+    return Outgoing(topic, key, value, [(name, text.encode(errors="replace")) for name, text in headers.items()])
+
+
+def read_dead_letter(record: Record) -> DeadLetter | None:
+    """None for a message that somebody else put on the topic."""
+    try:
+        headers = {name: (text or b"").decode() for name, text in record.headers}
+        source = Source(
+            headers["wirecoder.topic"], int(headers["wirecoder.partition"]), int(headers["wirecoder.offset"])
+        )
+        reason, message = headers["wirecoder.reason"], headers["wirecoder.message"]
+    except (KeyError, ValueError):
+        return None
+    return DeadLetter(reason, message, source, CUT_HEADER in headers, record.key, record.value)
+
+
+def source_of(record: Record) -> Source:
+    return Source(record.topic, record.partition, record.offset)
