@@ -1,0 +1,37 @@
+"""A real Apache Kafka for the tests, started by deploy/local-kafka."""
+
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tests import needs
+
+local_kafka = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "deploy" / "local-kafka")))
+
+
+def new_cluster(folder, size=1):
+    """A cluster that runs inside a `with` block."""
+    needs.program("java")
+    needs.program("mvn")
+    cluster = local_kafka.Cluster(folder, size)
+    for node in cluster.nodes:
+        node.settings["log.cleaner.backoff.ms"] = 200
+    return cluster
+
+
+def add_listener(node, name, protocol, advertised_port=None):
+    """Give a node that has not started another listener. Returns the port that it will listen on."""
+    port = local_kafka.free_port()
+    node.settings["listeners"] += f",{name}://127.0.0.1:{port}"
+    node.settings["advertised.listeners"] += f",{name}://127.0.0.1:{advertised_port or port}"
+    node.settings["listener.security.protocol.map"] += f",{name}:{protocol}"
+    return port
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    """HOST:PORT of one broker that the whole session shares: give each test its own prefix."""
+    with new_cluster(tmp_path_factory.mktemp("kafka")) as cluster:
+        yield cluster.address
