@@ -21,6 +21,18 @@ class Record(Protocol):
     headers: Headers
 
 
+class StoredRecord(Struct, gc=False):
+    """The `Record` that both brokers hand out."""
+
+    topic: str
+    partition: int
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+    headers: Headers
+
+
 class Outgoing(Struct, gc=False):
     """A message to publish. Messages with one key keep their order."""
 

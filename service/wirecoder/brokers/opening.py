@@ -28,6 +28,6 @@ async def open_broker(connection: Connection) -> AsyncIterator[Broker]:
     else:
         from wirecoder.brokers.kafka.broker import open_kafka
 
-        opened = open_kafka(connection)
+        opened = open_kafka(connection.kafka, connection)
     async with opened as broker:
         yield broker

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct, json, msgpack
 
-from wirecoder.brokers.interface import Headers, Outgoing, Page, Record
+from wirecoder.brokers.interface import Outgoing, Page, Record, StoredRecord
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
 from wirecoder.errors import WirecoderError
 
@@ -31,16 +31,6 @@ _LOCK_WAIT_SECONDS = 20
 _EXPIRED_AT_ONCE = 2000
 
 _decode_headers = msgpack.Decoder(list[tuple[str, bytes]]).decode
-
-
-class StoredRecord(Struct, gc=False):
-    topic: str
-    partition: int
-    offset: int
-    timestamp: int
-    key: bytes | None
-    value: bytes | None
-    headers: Headers
 
 
 class Position(Struct, frozen=True):

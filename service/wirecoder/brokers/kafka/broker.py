@@ -1,0 +1,110 @@
+"""The broker interface over Kafka."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager, closing
+from functools import partial
+
+from wirecoder.brokers.connection import Connection
+from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Record, Watcher
+from wirecoder.brokers.kafka.client import Client
+from wirecoder.brokers.kafka.cluster import Cluster
+from wirecoder.brokers.kafka.consuming import consume_partitions
+from wirecoder.brokers.kafka.failures import patiently, silence_aiokafka
+from wirecoder.brokers.kafka.group import Member, take_part
+from wirecoder.brokers.kafka.publishing import Publisher
+from wirecoder.brokers.kafka.reading import Reader, pick
+from wirecoder.brokers.kafka.topics import create_missing
+from wirecoder.brokers.kafka.transforming import Shift
+from wirecoder.brokers.policy import IDLE_SECONDS, Backoff
+from wirecoder.errors import Unavailable
+
+log = logging.getLogger(__name__)
+
+_AWAITING_TOPIC_SECONDS = IDLE_SECONDS / 2
+
+_FAILURES_WORTH_A_WARNING = 5
+"""Fewer in a row are routine: a leader has moved, or the topic is new."""
+
+
+@asynccontextmanager
+async def open_kafka(addresses: str, connection: Connection) -> AsyncIterator[Broker]:
+    silence_aiokafka()
+    cluster = Cluster(addresses, connection.security)
+    await cluster.check_reachable()
+    try:
+        with closing(Client(cluster)) as client, closing(Publisher(cluster, client, connection.topics)) as publisher:
+            yield KafkaBroker(connection, cluster, client, publisher)
+    finally:
+        await cluster.finish_closing()
+
+
+class KafkaBroker:
+    """One-off calls share one client. Each loop has its own, because its fetches wait at the broker."""
+
+    def __init__(self, connection: Connection, cluster: Cluster, client: Client, publisher: Publisher) -> None:
+        self._connection, self._cluster, self._client, self._publisher = connection, cluster, client, publisher
+
+    async def create_topics(self) -> None:
+        await patiently(partial(create_missing, self._client, self._connection.topics))
+
+    async def publish(self, messages: Sequence[Outgoing]) -> None:
+        await self._publisher.publish(messages)
+
+    async def end_offsets(self, topic: str) -> dict[int, int]:
+        async def attempt() -> dict[int, int]:
+            partitions = await self._client.leaders(topic)
+            ends = await asyncio.gather(*(self._client.end_offset(topic, partition) for partition in partitions))
+            return dict(zip(partitions, ends, strict=True)) or {0: 0}
+
+        return await patiently(attempt)
+
+    async def fetch(self, topic: str, partition: int, offsets: Collection[int]) -> dict[int, Record]:
+        async def attempt() -> dict[int, Record]:
+            if partition not in await self._client.leaders(topic):
+                return {}
+            return await pick(self._client, topic, partition, sorted(offsets))
+
+        return await patiently(attempt)
+
+    async def follow(self, topic: str, positions: Mapping[int, int]) -> AsyncGenerator[Page]:
+        backoff, failures = Backoff(), 0
+        with closing(Client(self._cluster)) as client:
+            while True:
+                try:
+                    if not (partitions := await client.leaders(topic)):
+                        positions = {0: 0}
+                        yield Page([], {0: 0}, 0)
+                        await asyncio.sleep(_AWAITING_TOPIC_SECONDS)
+                        continue
+                    reader = Reader(client, topic, {partition: positions.get(partition, 0) for partition in partitions})
+                    async with aclosing(reader.pages(every_partition=True)) as pages:
+                        async for page in pages:
+                            positions, failures = dict(page.positions), 0
+                            backoff.reset()
+                            yield page
+                except Unavailable as outage:
+                    failures += 1
+                    if failures == _FAILURES_WORTH_A_WARNING:
+                        log.warning("%s; still trying", outage)
+                    await backoff.pause()
+
+    async def transform(
+        self, work: Callable[[Sequence[Record]], Awaitable[Outcome]], watcher: Watcher, stop: asyncio.Event
+    ) -> None:
+        cluster, connection = self._cluster, self._connection
+
+        async def tenure(_: Member, partitions: list[int], released: asyncio.Event) -> None:
+            await Shift(cluster, connection, work, watcher, partitions).run(released)
+
+        group, topic = connection.code_group, connection.topics.stories
+        await take_part(cluster, group, topic, connection.session_timeout, tenure, watcher, stop)
+
+    async def consume(
+        self, work: Callable[[Sequence[Record]], Awaitable[None]], watcher: Watcher, stop: asyncio.Event
+    ) -> None:
+        cluster, connection = self._cluster, self._connection
+        tenure = partial(consume_partitions, cluster, connection, work, watcher)
+        group, topic = connection.learn_group, connection.topics.corrections
+        await take_part(cluster, group, topic, connection.session_timeout, tenure, watcher, stop)

@@ -1,0 +1,139 @@
+"""How to reach a cluster: addresses, encryption and login, and plain words for when they are wrong."""
+
+import asyncio
+import os
+import ssl
+from collections.abc import Coroutine, Iterable
+from contextlib import closing
+from typing import Any
+
+from aiokafka import errors
+from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.helpers import create_ssl_context
+from aiokafka.protocol.metadata import MetadataRequest
+
+from wirecoder.brokers.connection import Security
+from wirecoder.brokers.kafka.failures import REQUEST_SECONDS
+from wirecoder.brokers.kafka.pipeline import abandon
+from wirecoder.errors import Unavailable, WirecoderError
+
+_GREETING_SECONDS = 5
+_FAREWELL_SECONDS = 3
+
+
+class Cluster:
+    """What all the clients of one process share."""
+
+    def __init__(self, addresses: str, security: Security) -> None:
+        self._given = [address.strip() for address in addresses.split(",")]
+        for address in self._given:
+            host, _, port = address.rpartition(":")
+            if not host or "/" in host or "@" in host or not port.isdecimal() or not 0 < int(port) < 65536:
+                raise WirecoderError("Kafka's address is HOST:PORT, or several of those with commas between")
+        self._discovered: list[str] = []
+        self._login = {"client_id": "wirecoder", **_security_settings(security)}
+        self._closing: set[asyncio.Task[None]] = set()
+
+    def settings(self, **particular: Any) -> dict[str, Any]:
+        """Arguments for any aiokafka client. It can start while the brokers that the user named are down."""
+        addresses = sorted({*self._given, *self._discovered})
+        return {"bootstrap_servers": addresses, "request_timeout_ms": REQUEST_SECONDS * 1000} | self._login | particular
+
+    async def check_reachable(self) -> None:
+        """Raise the reason if no broker lets us in. aiokafka's own start-up hides it."""
+        self._discovered = await self._first_answer(self._given, "Kafka at")
+        if not set(self._discovered) <= set(self._given):
+            await self._first_answer(self._discovered, "Kafka's advertised address")
+
+    def remember(self, brokers: Iterable[tuple[Any, ...]]) -> None:
+        self._discovered = _addresses(brokers)
+
+    async def _first_answer(self, addresses: list[str], what: str) -> list[str]:
+        greetings = [asyncio.create_task(self._greet(address)) for address in addresses]
+        causes: list[Exception] = []
+        try:
+            for greeting in asyncio.as_completed(greetings):
+                try:
+                    return await greeting
+                except (OSError, ValueError, errors.KafkaError) as cause:
+                    causes.append(cause)
+        finally:
+            abandon(*greetings)
+        raise self._explain(f"{what} {','.join(addresses)}", causes)
+
+    async def _greet(self, address: str) -> list[str]:
+        """The addresses that this broker gives for the cluster."""
+        [(host, port, _)] = collect_hosts(address)
+        async with asyncio.timeout(_GREETING_SECONDS):
+            with closing(await create_conn(host, port, **self._login)) as connection:
+                return _addresses((await connection.send(MetadataRequest([]))).brokers)
+
+    def _explain(self, where: str, causes: list[Exception]) -> WirecoderError:
+        for cause in causes:
+            match cause:
+                case errors.SaslAuthenticationFailed():
+                    return WirecoderError(f"{where} refused the login: check the SASL user and password")
+                case errors.UnsupportedSaslMechanismError() | errors.IllegalSaslStateError():
+                    return WirecoderError(f"{where} does not offer SASL {self._login['sasl_mechanism']}")
+                case ssl.SSLCertVerificationError():
+                    return WirecoderError(f"{where} has a certificate that is not trusted: {cause.verify_message}")
+        match cause := causes[0]:
+            case TimeoutError():
+                return Unavailable(f"cannot reach {where}: no answer in {_GREETING_SECONDS} s")
+            case ssl.SSLError() | ConnectionResetError() | errors.KafkaError():
+                return Unavailable(f"{where} hung up: check whether it wants TLS, a client certificate or SASL")
+            case ConnectionRefusedError(errno=int(number)):
+                return Unavailable(f"cannot reach {where}: {os.strerror(number)}")
+        return Unavailable(f"cannot reach {where}: {cause}")
+
+    def close_later(self, closing: Coroutine[None, None, None]) -> asyncio.Task[None]:
+        """Closing a client waits on the broker, and must not hold up the client that replaces it."""
+        task = asyncio.create_task(closing)
+        self._closing.add(task)
+        task.add_done_callback(self._closing.discard)
+        return task
+
+    async def finish_closing(self) -> None:
+        if self._closing:
+            _, late = await asyncio.wait(self._closing, timeout=_FAREWELL_SECONDS)
+            for task in late:
+                task.cancel()
+
+
+def _addresses(brokers: Iterable[tuple[Any, ...]]) -> list[str]:
+    return [f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for _, host, port, *_ in brokers]
+
+
+def _security_settings(security: Security) -> dict[str, Any]:
+    tls = bool(security.tls or security.ca_file or security.cert_file or security.key_file)
+    settings: dict[str, Any] = {"security_protocol": "SSL" if tls else "PLAINTEXT"}
+    if tls:
+        settings["ssl_context"] = _tls_context(security)
+    login = (security.sasl_mechanism, security.sasl_username, security.sasl_password)
+    if any(login):
+        if not all(login):
+            raise WirecoderError("SASL needs all of --sasl-mechanism, --sasl-username and --sasl-password")
+        settings["security_protocol"] = "SASL_SSL" if tls else "SASL_PLAINTEXT"
+        settings.update(zip(("sasl_mechanism", "sasl_plain_username", "sasl_plain_password"), login, strict=True))
+    return settings
+
+
+def _tls_context(security: Security) -> ssl.SSLContext:
+    if security.key_file and not security.cert_file:
+        raise WirecoderError("--tls-key needs --tls-cert")
+    files = [path for path in (security.ca_file, security.cert_file, security.key_file) if path]
+    for path in files:
+        if not os.access(path, os.R_OK):
+            raise WirecoderError(f"cannot read {path}")
+    try:
+        # With no password at all, OpenSSL would ask for one at the terminal.
+        context: ssl.SSLContext = create_ssl_context(
+            cafile=security.ca_file,
+            certfile=security.cert_file,
+            keyfile=security.key_file,
+            password=security.key_password or "",
+        )
+    except (OSError, ValueError):
+        names = ", ".join(map(str, files))
+        raise WirecoderError(f"cannot load {names}: each must be PEM, and a key needs its password") from None
+    return context

@@ -1,0 +1,89 @@
+"""Fetching, working and committing at the same time, in order and in bounded memory. No Kafka here."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Sequence
+from contextlib import aclosing
+from typing import Any, TypeVar
+
+from wirecoder.brokers.interface import Outcome, Page, Record
+
+T = TypeVar("T")
+Work = Callable[[Sequence[Record]], Awaitable[Outcome]]
+
+_AHEAD_ON_BACKLOG = 2
+"""Full pages: one being worked on, and one ready so that the classifier never waits."""
+
+_AHEAD_WHEN_LIVE = 8
+"""Small pages: enough that stories are coded as they come during one commit, and all go into the next."""
+
+_NOTHING = Outcome((), lambda: None)
+
+
+async def worked_pages(
+    pages: AsyncGenerator[Page], work: Work, released: asyncio.Event
+) -> AsyncGenerator[list[tuple[Page, Outcome]]]:
+    """Each time, all the pages that are finished, in order. Reading and work go on while the caller commits them.
+
+    Once `released` is set, yields what is in hand and ends. Closing it drops what is in hand.
+    """
+    in_hand: deque[tuple[Page, asyncio.Task[Outcome]]] = deque()
+    changed, taken = asyncio.Event(), asyncio.Event()
+
+    async def outcome_of(page: Page) -> Outcome:
+        return await work(page.records) if page.records else _NOTHING
+
+    def begin(coroutine: Coroutine[None, None, T]) -> asyncio.Task[T]:
+        task = asyncio.create_task(coroutine)
+        task.add_done_callback(lambda _: changed.set())
+        return task
+
+    async def read() -> None:
+        async with aclosing(pages):
+            async for page in pages:
+                in_hand.append((page, begin(outcome_of(page))))
+                while len(in_hand) >= (_AHEAD_ON_BACKLOG if page.lag else _AHEAD_WHEN_LIVE):
+                    taken.clear()
+                    await taken.wait()
+
+    reading = begin(unless_released(read(), released))
+    try:
+        while in_hand or not reading.done():
+            await changed.wait()
+            changed.clear()
+            finished = []
+            while in_hand and in_hand[0][1].done():
+                page, task = in_hand.popleft()
+                finished.append((page, task.result()))
+            if finished:
+                taken.set()
+                yield finished
+        reading.result()
+    finally:
+        abandon(reading, *(task for _, task in in_hand))
+
+
+async def unless_released(coroutine: Coroutine[None, None, T], released: asyncio.Event) -> T | None:
+    """The coroutine's result, or None if it had to be cancelled because `released` was set."""
+    task, waiting = asyncio.create_task(coroutine), asyncio.create_task(released.wait())
+    try:
+        await asyncio.wait([task, waiting], return_when=asyncio.FIRST_COMPLETED)
+        return task.result() if task.done() else None
+    finally:
+        abandon(task, waiting)
+
+
+async def all_of(*coroutines: Coroutine[None, None, None]) -> None:
+    """Run them side by side. The first failure cancels the rest and is raised as it is, not in a group."""
+    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        abandon(*tasks)
+
+
+def abandon(*tasks: asyncio.Task[Any]) -> None:
+    """Cancel tasks whose results no longer matter. asyncio would log a failure that nobody had looked at."""
+    for task in tasks:
+        if not task.cancel() and not task.cancelled():
+            task.exception()

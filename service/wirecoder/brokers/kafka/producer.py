@@ -1,0 +1,100 @@
+"""A producer that is used until its first failure and then dropped, and the order of a commit."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from aiokafka import AIOKafkaProducer, TopicPartition, errors
+from aiokafka.structs import OffsetAndMetadata
+
+from wirecoder import limits
+from wirecoder.brokers.kafka.cluster import Cluster
+from wirecoder.brokers.kafka.failures import PATIENCE_SECONDS, Dropped, bounded
+from wirecoder.brokers.kafka.packing import Parcel
+
+_TRANSACTION_SECONDS = PATIENCE_SECONDS + 5
+"""How long a dead replica's open transaction holds readers back if nobody takes over. Ours give up sooner."""
+
+
+class Producer:
+    """After any failure, `drop` it: a producer that has lost a write may go on to commit without it."""
+
+    def __init__(self, cluster: Cluster, transactional_id: str | None = None) -> None:
+        self._cluster = cluster
+        self._kafka = AIOKafkaProducer(
+            **cluster.settings(
+                transactional_id=transactional_id,
+                transaction_timeout_ms=_TRANSACTION_SECONDS * 1000,
+                enable_idempotence=True,
+                compression_type="snappy",
+                max_batch_size=2 * limits.RECORD_BYTES,  # never reached: parcels come cut to size
+                retry_backoff_ms=50,
+            )
+        )
+        self._send_request, self._kafka.client.send = self._kafka.client.send, self._watched_request
+        self._dropped = False
+        self.has_stray_request = False
+        """A request went unanswered and was sent again. Its first copy could yet land, in a later transaction."""
+
+    async def _watched_request(self, *arguments: Any, **options: Any) -> Any:
+        if self._dropped:
+            raise Dropped("the connection was given up after another write failed")
+        try:
+            return await self._send_request(*arguments, **options)
+        except (errors.KafkaConnectionError, errors.RequestTimedOutError):
+            self.has_stray_request = True
+            raise
+
+    async def start(self) -> None:
+        """With a transactional id, this ends the last holder's transaction, one way or the other, and fences it."""
+        async with bounded("start a producer"):
+            await self._kafka.start()
+
+    def drop(self) -> None:
+        """Nothing more is sent, not even an abort. The next holder of the transactional id aborts what is open."""
+        if not self._dropped:
+            self._dropped = True
+            self._cluster.close_later(self._close())
+
+    async def _close(self) -> None:
+        try:
+            with suppress(errors.KafkaError, Dropped):
+                await self._kafka.stop()
+        finally:
+            await self._kafka.client.close()
+
+    async def write(self, parcels: Iterable[Parcel]) -> None:
+        async with bounded("write to Kafka"):
+            await self._confirm(await self._send(parcels))
+
+    async def commit(
+        self, parcels: Iterable[Parcel], group: str, source: TopicPartition, offset: int, note: str
+    ) -> None:
+        """Publish the parcels and move the group's offset, both or neither. After a failure, only Kafka knows which."""
+        async with bounded(f"commit the work on partition {source.partition} of {source.topic}"):
+            # 1. Begin.
+            await self._kafka.begin_transaction()
+            # 2. Send the messages.
+            deliveries = await self._send(parcels)
+            # 3. Send the offset, while they travel.
+            await self._kafka.send_offsets_to_transaction({source: OffsetAndMetadata(offset, note)}, group)
+            # 4. Confirm every delivery. aiokafka would commit even though one had failed.
+            await self._confirm(deliveries)
+            # 5. Commit.
+            await self._kafka.commit_transaction()
+
+    async def _send(self, parcels: Iterable[Parcel]) -> list[asyncio.Future[Any]]:
+        deliveries = []
+        for topic, partition, messages in parcels:
+            batch = self._kafka.create_batch()
+            for message in messages:
+                batch.append(timestamp=None, key=message.key, value=message.value, headers=list(message.headers))
+            if partition not in await self._kafka.partitions_for(topic):
+                await self._kafka.client.force_metadata_update()
+            deliveries.append(await self._kafka.send_batch(batch, topic, partition=partition))
+        return deliveries
+
+    @staticmethod
+    async def _confirm(deliveries: list[asyncio.Future[Any]]) -> None:
+        await asyncio.gather(*deliveries)

@@ -1,0 +1,143 @@
+"""Reading a topic: page after page from given positions, or at scattered offsets."""
+
+import asyncio
+import logging
+import random
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
+
+from wirecoder.brokers.interface import Page, Record
+from wirecoder.brokers.kafka.client import Client
+from wirecoder.brokers.kafka.fetching import Stretch, fetch, fetch_one
+from wirecoder.brokers.kafka.pipeline import abandon
+from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS, IDLE_SECONDS
+from wirecoder.errors import Unavailable
+
+log = logging.getLogger(__name__)
+
+_NEAR = 200
+"""Wanted offsets closer than this are cheaper to fetch together than apart."""
+
+_TYPICAL_RECORD_BYTES = 2048
+
+
+class Reader:
+    """Reads on from `positions`, with one fetch waiting at each leader."""
+
+    def __init__(
+        self,
+        client: Client,
+        topic: str,
+        positions: Mapping[int, int],
+        skipped: Callable[[int], None] | None = None,
+        fetch_bytes: int = BATCH_BYTES,
+    ) -> None:
+        self._client, self._topic, self._skipped, self._fetch_bytes = client, topic, skipped, fetch_bytes
+        self._positions = dict(positions)
+        self._fetched = dict(positions)
+        self._stable: dict[int, int] = {}
+        self._fetches: dict[asyncio.Task[dict[int, Stretch | None]], tuple[int, list[int]]] = {}
+
+    async def pages(self, *, every_partition: bool = False) -> AsyncGenerator[Page]:
+        """Raises `Unavailable` at the first failure. A new reader can go on from the last page's positions."""
+        try:
+            # The first round does not wait, and hears from every leader, so that the first page knows the whole lag.
+            await self._start_fetches(every_partition, wait=0)
+            await asyncio.wait(self._fetches)
+            while True:
+                done, _ = await asyncio.wait(self._fetches, return_when=asyncio.FIRST_COMPLETED)
+                stretches = [stretch for task in done for stretch in await self._receive(task)]
+                # Fetching ahead pays on a backlog. At the end of the log it would only make the next page stale.
+                if any(stretch.stop < stretch.stable for stretch in stretches):
+                    await self._start_fetches(every_partition)
+                for page in self._cut(stretches):
+                    yield page
+                await self._start_fetches(every_partition)
+        finally:
+            abandon(*self._fetches)
+
+    async def _start_fetches(self, every_partition: bool, wait: float = IDLE_SECONDS) -> None:
+        if every_partition:
+            for partition in await self._client.leaders(self._topic):
+                self._fetched.setdefault(partition, 0)
+                self._positions.setdefault(partition, 0)
+        busy_nodes = {node for node, _ in self._fetches.values()}
+        busy = {partition for _, partitions in self._fetches.values() for partition in partitions}
+        by_node: dict[int, dict[int, int]] = defaultdict(dict)
+        # A broker fills its answer in the order asked, so a fixed order would starve the last partitions.
+        for partition in random.sample(list(self._fetched), len(self._fetched)):
+            if partition not in busy and (node := await self._client.leader(self._topic, partition)) not in busy_nodes:
+                by_node[node][partition] = self._fetched[partition]
+        for node, positions in by_node.items():
+            task = asyncio.create_task(fetch(self._client, node, self._topic, positions, self._fetch_bytes, wait))
+            self._fetches[task] = (node, list(positions))
+
+    async def _receive(self, task: asyncio.Task[dict[int, Stretch | None]]) -> list[Stretch]:
+        del self._fetches[task]
+        stretches = [stretch or await self._return_to_log(partition) for partition, stretch in task.result().items()]
+        for stretch in stretches:
+            self._fetched[stretch.partition], self._stable[stretch.partition] = stretch.stop, stretch.stable
+        return stretches
+
+    async def _return_to_log(self, partition: int) -> Stretch:
+        """An empty stretch at the log's start, for a position that has aged out or is from an earlier topic."""
+        topic, position = self._topic, self._fetched[partition]
+        start = await self._client.start_offset(topic, partition)
+        end = await self._client.end_offset(topic, partition)
+        if position > end:
+            log.warning("%s was made again or cut short: reading partition %d from its start", topic, partition)
+        elif position >= start:
+            raise Unavailable(f"cannot read {topic}: partition {partition} is changing leader")
+        elif self._skipped:
+            log.warning("%d messages left partition %d of %s before they were read", start - position, partition, topic)
+            self._skipped(start - position)
+        return Stretch(topic, partition, start, start, end, [])
+
+    def _cut(self, stretches: list[Stretch]) -> Iterator[Page]:
+        """Decode one page at a time: compressed data can be many times its size."""
+        records: list[Record] = []
+        size = 0
+        for stretch in stretches:
+            for record in stretch.records():
+                if size >= BATCH_BYTES or len(records) == BATCH_RECORDS:
+                    self._positions[stretch.partition] = record.offset
+                    yield self._page(records)
+                    records, size = [], 0
+                records.append(record)
+                size += len(record.value or b"")
+            self._positions[stretch.partition] = stretch.stop
+        yield self._page(records)
+
+    def _page(self, records: list[Record]) -> Page:
+        lag = sum(max(0, stable - self._positions[partition]) for partition, stable in self._stable.items())
+        return Page(records, dict(self._positions), lag)
+
+
+async def pick(client: Client, topic: str, partition: int, offsets: Sequence[int]) -> dict[int, Record]:
+    """The records at `offsets`, which are sorted. Only the batches that hold one are decompressed."""
+    found: dict[int, Record] = {}
+    wanted, at = set(offsets), 0
+    while at < len(offsets):
+        last = at
+        while last + 1 < len(offsets) and offsets[last + 1] - offsets[last] < _NEAR and last - at < BATCH_RECORDS:
+            last += 1
+        # However little is asked for, the broker sends the first batch whole.
+        size = min(BATCH_BYTES, 1 + (offsets[last] - offsets[at]) * _TYPICAL_RECORD_BYTES)
+        stretch = await fetch_one(client, topic, partition, offsets[at], size)
+        if stretch is None:
+            if offsets[at] >= await client.end_offset(topic, partition):
+                break
+            start = await client.start_offset(topic, partition)
+            if start <= offsets[at]:
+                raise Unavailable(f"cannot read {topic}: partition {partition} is changing leader")
+            at = bisect_left(offsets, start)
+            continue
+        if stretch.stop == stretch.start:
+            break
+        for batch in stretch.batches:
+            if at < (beyond := bisect_left(offsets, batch.next_offset, at)):
+                found.update((record.offset, record) for record in stretch.records_in(batch) if record.offset in wanted)
+                at = beyond
+        at = bisect_left(offsets, stretch.stop, at)
+    return found

@@ -1,0 +1,91 @@
+"""Where to go on when the group has no offset: it is new, or Kafka expired its offsets while no replica ran.
+
+Starting again from the first story would code a week of news twice. What was published says how far the work got.
+"""
+
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+
+from wirecoder.brokers.connection import Topics
+from wirecoder.brokers.interface import Record
+from wirecoder.brokers.kafka.client import Client
+from wirecoder.brokers.kafka.failures import REQUEST_SECONDS
+from wirecoder.brokers.kafka.fetching import fetch_one
+from wirecoder.brokers.kafka.reading import pick
+from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
+from wirecoder.dead_letters import read_dead_letter
+from wirecoder.errors import Unavailable
+from wirecoder.messages import Source
+from wirecoder.published import read_assignment
+
+_CLOCK_SKEW_MS = 1000
+"""How far ahead of ours a feed's clock may run, and its story still be known for the one that was coded."""
+
+
+async def resume_offset(client: Client, topics: Topics, partition: int) -> int:
+    """After the newest story that has an assignment or dead letter, if it is still there; else the log's start."""
+    start = await client.start_offset(topics.stories, partition)
+    oldest = await _first_record(client, topics.stories, partition, start)
+    if oldest is None:
+        return start
+
+    def source_here(record: Record) -> Source | None:
+        found = read_dead_letter(record) if record.topic == topics.dead_letters else read_assignment(record)
+        source = found.source if found else None
+        return source if source and (source.topic, source.partition) == (topics.stories, partition) else None
+
+    resume_at = start
+    for topic in (topics.assignments, topics.dead_letters):
+        for output_partition in await client.leaders(topic):
+            # Nothing published before the oldest story arrived can be about a story that is still there.
+            newest = await _newest(client, topic, output_partition, oldest.timestamp - _CLOCK_SKEW_MS, source_here)
+            if newest is not None:
+                result, offset = newest
+                story = (await pick(client, topics.stories, partition, [offset])).get(offset)
+                if story is not None and _gave_rise_to(story, result):
+                    resume_at = max(resume_at, offset + 1)
+    return resume_at
+
+
+def _gave_rise_to(story: Record, result: Record) -> bool:
+    """If the stories topic was made again, another story lies at the same offset: a later one, with another id."""
+    is_named = result.key is None or result.key in (story.key or b"") or result.key in (story.value or b"")
+    return is_named and story.timestamp <= result.timestamp + _CLOCK_SKEW_MS
+
+
+async def _first_record(client: Client, topic: str, partition: int, start: int) -> Record | None:
+    while (stretch := await fetch_one(client, topic, partition, start, 1)) and stretch.stop > start:
+        for record in stretch.records():
+            return record
+        start = stretch.stop
+    return None
+
+
+async def _newest(
+    client: Client, topic: str, partition: int, since: int, source_of: Callable[[Record], Source | None]
+) -> tuple[Record, int] | None:
+    """The last record that has a source, and that source's offset."""
+    async with aclosing(_backwards(client, topic, partition)) as records:
+        async for record in records:
+            if record.timestamp < since:
+                break
+            if source := source_of(record):
+                return record, source.offset
+    return None
+
+
+async def _backwards(client: Client, topic: str, partition: int) -> AsyncGenerator[Record]:
+    """Every committed record, newest first. Waits for open transactions, which may hide committed ones."""
+    first, stop = await client.start_offset(topic, partition), await client.end_offset(topic, partition)
+    while stop > first:
+        start = position = max(first, stop - BATCH_RECORDS)
+        window: list[Record] = []
+        while position < stop:
+            stretch = await fetch_one(client, topic, partition, position, BATCH_BYTES, wait=REQUEST_SECONDS / 2)
+            if stretch is None or stretch.stop == position:
+                raise Unavailable(f"cannot yet read {topic} to its end, to learn which stories are coded")
+            window += (record for record in stretch.records() if record.offset < stop)
+            position = stretch.stop
+        for record in reversed(window):
+            yield record
+        stop = start

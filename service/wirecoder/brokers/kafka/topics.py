@@ -1,0 +1,98 @@
+"""Making the topics, and learning the shape of those that somebody else made."""
+
+import logging
+from dataclasses import astuple, dataclass
+
+from aiokafka import errors
+from aiokafka.admin.config_resource import ConfigResourceType
+from aiokafka.protocol.admin import CreateTopicsRequest, DescribeConfigsRequest
+
+from wirecoder import limits
+from wirecoder.brokers.connection import Topics
+from wirecoder.brokers.kafka.client import Client
+from wirecoder.brokers.kafka.failures import REQUEST_SECONDS, Forbidden
+from wirecoder.errors import Unavailable, WirecoderError
+
+log = logging.getLogger(__name__)
+
+PARTITIONS = 6
+
+_COMPACTION_LAG_MS = 24 * 3600 * 1000
+"""How long erased text may linger in the training topic before it is due for compaction."""
+
+_KAFKA_DEFAULT_BYTES = 1024 * 1024
+_BROKER_DEFAULT = -1
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`room` is the most that one batch, and so one message, may hold."""
+
+    partitions: int
+    room: int
+
+
+async def layout_of(client: Client, topics: Topics, topic: str) -> Layout:
+    """Creates the topics if this one is missing."""
+    if not await client.leaders(topic):
+        await create_missing(client, topics)
+    if not (leaders := await client.leaders(topic)):
+        raise Unavailable(f"there is no topic {topic}")
+    limit = int((await _settings(client, topic)).get("max.message.bytes", _KAFKA_DEFAULT_BYTES))
+    # Left over: the batch's own header, and what compression adds to data that does not compress.
+    return Layout(len(leaders), limit - limit // 128 - 128)
+
+
+async def create_missing(client: Client, topics: Topics) -> None:
+    """Topics that this user may not see are left to those who may."""
+    for topic in astuple(topics):
+        try:
+            leaders = await client.leaders(topic)
+        except Forbidden:
+            continue
+        if not leaders:
+            await _create(client, topic, is_training=topic == topics.training)
+            leaders = await client.leaders(topic)
+        if not leaders or -1 in leaders.values():
+            client.forget()
+            raise Unavailable(f"{topic} has a partition with no leader")
+        if topic == topics.training:
+            _check_training(topic, len(leaders), await _settings(client, topic))
+
+
+async def _create(client: Client, topic: str, *, is_training: bool) -> None:
+    settings = {"max.message.bytes": str(limits.RECORD_BYTES)}
+    if is_training:
+        settings |= {"cleanup.policy": "compact", "max.compaction.lag.ms": str(_COMPACTION_LAG_MS)}
+    else:
+        settings["cleanup.policy"] = "delete"
+    new_topic = (topic, 1 if is_training else PARTITIONS, _BROKER_DEFAULT, (), list(settings.items()))
+    doing = f"create {topic}"
+    reply = await client.ask(doing, CreateTopicsRequest([new_topic], REQUEST_SECONDS * 1000, False))
+    [(_, error_code, message)] = reply.topic_errors
+    if error_code in (errors.PolicyViolationError.errno, errors.InvalidTopicError.errno):
+        raise Forbidden(f"cannot {doing}: {message}")
+    if error_code != errors.TopicAlreadyExistsError.errno:
+        client.check(doing, error_code)
+
+
+async def _settings(client: Client, topic: str) -> dict[str, str]:
+    """Empty if this user may not read them."""
+    doing = f"read the settings of {topic}"
+    reply = await client.ask(doing, DescribeConfigsRequest([(ConfigResourceType.TOPIC, topic, None)]))
+    [(error_code, _, _, _, entries)] = reply.resources
+    if error_code == errors.TopicAuthorizationFailedError.errno:
+        return {}
+    client.check(doing, error_code)
+    return {name: value for name, value, *_ in entries}
+
+
+def _check_training(topic: str, partitions: int, settings: dict[str, str]) -> None:
+    if partitions > 1:
+        raise WirecoderError(f"the training topic {topic} must have one partition, not {partitions}")
+    if not settings:
+        log.warning("cannot check that %s keeps its data: this user lacks DescribeConfigs on it", topic)
+        return
+    is_bounded = settings["retention.ms"] != "-1" or settings["retention.bytes"] != "-1"
+    if is_bounded and "delete" in settings["cleanup.policy"]:
+        raise WirecoderError(f"the training topic {topic} would expire its data: set its cleanup.policy to compact")
