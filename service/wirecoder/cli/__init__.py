@@ -6,7 +6,7 @@ from importlib import import_module
 
 from wirecoder.errors import WirecoderError
 
-COMMAND_MODULES: list[str] = []
+COMMAND_MODULES: list[str] = ["serve", "store", "stream", "offline", ]
 
 
 def main() -> None:

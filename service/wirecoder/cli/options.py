@@ -1,5 +1,6 @@
 """The groups of options that commands share."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,34 +11,35 @@ from platformdirs import user_data_path
 from wirecoder.brokers.connection import Connection, Security, Topics
 from wirecoder.cli.app import BuiltBy
 from wirecoder.errors import WirecoderError
+from wirecoder.feeds.mapping import FieldMapping
 from wirecoder.recipe import ALL_SCHEMES, Method, Recipe
 
 
-def _in(panel: str, text: str, metavar: str | None = None, *spellings: str) -> Any:
+def in_panel(panel: str, text: str, metavar: str | None = None, *spellings: str) -> Any:
     return typer.Option(*spellings, help=text, metavar=metavar, rich_help_panel=panel)
 
 
 def _security(
-    tls: Annotated[bool, _in("Security", "Reach Kafka over TLS.", None, "--tls")] = False,
-    tls_ca: Annotated[Path | None, _in("Security", "Trust this authority, not the system's.", "FILE")] = None,
-    tls_cert: Annotated[Path | None, _in("Security", "The client's certificate, for mutual TLS.", "FILE")] = None,
-    tls_key: Annotated[Path | None, _in("Security", "The client's private key.", "FILE")] = None,
-    tls_key_password: Annotated[str | None, _in("Security", "Best given as WIRECODER_TLS_KEY_PASSWORD.")] = None,
+    tls: Annotated[bool, in_panel("Security", "Reach Kafka over TLS.", None, "--tls")] = False,
+    tls_ca: Annotated[Path | None, in_panel("Security", "Trust this authority, not the system's.", "FILE")] = None,
+    tls_cert: Annotated[Path | None, in_panel("Security", "The client's certificate, for mutual TLS.", "FILE")] = None,
+    tls_key: Annotated[Path | None, in_panel("Security", "The client's private key.", "FILE")] = None,
+    tls_key_password: Annotated[str | None, in_panel("Security", "Best given as WIRECODER_TLS_KEY_PASSWORD.")] = None,
     sasl_mechanism: Annotated[
-        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None, _in("Security", "Log in to Kafka with SASL.")
+        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None, in_panel("Security", "Log in to Kafka with SASL.")
     ] = None,
-    sasl_username: Annotated[str | None, _in("Security", "The SASL user.")] = None,
-    sasl_password: Annotated[str | None, _in("Security", "Best given as WIRECODER_SASL_PASSWORD.")] = None,
+    sasl_username: Annotated[str | None, in_panel("Security", "The SASL user.")] = None,
+    sasl_password: Annotated[str | None, in_panel("Security", "Best given as WIRECODER_SASL_PASSWORD.")] = None,
 ) -> Security:
     return Security(tls, tls_ca, tls_cert, tls_key, tls_key_password, sasl_mechanism, sasl_username, sasl_password)
 
 
 def _renamed_topics(
-    stories_topic: Annotated[str | None, _in("Topics", "Instead of PREFIX.stories.")] = None,
-    assignments_topic: Annotated[str | None, _in("Topics", "Instead of PREFIX.assignments.")] = None,
-    corrections_topic: Annotated[str | None, _in("Topics", "Instead of PREFIX.corrections.")] = None,
-    training_topic: Annotated[str | None, _in("Topics", "Instead of PREFIX.training.")] = None,
-    dead_letters_topic: Annotated[str | None, _in("Topics", "Instead of PREFIX.dead-letters.")] = None,
+    stories_topic: Annotated[str | None, in_panel("Topics", "Instead of PREFIX.stories.")] = None,
+    assignments_topic: Annotated[str | None, in_panel("Topics", "Instead of PREFIX.assignments.")] = None,
+    corrections_topic: Annotated[str | None, in_panel("Topics", "Instead of PREFIX.corrections.")] = None,
+    training_topic: Annotated[str | None, in_panel("Topics", "Instead of PREFIX.training.")] = None,
+    dead_letters_topic: Annotated[str | None, in_panel("Topics", "Instead of PREFIX.dead-letters.")] = None,
 ) -> dict[str, str]:
     given = {
         "stories": stories_topic,
@@ -50,11 +52,13 @@ def _renamed_topics(
 
 
 def _connection(
-    kafka: Annotated[str | None, _in("Broker", "Kafka's address. Default: the embedded broker.", "HOST:PORT")] = None,
-    data: Annotated[Path | None, _in("Broker", "The data folder. Default: the user's own.", "DIR")] = None,
-    prefix: Annotated[str, _in("Broker", "Begins the names of topics and groups.")] = "wirecoder",
+    kafka: Annotated[
+        str | None, in_panel("Broker", "Kafka's address. Default: the embedded broker.", "HOST:PORT")
+    ] = None,
+    data: Annotated[Path | None, in_panel("Broker", "The data folder. Default: the user's own.", "DIR")] = None,
+    prefix: Annotated[str, in_panel("Broker", "Begins the names of topics and groups.")] = "wirecoder",
     session_timeout: Annotated[
-        float, _in("Broker", "How long Kafka waits for a silent replica.", "SECONDS")
+        float, in_panel("Broker", "How long Kafka waits for a silent replica.", "SECONDS")
     ] = Connection.session_timeout,
     *,
     renamed: Annotated[dict[str, str], BuiltBy(_renamed_topics)],
@@ -76,10 +80,12 @@ def _targets(given: list[str] | None) -> dict[str, float]:
 
 
 def _tuning(
-    neighbours: Annotated[int | None, _in("Model", "How many neighbours vote.", "K")] = None,
-    threshold: Annotated[float | None, _in("Model", "The least score that earns a code. Default: best F1.")] = None,
-    target_precision: Annotated[list[str] | None, _in("Model", "Such as 0.95 or topic=0.95.", "SHARE")] = None,
-    target_recall: Annotated[list[str] | None, _in("Model", "Such as 0.9 or place=0.9.", "SHARE")] = None,
+    neighbours: Annotated[int | None, in_panel("Model", "How many neighbours vote.", "K")] = None,
+    threshold: Annotated[
+        float | None, in_panel("Model", "The least score that earns a code. Default: best F1.")
+    ] = None,
+    target_precision: Annotated[list[str] | None, in_panel("Model", "Such as 0.95 or topic=0.95.", "SHARE")] = None,
+    target_recall: Annotated[list[str] | None, in_panel("Model", "Such as 0.9 or place=0.9.", "SHARE")] = None,
 ) -> Recipe:
     return Recipe("blend", neighbours, threshold, _targets(target_precision), _targets(target_recall))
 
@@ -88,10 +94,32 @@ TuningOptions = Annotated[Recipe, BuiltBy(_tuning)]
 
 
 def _recipe(
-    method: Annotated[Method, _in("Model", "How codes are chosen.")] = "blend", *, tuning: TuningOptions
+    method: Annotated[Method, in_panel("Model", "How codes are chosen.")] = "blend", *, tuning: TuningOptions
 ) -> Recipe:
     return replace(tuning, method=method)
 
 
+def _mapping(
+    field: Annotated[
+        list[str] | None, in_panel("Input", "Where a field lies, such as headline=data.title.", "FIELD=PATH")
+    ] = None,
+) -> FieldMapping | None:
+    return FieldMapping.parse(field) if field else None
+
+
+def seconds(duration: str, option: str) -> float:
+    """`90s`, `15m`, `2h` or `30d`; a bare number is seconds."""
+    found = re.fullmatch(
+        r"(\d+\.?\d*|\.\d+) *(s|sec|seconds?|m|min|minutes?|h|hours?|d|days?)?", duration.strip().lower()
+    )
+    if not found or not float(found[1]):
+        raise WirecoderError(f"{option} takes a length of time such as 90s, 15m, 2h or 30d, not {duration!r}")
+    return float(found[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[(found[2] or "s")[0]]
+
+
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="Files or folders; may be gzipped, or - for standard input.")
+]
+MappingOptions = Annotated[FieldMapping | None, BuiltBy(_mapping)]
 ConnectionOptions = Annotated[Connection, BuiltBy(_connection)]
 RecipeOptions = Annotated[Recipe, BuiltBy(_recipe)]

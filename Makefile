@@ -1,0 +1,35 @@
+# Every target makes .venv first, from the pinned requirements. Python 3.11 or later is all that must be there.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo desk test check install pins
+
+demo: install  ## The whole loop on bundled stories
+	$(BIN)/wirecoder demo
+
+desk: install  ## The demo with a live feed, to try the editors' desk
+	$(BIN)/wirecoder demo --desk
+
+test: .venv/dev-installed  ## All tests; those that need a missing program skip and say which
+	$(BIN)/pytest
+
+check: .venv/dev-installed  ## Format, lint and types
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+
+install: .venv/installed
+
+pins:  ## Pin again after a change to the dependencies in pyproject.toml. Needs uv.
+	uv export --quiet --no-header --no-emit-project --no-default-groups --output-file requirements/run.txt
+	uv export --quiet --no-header --no-emit-project --no-default-groups --group dev --output-file requirements/dev.txt
+
+.venv/installed: requirements/run.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile --require-hashes --requirement requirements/run.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/dev-installed: .venv/installed requirements/dev.txt
+	$(BIN)/pip install --quiet --no-compile --require-hashes --requirement requirements/dev.txt
+	touch $@

@@ -1,0 +1,47 @@
+"""What this process has done since it started, counted as it happens."""
+
+import collections
+import logging
+from collections.abc import Iterable
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
+from wirecoder.errors import BadInput, Reason
+from wirecoder.health import Pulse
+from wirecoder.messages import Abstention, Source
+
+log = logging.getLogger(__name__)
+
+_LATENCIES = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
+
+
+class Activity:
+    def __init__(self, registry: CollectorRegistry) -> None:
+        def counter(name: str, text: str, label: str, values: tuple[str, ...]) -> Counter:
+            counted = Counter(f"wirecoder_{name}", text, [label], registry=registry)
+            for value in values:
+                counted.labels(value)
+            return counted
+
+        self.stories = counter("stories", "Assignments published.", "status", ("coded", "abstained", "withdrawn"))
+        self.abstentions = counter("abstentions", "Stories given no code.", "reason", get_args(Abstention))
+        self.dead_letters = counter("dead_letters", "Messages refused.", "reason", get_args(Reason))
+        self.refits = counter("refits", "Refits that have ended.", "outcome", ("done", "failed"))
+        self.refit_seconds = Gauge("wirecoder_refit_seconds", "How long the last good refit took.", registry=registry)
+        self.latency = Histogram(
+            "wirecoder_batch_latency_seconds",
+            "From the timestamp of a batch's first story to the commit of its assignment.",
+            buckets=_LATENCIES,
+            registry=registry,
+        )
+        self.pulses: dict[str, Pulse] = {}
+
+    def pulse(self, loop: str) -> Pulse:
+        return self.pulses.setdefault(loop, Pulse(loop))
+
+    def refused(self, messages: Iterable[tuple[Source, BadInput]]) -> None:
+        """The log says where and not what: an error may quote a story that is under embargo."""
+        for (topic, reason), count in collections.Counter((at.topic, error.reason) for at, error in messages).items():
+            self.dead_letters.labels(reason).inc(count)
+            log.warning("%d from %s went to the dead letters as %s: see `wirecoder dead-letters`", count, topic, reason)

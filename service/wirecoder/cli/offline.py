@@ -1,0 +1,72 @@
+"""The commands that need no broker: `fit` and `classify`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wirecoder.cli.app import command
+from wirecoder.cli.options import Files, MappingOptions, RecipeOptions
+from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
+from wirecoder.errors import WirecoderError
+from wirecoder.feeds.mapping import FieldMapping
+from wirecoder.recipe import Recipe
+
+if TYPE_CHECKING:
+    from wirecoder.coder import Coder
+
+_STORIES_AT_ONCE = 2000
+
+
+def fitted(archives: Sequence[Path], recipe: Recipe, mapping: FieldMapping | None) -> "Coder":
+    from wirecoder.coder import Coder
+    from wirecoder.feeds.archive import read_archive
+
+    with progress_bar() as progress:
+        coder = Coder.fit(read_archive(archives, mapping), recipe, progress=progress)
+    if not len(coder):
+        raise WirecoderError(f"no story to learn from in {', '.join(map(str, archives))}")
+    return coder
+
+
+@command()
+def fit(
+    archives: Annotated[list[Path], typer.Argument(metavar="ARCHIVE...", help="Files or folders of coded stories.")],
+    output: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the model.")],
+    *,
+    recipe: RecipeOptions,
+    mapping: MappingOptions,
+) -> None:
+    """Fit a model to an archive and save it."""
+    coder = fitted(archives, recipe, mapping)
+    coder.save(output)
+    remark(f"Fitted {len(coder):,} stories with {len(coder.codes):,} codes, and saved the model in {output}.")
+
+
+@command()
+def classify(
+    files: Files,
+    model: Annotated[Path | None, typer.Option(metavar="DIR", help="A model saved by `fit`.")] = None,
+    archive: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Coded stories to fit first.")] = None,
+    no_reasons: Annotated[bool, typer.Option("--no-reasons", help="Leave out words and neighbours.")] = False,
+    *,
+    recipe: RecipeOptions,
+    mapping: MappingOptions,
+) -> None:
+    """Print each story's assignment as a line of JSON, in the order of the input."""
+    from wirecoder.coder import Coder
+    from wirecoder.feeds.archive import read_story_files
+    from wirecoder.training.database import batched
+
+    if bool(model) == bool(archive):
+        raise WirecoderError("give either --model DIR or --archive FILE")
+    coder = Coder.load(model) if model else fitted(archive or [], recipe, mapping)
+    if recipe not in (Recipe(), coder.recipe):
+        raise WirecoderError("a saved model keeps the method and thresholds it was fitted with: give those to `fit`")
+    with progress_bar() as progress:
+        done = 0
+        for stories in batched(read_story_files(files, mapping), _STORIES_AT_ONCE):
+            print_json_lines(coder.classify(stories, reasons=not no_reasons))
+            done += len(stories)
+            progress("Coding", done, None)

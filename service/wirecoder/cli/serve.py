@@ -1,0 +1,86 @@
+"""`serve` and `demo`."""
+
+from typing import Annotated
+
+import typer
+
+from wirecoder.cli.app import command
+from wirecoder.cli.options import ConnectionOptions, MappingOptions, RecipeOptions, in_panel, seconds
+from wirecoder.errors import WirecoderError
+from wirecoder.logs import LogFormat
+from wirecoder.published import OutputFormat
+from wirecoder.settings import Role, Settings
+
+Listen = Annotated[str, in_panel("HTTP", "Where to serve HTTP. Port 0 takes any that is free.", "HOST:PORT")]
+
+
+def _address(listen: str) -> tuple[str, int]:
+    host, colon, port = listen.rpartition(":")
+    if not colon or not port.isdecimal() or int(port) > 65535:
+        raise WirecoderError(f"--listen takes HOST:PORT, such as 127.0.0.1:8480, not {listen!r}")
+    return host.strip("[]") or Settings.host, int(port)
+
+
+@command()
+def serve(
+    role: Annotated[list[Role] | None, typer.Option(help="Repeatable. Default: all three.")] = None,
+    start_empty: Annotated[bool, typer.Option("--start-empty", help="Code even while the store is empty.")] = False,
+    refit_every: Annotated[str, typer.Option(metavar="TIME", help="Refit this often, if anything changed.")] = "15m",
+    retention: Annotated[str | None, typer.Option(metavar="TIME", help="Erase older stories, such as 730d.")] = None,
+    stuck_after: Annotated[
+        str, typer.Option(metavar="TIME", help="Fail /healthz after so long with no progress.")
+    ] = "2m",
+    log_format: Annotated[LogFormat, typer.Option(help="How the log is written.")] = "text",
+    output_format: Annotated[OutputFormat, in_panel("Assignments", "How assignments are written.")] = "msgpack",
+    no_reasons: Annotated[
+        bool, in_panel("Assignments", "Leave out words and neighbours.", None, "--no-reasons")
+    ] = False,
+    ancestors: Annotated[bool, in_panel("Assignments", "Add each code's ancestors.", None, "--ancestors")] = False,
+    audit_share: Annotated[
+        float, in_panel("Assignments", "Mark this share for audit.", "SHARE")
+    ] = Settings.audit_share,
+    listen: Listen = f"{Settings.host}:{Settings.port}",
+    token: Annotated[str | None, in_panel("HTTP", "Needed off loopback. Best given as WIRECODER_TOKEN.")] = None,
+    *,
+    connection: ConnectionOptions,
+    recipe: RecipeOptions,
+    mapping: MappingOptions,
+) -> None:
+    """Run the service: code stories, learn from corrections, and serve the desk and the metrics."""
+    from wirecoder.running import run_service
+
+    if not 0 <= audit_share <= 1:
+        raise WirecoderError(f"--audit-share must be from 0 to 1, such as 0.02, not {audit_share}")
+    if retention and retention.strip().isdecimal():
+        raise WirecoderError(f"--retention erases stories, so give its unit, such as {retention}d")
+    host, port = _address(listen)
+    settings = Settings(
+        connection=connection,
+        recipe=recipe,
+        roles=frozenset(role or Role),
+        host=host,
+        port=port,
+        token=token or None,
+        mapping=mapping,
+        output_format=output_format,
+        reasons=not no_reasons,
+        ancestors=ancestors,
+        audit_share=audit_share,
+        start_empty=start_empty,
+        refit_every=seconds(refit_every, "--refit-every"),
+        retention=seconds(retention, "--retention") if retention else None,
+        stuck_after=seconds(stuck_after, "--stuck-after"),
+    )
+    run_service(settings, log_format)
+
+
+@command()
+def demo(
+    kafka: Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Run through Kafka, on new topics.")] = None,
+    desk: Annotated[bool, typer.Option("--desk", help="Keep running with a live feed, to try the desk.")] = False,
+    listen: Listen = f"{Settings.host}:0",
+) -> None:
+    """Show the whole loop on bundled sample stories."""
+    from wirecoder.demo.tour import run_demo
+
+    run_demo(kafka, *_address(listen), desk=desk)

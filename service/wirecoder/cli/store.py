@@ -1,0 +1,137 @@
+"""The commands that work on the training store: `import`, `export`, `undo` and `vocabulary`."""
+
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wirecoder.cli.app import command
+from wirecoder.cli.options import ConnectionOptions, Files, MappingOptions
+from wirecoder.cli.reaching import with_replica
+from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
+from wirecoder.errors import WirecoderError
+
+if TYPE_CHECKING:
+    from wirecoder.training.importing import Report
+    from wirecoder.training.replica import Replica
+
+
+@command("import")
+def import_(files: Files, *, connection: ConnectionOptions, mapping: MappingOptions) -> None:
+    """Add coded stories to the training store. Nothing is stored unless every file is sound."""
+    from wirecoder.feeds.archive import read_archive
+    from wirecoder.training.importing import CheckedArchive, import_archive
+
+    with progress_bar() as progress:
+        archive = CheckedArchive(read_archive(files, mapping), progress)
+
+    async def store(replica: "Replica") -> "Report":
+        with progress_bar() as progress:
+            return await import_archive(replica, archive, progress)
+
+    with archive:
+        report = with_replica(connection, store, create=True)
+    asides = {
+        "already there": report.unchanged,
+        "killed": report.killed,
+        "repeated later in the archive, where the last row counts": report.repeated,
+    }
+    remark(
+        "; ".join([f"Imported {report.stored:,} stories", *(f"{n:,} {what}" for what, n in asides.items() if n)]) + "."
+    )
+
+
+@command()
+def export(
+    csv: Annotated[bool, typer.Option("--csv", help="Write CSV, not JSON Lines.")] = False,
+    *,
+    connection: ConnectionOptions,
+) -> None:
+    """Print the training store's stories with their codes as they now stand. Held stories are left out."""
+
+    async def write(replica: "Replica") -> None:
+        with replica.store.snapshot() as snapshot:
+            if csv:
+                from wirecoder.feeds.output import write_csv
+
+                write_csv(snapshot.coded_stories(), sys.stdout)
+            else:
+                print_json_lines(snapshot.coded_stories())
+
+    with_replica(connection, write)
+
+
+@command()
+def undo(
+    correction: Annotated[str | None, typer.Argument(help="A correction's id, as --list shows it.")] = None,
+    story: Annotated[str | None, typer.Option(metavar="ID", help="Only corrections to this story.")] = None,
+    editor: Annotated[str | None, typer.Option(help="Only this editor's corrections.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Only from this ISO 8601 time on.")] = None,
+    only_list: Annotated[bool, typer.Option("--list", help="Show the history and undo nothing.")] = False,
+    *,
+    connection: ConnectionOptions,
+) -> None:
+    """Undo one correction, or all of one editor's since a time. Prints each, newest first."""
+    from wirecoder import clock
+    from wirecoder.training.facts import Undone
+    from wirecoder.training.history import Remark
+
+    if not (only_list or correction or (editor and since)):
+        raise WirecoderError("name a correction, or give --editor and --since; --list shows the history")
+    start = clock.milliseconds(_time(since)) if since else 0
+
+    async def run(replica: "Replica") -> None:
+        with replica.store.snapshot() as snapshot:
+            found = snapshot.history(name=correction, story_id=story, editor=editor, since=start)
+        if not only_list:
+            if not found:
+                raise WirecoderError("no correction matches: `wirecoder undo --list` shows the history")
+            found = [(fact, True) for fact, undone in found if not undone]
+            await replica.write(Undone(fact.story_id, fact.order) for fact, _ in found)
+            remark(f"Undid {len(found):,} corrections.")
+        print_json_lines(Remark.of(*each) for each in found)
+
+    with_replica(connection, run)
+
+
+def _time(text: str) -> datetime:
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        raise WirecoderError(f"--since takes an ISO 8601 time such as 2027-01-02T09:00Z, not {text!r}") from None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+@command()
+def vocabulary(
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE...]", help="SKOS, IPTC Media Topics, CSV or xlsx.")
+    ] = None,
+    language: Annotated[str, typer.Option(help="The language of the labels.")] = "en",
+    clear: Annotated[bool, typer.Option("--clear", help="Go back to accepting any code.")] = False,
+    *,
+    connection: ConnectionOptions,
+) -> None:
+    """Give every replica the vocabulary in these files, in place of the last. With no file, print the one in force."""
+    from wirecoder.training.snapshot import vocabulary_fact
+    from wirecoder.vocabulary.concepts import Vocabulary
+    from wirecoder.vocabulary.readers import read_vocabulary
+
+    if files and clear:
+        raise WirecoderError("give files or --clear, not both")
+    new = read_vocabulary(files, language) if files else Vocabulary(())
+
+    async def run(replica: "Replica") -> None:
+        old = replica.vocabulary()
+        if not (files or clear):
+            print_json_lines(old.concepts)
+        elif new.concepts == old.concepts:
+            remark("The vocabulary is unchanged.")
+        else:
+            await replica.write([vocabulary_fact(new)])
+            was, now = old.labels().keys(), new.labels().keys()
+            remark(f"{len(now):,} codes are in force: {len(now - was):,} new, and {len(was - now):,} no longer.")
+
+    with_replica(connection, run, create=bool(files))

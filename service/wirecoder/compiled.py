@@ -1,0 +1,142 @@
+"""What every compiled kernel shares: how it is compiled, and the flat arrays that it takes and gives.
+
+Kernels check no bounds. Each states what it needs, and its Python caller sees to that.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+
+Array = np.ndarray[Any, np.dtype[Any]]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered and fused, so that they run on vector units. NaN and infinity keep their meaning.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk. Other threads run while a kernel does."""
+    return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def step(function: Function) -> Function:
+    """A part of a kernel. It cannot be called from Python, which makes it quicker to compile."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+class Rows(NamedTuple):
+    """A sparse matrix: row `i` pairs `keys[starts[i]:starts[i + 1]]` with the same stretch of `values`.
+
+    Starts are int64 and values float32. Keys are uint32, which spares a kernel the test for a negative index.
+    """
+
+    starts: Array
+    keys: Array
+    values: Array
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[int]]) -> "Rows":
+        """The given keys, each with the value 1."""
+        listed = list(rows)
+        keys = np.array([key for row in listed for key in row], np.uint32)
+        return cls(starts_of([len(row) for row in listed]), keys, np.ones(len(keys), np.float32))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        """The rows of each part in turn."""
+        parts = parts or [cls.of([])]
+        return cls(
+            starts_of(np.concatenate([part.lengths for part in parts])),
+            np.concatenate([part.keys for part in parts]),
+            np.concatenate([part.values for part in parts]),
+        )
+
+    @classmethod
+    def from_matrix(cls, matrix: Any) -> "Rows":
+        rows = matrix.tocsr()
+        return cls(rows.indptr.astype(np.int64), rows.indices.astype(np.uint32), rows.data.astype(np.float32))
+
+    def matrix(self, width: int) -> Any:
+        """As a SciPy CSR array with a copy of the keys and values, since SciPy sorts them in place."""
+        from scipy.sparse import csr_array  # Only fitting needs SciPy, and it is slow to import.
+
+        index = np.int32 if len(self.keys) < 2**31 else np.int64
+        return csr_array((self.values.copy(), self.keys.astype(index), self.starts.astype(index)), (self.height, width))
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.starts)
+
+    @property
+    def owners(self) -> Array:
+        """The row that each entry is in."""
+        return np.repeat(np.arange(self.height, dtype=np.uint32), self.lengths)
+
+    def span(self, row: int) -> slice:
+        return slice(self.starts[row], self.starts[row + 1])
+
+    def take(self, rows: Array) -> "Rows":
+        """The given rows, in the given order."""
+        starts, entries = self.entries(rows)
+        return Rows(starts, self.keys[entries], self.values[entries])
+
+    def entries(self, rows: Array) -> tuple[Array, Array]:
+        """The starts that `take` would give, and where each of its entries is now."""
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        starts = starts_of(lengths)
+        entries = np.repeat(self.starts[rows] - starts[:-1], lengths)
+        entries += np.arange(len(entries))
+        return starts, entries
+
+    def where(self, kept: Array) -> "Rows":
+        """The same rows, with only the entries that are marked."""
+        return Rows(starts_of(kept)[self.starts], self.keys[kept], self.values[kept])
+
+
+def starts_of(lengths: Array | Sequence[int]) -> Array:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+@step
+def row_of(rows: Rows, row: int) -> tuple[Array, Array]:
+    start, end = rows.starts[row], rows.starts[row + 1]
+    return rows.keys[start:end], rows.values[start:end]
+
+
+@step
+def room_for(height: int, entries: int) -> Rows:
+    """Rows for a kernel to fill in order, setting each one's end in `starts`, and then to pass to `filled`."""
+    starts = np.empty(height + 1, np.int64)
+    starts[0] = 0
+    return Rows(starts, np.empty(entries, np.uint32), np.empty(entries, np.float32))
+
+
+@step
+def filled(rows: Rows) -> Rows:
+    return Rows(rows.starts, rows.keys[: rows.starts[-1]], rows.values[: rows.starts[-1]])
+
+
+@step
+def rank(keys: Array, values: Array, count: int, key: int, value: float) -> int:
+    """Put a pair among the first `count`, which fall by value, and return the new count. Of equals, the earlier leads.
+
+    Once the arrays are full, the least pair drops out.
+    """
+    if count == len(keys):
+        if count == 0 or value <= values[count - 1]:
+            return count
+        count -= 1
+    place = count
+    while place > 0 and values[place - 1] < value:
+        keys[place], values[place] = keys[place - 1], values[place - 1]
+        place -= 1
+    keys[place], values[place] = key, value
+    return count + 1

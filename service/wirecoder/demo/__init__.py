@@ -1,0 +1,1 @@
+"""The whole loop, on bundled stories."""

@@ -1,0 +1,77 @@
+"""The coder, the vocabulary and their versions at one moment: all that coding a story depends on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from msgspec import structs
+
+from wirecoder.coder import Coder
+from wirecoder.lessons import Lesson, Pin
+from wirecoder.messages import Assignment, Story
+from wirecoder.training.snapshot import Snapshot
+from wirecoder.vocabulary.concepts import Vocabulary
+
+FRESH_FULL = 10_000
+"""So many stories learnt since the last fit call for another."""
+
+
+@dataclass(frozen=True)
+class Edition:
+    """A version is a position in the training topic: what the model was fitted on, and what the index has reached."""
+
+    coder: Coder
+    vocabulary: Vocabulary
+    model_version: int
+    index_version: int
+    fitted_stories: int
+    changes: int = 0
+    """How many times a story has changed since the fit."""
+
+    @classmethod
+    def of(cls, coder: Coder, version: int) -> "Edition":
+        """A model as it was fitted. It must be `refreshed` before use, which also gives it the vocabulary."""
+        return cls(coder, Vocabulary(()), version, version, len(coder))
+
+    def code(self, stories: Sequence[Story], *, reasons: bool, ancestors: bool) -> list[Assignment]:
+        assignments = self.coder.classify(stories, reasons=reasons)
+        for assignment in assignments:
+            assignment.index_version, assignment.model_version = self.index_version, self.model_version
+        if self.vocabulary.concepts:
+            for assignment in assignments:
+                self.vocabulary.dress(assignment, ancestors=ancestors)
+        return assignments
+
+    def refreshed(self, snapshot: Snapshot) -> "Edition":
+        """Brought up to the store with no refit."""
+        vocabulary = self.vocabulary
+        if snapshot.vocabulary_version() > (self.index_version if vocabulary.concepts else 0):
+            vocabulary = snapshot.vocabulary()
+
+        lessons: list[Lesson] = []
+        forget, changes = [], self.changes
+        room = 2 * FRESH_FULL - self.coder.fresh
+        for story_id, lesson in snapshot.changes(self.index_version):
+            changes += 1
+            if lesson is None:
+                forget.append(story_id)
+            # A bulk import that overflows the fresh segment waits for the refit. An editor's word never does.
+            elif len(lessons) < room or lesson.pins or lesson.corrected:
+                lessons.append(lesson)
+        coder = self.coder.taught(in_force(lessons, vocabulary), forget) if lessons or forget else self.coder
+        return replace(self, coder=coder, vocabulary=vocabulary, index_version=snapshot.position, changes=changes)
+
+
+def in_force(lessons: Iterable[Lesson], vocabulary: Vocabulary) -> Iterable[Lesson]:
+    """Lessons in today's vocabulary. What is stored stays as people gave it."""
+    if not vocabulary.concepts:
+        return lessons
+    return (
+        structs.replace(
+            lesson,
+            codes=vocabulary.current(lesson.codes),
+            pins=tuple(
+                Pin(code, pin.wanted, pin.order) for pin in lesson.pins for code in vocabulary.current([pin.code])
+            ),
+        )
+        for lesson in lessons
+    )

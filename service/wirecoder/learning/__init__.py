@@ -1,0 +1,1 @@
+"""Turns corrections, kills, new versions and releases into facts for the training topic."""

@@ -1,0 +1,1 @@
+"""What people have taught: facts in the training topic, and each replica's copy of them."""

@@ -1,0 +1,80 @@
+"""Brings an archive into the training store: checked whole first, and writing only what is new."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import cast
+
+from wirecoder import clock
+from wirecoder.brokers.interface import Outgoing
+from wirecoder.messages import CodedStory
+from wirecoder.progress import Progress, silent
+from wirecoder.spool import Spool
+from wirecoder.training import facts
+from wirecoder.training.replica import Replica
+from wirecoder.training.snapshot import Snapshot
+
+
+@dataclass
+class Report:
+    """Each row of the archive is counted once."""
+
+    stored: int = 0
+    unchanged: int = 0
+    killed: int = 0
+    repeated: int = 0
+
+
+class CheckedArchive(Spool):
+    """The facts of an archive that has been read to its end. Of two rows for one version, the last counts."""
+
+    def __init__(self, stories: Iterable[CodedStory], progress: Progress = silent) -> None:
+        self.rows = 0
+        super().__init__(((fact.key, fact) for fact in self._facts(stories)), progress, unique=True)
+
+    def _facts(self, stories: Iterable[CodedStory]) -> Iterator[facts.StoryFact]:
+        now = clock.now()
+        for story in stories:
+            self.rows += 1
+            if story.status == "canceled":
+                yield facts.Killed(story.id, story.replaces)
+                continue
+            if story.embargo_until and (embargo := clock.milliseconds(story.embargo_until)) <= now:
+                yield facts.Released(story.id, embargo)
+            yield facts.Imported(story)
+
+
+async def import_archive(replica: Replica, archive: CheckedArchive, progress: Progress = silent) -> Report:
+    """The replica must have caught up."""
+    report = Report()
+    begun = False
+    for batch in archive.batches():
+        with replica.store.snapshot() as snapshot:
+            messages = [Outgoing(replica.topic, key.encode(), value) for key, value in _new(batch, snapshot, report)]
+        if messages and not begun:
+            await replica.write([facts.Importing(ended=False)])
+            begun = True
+        if messages:
+            await replica.broker.publish(messages)
+        progress("Importing", report.stored + report.unchanged + report.killed, archive.rows)
+    if begun:
+        await replica.write([facts.Importing(ended=True)])
+    report.repeated = archive.rows - report.stored - report.unchanged - report.killed
+    return report
+
+
+def _new(batch: list[tuple[str, bytes]], snapshot: Snapshot, report: Report) -> Iterator[tuple[str, bytes]]:
+    read = [cast(facts.StoryFact, facts.decode(value)) for _, value in batch]
+    stored = snapshot.values(key for key, _ in batch)
+    killed = snapshot.killed({each for fact in read for each in (fact.story_id, facts.replaced_by(fact)) if each})
+    for (key, value), fact in zip(batch, read, strict=True):
+        is_new = stored.get(key) != value
+        if isinstance(fact, facts.Killed):
+            report.killed += 1
+        elif isinstance(fact, facts.Imported):
+            if fact.story_id in killed or fact.replaces in killed:
+                report.killed += 1
+                continue
+            report.stored += is_new
+            report.unchanged += not is_new
+        if is_new:
+            yield key, value

@@ -1,0 +1,64 @@
+"""What a story's corrections add up to: its codes, its pins, and the model's score."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from wirecoder.lessons import Pin
+from wirecoder.training.facts import Corrected
+
+
+class Score(Struct, array_like=True, gc=False):
+    """The model's own codes in the assignment that was first judged, against the editors' final set."""
+
+    at: int
+    audit: bool
+    right: list[str]
+    wrong: list[str]
+    missed: list[str]
+
+
+class Verdict(Struct, gc=False):
+    """`codes` is None until somebody has coded the story. `whole` says that nothing is missing from them."""
+
+    codes: list[str] | None
+    whole: bool = False
+    pins: tuple[Pin, ...] = ()
+    score: Score | None = None
+
+
+def verdict_of(imported: list[str] | None, corrections: Sequence[Corrected]) -> Verdict:
+    """Apply `corrections`, oldest first, each to the codes that its editor was looking at."""
+    if not corrections:
+        return Verdict(imported, imported is not None)
+
+    codes = set(imported or ())
+    whole = imported is not None
+    pins: dict[str, Pin] = {}
+    looked_at = None
+    for fact in corrections:
+        if fact.judged and fact.judged.assignment_id != looked_at:
+            looked_at = fact.judged.assignment_id
+            codes = _pinned({*fact.judged.own, *fact.judged.pinned}, pins.values())
+            whole = True
+        said = fact.correction
+        settled = (codes | set(said.add)) - set(said.remove) if said.codes is None else set(said.codes)
+        for code in {*(settled ^ codes), *said.add, *said.remove}:
+            pins[code] = Pin(code, code in settled, fact.order)
+        codes = settled
+        whole = whole or said.codes is not None
+    return Verdict(sorted(codes), whole, tuple(pins[code] for code in sorted(pins)), _score(corrections, codes))
+
+
+def _pinned(codes: set[str], pins: Iterable[Pin]) -> set[str]:
+    wanted = {pin.code: pin.wanted for pin in pins}
+    return {code for code in (*codes, *wanted) if wanted.get(code, True)}
+
+
+def _score(corrections: Sequence[Corrected], final: set[str]) -> Score | None:
+    for fact in corrections:
+        if fact.judged:
+            own = set(fact.judged.own)
+            missed = final - own - set(fact.judged.derived)
+            return Score(fact.order[0], fact.judged.audit, sorted(own & final), sorted(own - final), sorted(missed))
+    return None
