@@ -1,6 +1,5 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
-import os
 import sys
 from importlib import import_module
 
@@ -10,15 +9,17 @@ COMMAND_MODULES: list[str] = ["serve", "store", "stream", "offline", ]
 
 
 def main() -> None:
+    import typer
+
     from wirecoder.cli.app import app
 
     for module in COMMAND_MODULES:
         import_module(f"wirecoder.cli.{module}")
     try:
-        app()
-    except BrokenPipeError:
-        # The reader has had enough, as `head` does. Python would complain again as it flushes on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="wirecoder", standalone_mode=False))
+    except typer.TyperException as error:
+        print(f"wirecoder: {error.format_message()}", file=sys.stderr)
+        sys.exit(2)
     except WirecoderError as error:
         sys.exit(f"wirecoder: {error}")
     except OSError as error:

@@ -14,7 +14,6 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 app = typer.Typer(
     help="Gives news stories their classification codes, from the stories that editors have already coded.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
