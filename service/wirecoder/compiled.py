@@ -13,7 +13,7 @@ Array = np.ndarray[Any, np.dtype[Any]]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered and fused, so that they run on vector units. NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
 def kernel(function: Function) -> Function:
@@ -77,6 +77,10 @@ class Rows(NamedTuple):
     def owners(self) -> Array:
         """The row that each entry is in."""
         return np.repeat(np.arange(self.height, dtype=np.uint32), self.lengths)
+
+    def copy(self) -> "Rows":
+        """Unlike a kernel's result, a copy holds no spare room."""
+        return Rows(self.starts.copy(), self.keys.copy(), self.values.copy())
 
     def span(self, row: int) -> slice:
         return slice(self.starts[row], self.starts[row + 1])

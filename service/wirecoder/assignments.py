@@ -1,0 +1,121 @@
+"""Makes a batch's assignments out of the arrays that the kernels give."""
+
+from datetime import UTC, datetime
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from wirecoder.compiled import Array, Rows
+from wirecoder.index.index import Index
+from wirecoder.index.pins import overrule
+from wirecoder.messages import Abstention, AssignedCode, Assignment, Neighbour, Story
+from wirecoder.methods.decisions import decide, to_four_places
+from wirecoder.methods.reasons import NEIGHBOURS_PER_CODE, cite, shared_words, telling_words
+from wirecoder.text.terms import Bags
+
+
+class Findings(NamedTuple):
+    """What a coder has found out about a batch of stories."""
+
+    bags: Bags
+    vectors: Rows
+    """Numbered by the fitted lexicon."""
+    neighbours: Rows
+    confidences: Rows
+
+    def hashed(self) -> Rows:
+        return Rows(self.vectors.starts, self.bags.terms.keys, self.vectors.values)
+
+
+class Assigner:
+    """`codes` names every code by its number, and `thresholds` gives each its least confidence."""
+
+    def __init__(self, index: Index, codes: list[str], thresholds: Array, clues: Rows, neighbours: int) -> None:
+        self._index = index
+        self._codes = codes
+        self._thresholds = thresholds
+        self._clues = clues
+        self._neighbours = neighbours
+        self._is_empty = not (len(index.fitted) or len(index.fresh))
+
+    def assign(self, stories: list[Story], findings: Findings, reasons: bool) -> list[Assignment]:
+        given, confidences, unsure = decide(findings.confidences, self._thresholds)
+        names = self._codes
+        codes = [
+            AssignedCode(names[code], confidence, "model", [], [])
+            for code, confidence in zip(given.keys.tolist(), confidences.tolist(), strict=True)
+        ]
+        assignments = [
+            Assignment(
+                f"{story.id}#{story.version}",
+                story.id,
+                story.version,
+                "coded",
+                None,
+                (story.embargo_until is not None or story.status != "usable") and story.is_held(datetime.now(UTC)),
+                codes[start:end],
+                [],
+                "unsure" if close else None,
+                story.replaces,
+            )
+            for story, (start, end), close in zip(
+                stories, pairwise(given.starts.tolist()), unsure.tolist(), strict=True
+            )
+        ]
+        if reasons:
+            self._explain(assignments, codes, given, findings)
+        settled = self._pin(assignments, stories, findings, reasons) if self._index.rulings else ()
+        for place, assignment in enumerate(assignments):
+            if stories[place].status == "canceled":
+                assignment.status, assignment.codes, assignment.review = "withdrawn", [], None
+            elif not assignment.codes and place not in settled:
+                assignment.status, assignment.reason = "abstained", self._why_none(stories[place], place, findings)
+                assignment.review = "unsure" if assignment.reason == "low_confidence" else None
+        return assignments
+
+    def _explain(self, assignments: list[Assignment], codes: list[AssignedCode], given: Rows, found: Findings) -> None:
+        index = self._index
+        shown, cited = cite(found.neighbours, given, index.fitted.codes, index.fresh.codes)
+        neighbours = list(map(Neighbour, index.ids_of(shown.keys.tolist()), to_four_places(shown.values).tolist()))
+        for assignment, (start, end) in zip(assignments, pairwise(shown.starts.tolist()), strict=True):
+            assignment.neighbours = neighbours[start:end]
+
+        words = telling_words(found.bags, found.vectors, given, self._clues, len(self._codes))
+        ids = index.ids_of(cited.keys.tolist())
+        for entry, (start, end) in enumerate(pairwise(cited.starts.tolist())):
+            code = codes[entry]
+            code.terms, code.neighbours = words[entry], ids[start:end]
+            if not code.terms and code.neighbours:
+                # The fit knew no word for the code, so it comes from a neighbour.
+                story = int(np.searchsorted(given.starts, entry, "right")) - 1
+                code.terms = shared_words(found.bags, found.vectors, story, index.vector_of(int(cited.keys[start])))
+
+    def _pin(self, assignments: list[Assignment], stories: list[Story], findings: Findings, reasons: bool) -> set[int]:
+        """Apply editors' rulings, and return the places of the stories whose whole set of codes they settle."""
+        ruling_on = self._index.rulings.get
+        copies = self._index.near_copies(findings.hashed(), findings.neighbours, self._neighbours)
+        settled = set()
+        for place, story in enumerate(stories):
+            on_copies = [ruling for id in copies[place] if (ruling := ruling_on(id))] if place in copies else []
+            own = [ruling for id in (story.id, story.replaces) if id and (ruling := ruling_on(id))]
+            if not own and not on_copies:
+                continue
+            assignment = assignments[place]
+            assignment.codes, is_settled = overrule(assignment.codes, story, own + on_copies)
+            if is_settled:
+                settled.add(place)
+                assignment.review = None
+            for code in assignment.codes if reasons else ():
+                if not code.neighbours:
+                    carriers = [ruling.story_id for ruling in on_copies if code.code in ruling.codes]
+                    code.neighbours = carriers[:NEIGHBOURS_PER_CODE]
+        return settled
+
+    def _why_none(self, story: Story, place: int, findings: Findings) -> Abstention:
+        if not story.headline.strip() and not story.body.strip():
+            return "no_text"
+        if self._is_empty:
+            return "empty_index"
+        starts = findings.neighbours.starts
+        return "low_confidence" if starts[place + 1] > starts[place] else "no_known_terms"

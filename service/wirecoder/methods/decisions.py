@@ -1,0 +1,39 @@
+"""From confidences to the codes that are given."""
+
+import numpy as np
+
+from wirecoder.compiled import Array, Rows, filled, kernel, rank, room_for, row_of
+from wirecoder.limits import CODES_PER_STORY
+
+CLOSE = 1.35
+"""A decision is close when a code's odds are within this factor of the threshold's, on either side."""
+
+
+@kernel
+def decide(confidences: Rows, thresholds: Array) -> tuple[Rows, Array, Array]:
+    """Each story's codes, surest first; their confidences to four places; and whether any decision was close."""
+    height = len(confidences.starts) - 1
+    given = room_for(height, len(confidences.keys))
+    unsure = np.zeros(height, np.bool_)
+    for story in range(height):
+        codes, chances = row_of(confidences, story)
+        start, count = given.starts[story], 0
+        keys, values = given.keys[start : start + CODES_PER_STORY], given.values[start : start + CODES_PER_STORY]
+        for place, code in enumerate(codes):
+            chance, threshold = chances[place], thresholds[code]
+            odds, threshold_odds = chance * (1 - threshold), threshold * (1 - chance)
+            unsure[story] |= (odds < CLOSE * threshold_odds) & (threshold_odds < CLOSE * odds)
+            if chance >= threshold and chance > 0:
+                count = rank(keys, values, count, code, chance)
+        given.starts[story + 1] = start + count
+    given = filled(given)
+    return given, to_four_places(given.values), unsure
+
+
+@kernel
+def to_four_places(shares: Array) -> Array:
+    """As float64, so that they print short."""
+    rounded = np.empty(len(shares))
+    for place, share in enumerate(shares):
+        rounded[place] = np.ceil(share * 1e4 - 0.01) / 1e4
+    return rounded

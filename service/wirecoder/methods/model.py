@@ -1,0 +1,74 @@
+"""Everything that a fit produces, and that stays the same until the next one."""
+
+from collections import Counter
+from typing import Generic, TypeVar
+
+import numpy as np
+from msgspec import Struct
+
+from wirecoder.codes import scheme_of
+from wirecoder.compiled import Array, Rows
+from wirecoder.index.archive import Archive
+from wirecoder.methods import method_named, thresholds
+from wirecoder.methods.calibration import Calibration
+from wirecoder.methods.interface import Batch, Method, Trial
+from wirecoder.progress import Progress
+from wirecoder.recipe import ALL_SCHEMES, Recipe
+from wirecoder.tally import Tally
+
+AnyMethod = TypeVar("AnyMethod", bound=Method)
+
+
+class Model(Struct, Generic[AnyMethod], frozen=True):
+    method: AnyMethod
+    neighbours: int
+    rarities: Array
+    codes: list[str]
+    calibration: Calibration | None
+    thresholds: dict[str, float]
+    """The least confidence for a code of each scheme that has a target, and under `all` for the rest."""
+    holdout: dict[str, Tally]
+
+    def confidences(self, batch: Batch) -> Rows:
+        return _calibrated(self.method.score(batch), self.calibration)
+
+    def as_scores(self, confidences: Array) -> Array:
+        """Back on the method's own scale."""
+        return self.calibration.scores(confidences) if self.calibration else confidences
+
+    def thresholds_of(self, codes: list[str]) -> Array:
+        common = self.thresholds[ALL_SCHEMES]
+        return np.array([self.thresholds.get(scheme_of(code), common) for code in codes], np.float32)
+
+
+def fit_model(archive: Archive, recipe: Recipe, progress: Progress) -> Model[Method]:
+    """Fit the method, then calibrate it and set its thresholds on the stories that it held out."""
+    kind = method_named(recipe.method)
+    neighbours = recipe.neighbours or kind.NEIGHBOURS
+    method, trial = kind.fit(archive, neighbours, progress)
+    right = archive.carries(trial.stories, trial.scores)
+    calibration = None if kind.CALIBRATED else Calibration.fit(trial.scores.values, right)
+    outcomes = _by_scheme(archive, Trial(trial.stories, _calibrated(trial.scores, calibration)), right)
+
+    fixed = recipe.threshold
+    if fixed is not None and calibration:
+        fixed = float(calibration.confidences(np.array([fixed], np.float32))[0])
+    chosen = thresholds.choose(outcomes, recipe, fixed)
+    holdout = {scheme: part.tally(chosen.get(scheme, chosen[ALL_SCHEMES])) for scheme, part in outcomes.items()}
+    return Model(method, neighbours, archive.rarities, archive.codes, calibration, chosen, holdout)
+
+
+def _calibrated(scores: Rows, calibration: Calibration | None) -> Rows:
+    return Rows(scores.starts, scores.keys, calibration.confidences(scores.values)) if calibration else scores
+
+
+def _by_scheme(archive: Archive, trial: Trial, right: Array) -> dict[str, thresholds.Outcomes]:
+    names, schemes = archive.schemes()
+    due = Counter(schemes[archive.segment.codes.take(trial.stories).keys].tolist())
+    candidates = schemes[trial.scores.keys]
+    order = np.argsort(candidates, kind="stable")
+    parts = np.split(order, np.searchsorted(candidates[order], np.arange(1, len(names))))
+    return {
+        name: thresholds.Outcomes(trial.scores.values[parts[scheme]], right[parts[scheme]], due[scheme])
+        for scheme, name in enumerate(names)
+    }

@@ -1,0 +1,87 @@
+"""Where to draw the line between a code that is given and one that is not."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from wirecoder.compiled import Array
+from wirecoder.errors import WirecoderError
+from wirecoder.recipe import ALL_SCHEMES, Recipe
+from wirecoder.tally import Tally
+
+GRID = np.linspace(0.001, 0.999, 999).astype(np.float32)
+"""The confidences that are tried as thresholds."""
+
+USUAL = 0.45
+"""The best threshold for F1 is half of that F1 (Lipton et al. 2014), so this one serves where there is no evidence."""
+
+
+class Outcomes(NamedTuple):
+    """The candidate codes of held-out stories, and how many codes those stories truly have."""
+
+    confidences: Array
+    right: Array
+    due: int
+
+    @classmethod
+    def pooled(cls, parts: list["Outcomes"]) -> "Outcomes":
+        confidences = np.concatenate([np.empty(0, np.float32), *(part.confidences for part in parts)])
+        right = np.concatenate([np.empty(0, np.bool_), *(part.right for part in parts)])
+        return cls(confidences, right, sum(part.due for part in parts))
+
+    def tally(self, threshold: float) -> Tally:
+        given = self.right[self.confidences >= np.float32(threshold)]
+        right = int(given.sum())
+        return Tally(right, len(given) - right, self.due - right)
+
+    def counts(self) -> tuple[Array, Array]:
+        """How many codes are right, and how many are given, at each threshold of the grid."""
+        right, given = np.sort(self.confidences[self.right]), np.sort(self.confidences)
+        return len(right) - np.searchsorted(right, GRID), len(given) - np.searchsorted(given, GRID)
+
+
+def choose(outcomes: Mapping[str, Outcomes], recipe: Recipe, fixed: float | None) -> dict[str, float]:
+    """A threshold for each scheme that has a target of its own, and under `all` the one for the rest."""
+    targeted = {*recipe.target_precision, *recipe.target_recall} - {ALL_SCHEMES}
+    if outcomes and (unknown := targeted - outcomes.keys()):
+        raise WirecoderError(
+            f"a target is set for the scheme {min(unknown)!r}, but the archive has only {', '.join(sorted(outcomes))}"
+        )
+    groups = {scheme: outcomes.get(scheme, Outcomes.pooled([])) for scheme in sorted(targeted)}
+    groups[ALL_SCHEMES] = Outcomes.pooled([part for scheme, part in outcomes.items() if scheme not in targeted])
+    thresholds = {}
+    for scheme, group in groups.items():
+        if scheme in recipe.target_precision:
+            thresholds[scheme] = for_precision(group, recipe.target_precision[scheme])
+        elif scheme in recipe.target_recall:
+            thresholds[scheme] = for_recall(group, recipe.target_recall[scheme])
+        else:
+            thresholds[scheme] = for_f1(group) if fixed is None else fixed
+    return thresholds
+
+
+def for_f1(outcomes: Outcomes) -> float:
+    """F1 is flat near its peak and noisy. A pull towards the usual threshold, which fades with evidence, steadies it."""
+    right, given = outcomes.counts()
+    f1 = 2 * right / np.maximum(given + outcomes.due, 1)
+    return float(GRID[np.argmax(f1 - 4 * (GRID - USUAL) ** 2 / np.sqrt(outcomes.due + 1))])
+
+
+def for_precision(outcomes: Outcomes, target: float) -> float:
+    """The lowest threshold that meets the target. If none does, only codes that are as sure as the target pass."""
+    right, given = outcomes.counts()
+    met = np.flatnonzero((given > 0) & (right >= target * given + _margin(target, given)))
+    return float(GRID[met[0]]) if len(met) else min(target, float(GRID[-1]))
+
+
+def for_recall(outcomes: Outcomes, target: float) -> float:
+    """The highest threshold that meets the target, or else the lowest of all."""
+    right, _ = outcomes.counts()
+    met = np.flatnonzero((right > 0) & (right >= target * outcomes.due + _margin(target, outcomes.due)))
+    return float(GRID[met[-1] if len(met) else 0])
+
+
+def _margin(share: float, count: Array | int) -> Array:
+    """One standard error, so that a target is not met by luck alone."""
+    return np.asarray(np.sqrt(share * (1 - share) * count))

@@ -1,0 +1,162 @@
+"""One compiled pass from UTF-8 bytes to each story's terms.
+
+A term is a word, a pair of capitalised words, or one or two characters of a script without spaces. It is known by a
+32-bit hash of its folded spelling, so no text is kept.
+"""
+
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from wirecoder.compiled import Array, Rows, filled, kernel, room_for, step
+from wirecoder.messages import Story
+from wirecoder.text.alphabet import ADDEND, BASE, CAPITAL, FACTOR, KIND, MARK, STOP, TABLED, UNSPACED, alphabet
+
+# A story says what it is about first, so a mention there counts for more.
+HEADLINE_STRESS = 3
+LEAD_STRESS = 2
+LEAD_WORDS = 30
+
+COUNT, PLACE, BEGIN, END = range(4)
+"""The columns of `Bags.mentions`: how often a term occurs, then its first mention's word number and bytes."""
+
+PAIR = 1
+"""The bit that is set in the hash of a pair, and clear in that of a word or a character."""
+
+_HASH, _STRESS = 0, 4
+_DAMPED = (1 + np.log(np.arange(256).clip(1))).astype(np.float32)
+
+
+class Bags(NamedTuple):
+    """Each story's distinct terms in order of first mention: their hashes, with 1 + ln(stressed count) as values."""
+
+    terms: Rows
+    mentions: Array
+    text: bytes
+
+    def spelling(self, entry: int) -> str:
+        """An entry of `terms` as the writer first spelt it."""
+        begin, end = self.mentions[entry, BEGIN:].tolist()
+        return " ".join(self.text[begin:end].decode().split())
+
+
+def read(stories: Iterable[Story]) -> Bags:
+    return read_fields([field for story in stories for field in (story.headline, story.body)])
+
+
+def read_fields(fields: list[str]) -> Bags:
+    """Read a headline and a body for each story in turn. Together they must be under 4 GB."""
+    encoded = [normalize("NFC", field).encode(errors="replace") for field in fields]
+    text = b"".join(encoded)
+    bounds = np.array([0, *accumulate(map(len, encoded))])
+    return Bags(*_scan(np.frombuffer(text, np.uint8), bounds, alphabet()), text)
+
+
+@kernel
+def _scan(text: Array, bounds: Array, table: Array) -> tuple[Rows, Array]:
+    """`text` must be valid UTF-8, cut only between characters."""
+    stories = len(bounds) // 2
+    longest = 0
+    for story in range(stories):
+        longest = max(longest, bounds[2 * story + 2] - bounds[2 * story])
+    # A field has at most one term more than it has bytes.
+    found = np.empty((longest + 2, 5), np.uint32)
+    slots = np.empty(4 * len(found) + 16, np.uint32)
+    terms = room_for(stories, len(text) + 2 * stories)
+    mentions = np.empty((len(terms.keys), 4), np.uint32)
+    for story in range(stories):
+        count = _split(text, bounds[2 * story], bounds[2 * story + 1], bounds[2 * story + 2], table, found)
+        start = terms.starts[story]
+        distinct = _bag(found[:count], slots, terms.keys[start:], terms.values[start:], mentions[start:])
+        terms.starts[story + 1] = start + distinct
+    return filled(terms), mentions[: terms.starts[-1]]
+
+
+@step
+def _split(text: Array, start: int, body: int, stop: int, table: Array, found: Array) -> int:
+    """Note in `found` every mention of a term in one story, and return how many there are."""
+    count = place = 0
+    for in_headline in (True, False):
+        at, end = (start, body) if in_headline else (body, stop)
+        lead_end = place + LEAD_WORDS
+        last_kind, last_hash, last_begin = STOP, 0, 0
+        while at < end:
+            begin = at
+            kind, _, folded, at = _character(text, at, table)
+            if kind <= STOP or kind == MARK:
+                if kind == STOP or last_kind == UNSPACED:
+                    last_kind = STOP
+                continue
+            while at < end:
+                next_kind, factor, addend, after = _character(text, at, table)
+                if next_kind < MARK or (kind == UNSPACED and next_kind != MARK):
+                    break
+                folded, at = np.uint32(folded * factor + addend), after
+            stress = HEADLINE_STRESS if in_headline else LEAD_STRESS if place < lead_end else 1
+            word = _mixed(folded) & ~PAIR
+            _note(found, count, word, place, begin, at, stress)
+            count += 1
+            if kind == last_kind and (kind == CAPITAL or kind == UNSPACED):
+                _note(found, count, _mixed(last_hash * BASE + word) | PAIR, place - 1, last_begin, at, stress)
+                count += 1
+            last_kind, last_hash, last_begin = kind, word, begin
+            place += 1
+    return count
+
+
+@step
+def _character(text: Array, at: int, table: Array) -> tuple[int, int, int, int]:
+    """The kind, factor and addend of the character at `at`, and where the next one begins."""
+    point = np.int64(text[np.uint64(at)])
+    size = 1
+    if point >= 0x80:
+        size = 2 if point < 0xE0 else 3 if point < 0xF0 else 4
+        point &= 0x7F >> size
+        for following in range(at + 1, at + size):
+            point = point << 6 | text[np.uint64(following)] & 0x3F
+        if point >= TABLED:
+            return (UNSPACED, BASE, point, at + size) if point < 2 * TABLED else (MARK, 1, 0, at + size)
+    row = np.uint64(point)
+    return np.int64(table[row, KIND]), np.int64(table[row, FACTOR]), np.int64(table[row, ADDEND]), at + size
+
+
+@step
+def _mixed(value: int) -> int:
+    """Spread a polynomial hash over all 32 bits, so that any of them can choose a slot in a table."""
+    return np.int64(np.uint64(value) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32))
+
+
+@step
+def _note(found: Array, row: int, term: int, place: int, begin: int, end: int, stress: int) -> None:
+    found[row, _HASH], found[row, _STRESS] = term, stress
+    found[row, PLACE], found[row, BEGIN], found[row, END] = place, begin, end
+
+
+@step
+def _bag(found: Array, slots: Array, hashes: Array, values: Array, mentions: Array) -> int:
+    """Merge the mentions of each term, and return how many terms there are. `slots` is scratch."""
+    size = 16
+    while size < 8 * len(found) and 2 * size <= len(slots):
+        size *= 2
+    slots[:size] = 0
+    distinct = 0
+    for mention in range(len(found)):
+        term = found[mention, _HASH]
+        slot = (term >> 1) & (size - 1)
+        while slots[slot] and hashes[slots[slot] - 1] != term:
+            slot = (slot + 1) & (size - 1)
+        if not slots[slot]:
+            hashes[distinct], values[distinct], mentions[distinct, COUNT] = term, 0, 0
+            for column in (PLACE, BEGIN, END):
+                mentions[distinct, column] = found[mention, column]
+            distinct += 1
+            slots[slot] = distinct
+        entry = slots[slot] - 1
+        values[entry] += found[mention, _STRESS]
+        mentions[entry, COUNT] += 1
+    for entry in range(distinct):
+        values[entry] = _DAMPED[min(int(values[entry]), len(_DAMPED) - 1)]
+    return distinct
