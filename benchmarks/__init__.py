@@ -1,0 +1,1 @@
+"""wirecoder against the alternatives, in one run on one machine. See docs/performance.md."""
