@@ -92,18 +92,20 @@ class Service:
                     return
                 self.follower, self.refitter = follower, Refitter(follower, self.settings, self.activity)
 
-                # Workers end by themselves when told to stop; the rest run for as long as a worker does.
-                workers: list[Loop] = [self.stopping.wait(), self._code(follower)]
-                rest: list[Loop] = [follower.run(), follower.watch(), self.refitter.run()]
-                if self.settings.roles & {Role.LEARN, Role.DESK}:
-                    keeper = self._keeper(replica, stack)
-                    if Role.LEARN in self.settings.roles:
-                        learner = Learner(follower, keeper, self.settings, self.activity)
-                        workers.append(self._learn(learner, keeper))
-                        rest += [keeper.run(learner.take_entries), learner.tend(), keeper.prune()]
-                    else:
-                        rest += [keeper.run(None), keeper.prune()]
-                await first_of(all_of(*workers), *rest)
+                keeper = self._keeper(replica, stack) if self.settings.roles & {Role.LEARN, Role.DESK} else None
+                await self._work(follower, self.refitter, keeper)
+
+    async def _work(self, follower: Follower, refitter: Refitter, keeper: LedgerKeeper | None) -> None:
+        """Workers end by themselves when told to stop. The other loops run for as long as a worker does."""
+        workers: list[Loop] = [self.stopping.wait(), self._code(follower)]
+        others: list[Loop] = [follower.run(), follower.watch(), refitter.run()]
+        if keeper and Role.LEARN in self.settings.roles:
+            learner = Learner(follower, keeper, self.settings, self.activity)
+            workers.append(self._learn(learner, keeper))
+            others += [keeper.run(learner.take_entries), keeper.prune(), learner.tend()]
+        elif keeper:
+            others += [keeper.run(None), keeper.prune()]
+        await first_of(all_of(*workers), *others)
 
     def _keeper(self, replica: Replica, stack: ExitStack) -> LedgerKeeper:
         topic = self.settings.connection.topics.assignments

@@ -65,7 +65,7 @@ class Tour:
         self._service = service
         self._topics = service.settings.connection.topics
         self._assignments = assignments
-        self._console = Console(highlight=False, markup=False)
+        self._console = Console(highlight=False, markup=False, soft_wrap=True)
         self._archive, self._wire, self._lesson = (
             list(read_archive([_SAMPLE / f"{name}.jsonl"])) for name in ("archive", "wire", "lesson")
         )
