@@ -1,0 +1,121 @@
+"""Groups uncoded stories, and says what each group is about."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+import numpy as np
+from msgspec import Struct
+
+from wirecoder.compiled import Array, Rows
+from wirecoder.discover import ClusterMethod, grouping
+from wirecoder.errors import BadInput
+from wirecoder.index.matrix import TermMatrix
+from wirecoder.messages import Story
+from wirecoder.methods.common_words import common_terms
+from wirecoder.progress import Progress, silent
+from wirecoder.versions import standing
+
+TERMS = 8
+TYPICAL = 3
+
+SPELLERS = 5
+"""Telling words are taken from this many of a cluster's most typical stories."""
+
+_METHODS = {"seeded": grouping.seeded, "kmeans": grouping.kmeans, "linking": grouping.linking}
+
+
+class Cluster(Struct):
+    """`stories` are ids, the most typical first. `terms` are its telling words, as writers spelt them."""
+
+    stories: list[str]
+    terms: list[str]
+    typical: list[str]
+
+
+def cluster(
+    stories: Sequence[Story], clusters: int | None = None, method: ClusterMethod = "seeded", progress: Progress = silent
+) -> list[Cluster]:
+    """The largest cluster comes first. The same stories give the same clusters, whatever their order.
+
+    Each story is in exactly one, except that held, canceled and replaced stories are in none. Given a number of
+    `clusters`, it makes that many, or one for each story if there are fewer.
+    """
+    if method not in _METHODS:
+        raise BadInput(f"unknown method {method!r}: choose from {', '.join(get_args(ClusterMethod))}")
+    if clusters is not None and clusters < 1:
+        raise BadInput(f"the number of clusters must be 1 or more, not {clusters}")
+    stories = sorted(standing(stories), key=lambda story: story.id)
+    if not stories:
+        return []
+    progress("Weighing terms", 0, None)
+    matrix = TermMatrix(stories)
+    labels = _labels(matrix, clusters, method, progress)
+    progress("Describing clusters", 0, None)
+    order = np.argsort(labels, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    portraits = _Portraits(matrix, [story.id for story in stories])
+    return [portraits.of(members) for members in sorted(groups, key=lambda members: (-len(members), members[0]))]
+
+
+def _labels(matrix: TermMatrix, clusters: int | None, method: ClusterMethod, progress: Progress) -> Array:
+    """A loner, which shares no term with any other story, stands alone unless that would make too many clusters."""
+    # A term that only one story has adds nothing to any cosine between two, and holds that story where it started.
+    shared = matrix.vectors.where(matrix.vectors.keys < np.count_nonzero(matrix.lexicon.frequencies > 1))
+    sociable, loners = np.flatnonzero(shared.lengths), np.flatnonzero(shared.lengths == 0)
+    labels = np.zeros(shared.height, np.int64)
+    made = 0
+    if len(sociable):
+        vectors = Rows(np.unique(shared.starts), shared.keys, shared.values)
+        if clusters is None or clusters < len(sociable):
+            labels[sociable] = _METHODS[method](vectors, clusters, progress)
+        else:
+            labels[sociable] = np.arange(len(sociable))
+        made = labels.max() + 1
+    labels[loners] = (made + np.arange(len(loners))).clip(max=(clusters or shared.height) - 1)
+    return labels
+
+
+class _Portraits:
+    """A word is telling as far as it weighs more in a cluster's stories than in the rest, on average."""
+
+    def __init__(self, matrix: TermMatrix, ids: list[str]) -> None:
+        self._matrix, self._ids = matrix, ids
+        self._whole = np.bincount(matrix.vectors.keys, matrix.vectors.values, matrix.lexicon.width)
+        self._common = common_terms(matrix.lexicon)
+        self._sum = np.zeros(matrix.lexicon.width, np.float32)
+
+    def of(self, members: Array) -> Cluster:
+        vectors = self._matrix.vectors.take(members)
+        np.add.at(self._sum, vectors.keys, vectors.values)
+        closeness = np.bincount(vectors.owners, self._sum[vectors.keys] * vectors.values, len(members))
+        members = members[np.argsort(-closeness, kind="stable")]
+        words = self._telling(members)
+        self._sum[vectors.keys] = 0
+        ids = [self._ids[member] for member in members.tolist()]
+        return Cluster(ids, words, ids[:TYPICAL])
+
+    def _telling(self, members: Array) -> list[str]:
+        spellers = members[:SPELLERS]
+        terms = np.unique(self._matrix.vectors.take(spellers).keys)
+        inside, others = self._sum[terms], max(len(self._ids) - len(members), 1)
+        excess = (inside / len(members) - (self._whole[terms] - inside) / others) * ~self._common[terms]
+        spellings = [self._matrix.spellings(story) for story in spellers]
+        words: list[str] = []
+        for term in terms[np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 0)]].tolist():
+            # Headlines shout. Lower case sorts last, so this is the spelling with fewest capitals at the front.
+            word = max(story[term] for story in spellings if term in story)
+            if _is_word(word) and not any(_repeats(word, earlier) for earlier in words):
+                words.append(word)
+            if len(words) == TERMS:
+                break
+        return words
+
+
+def _is_word(spelling: str) -> bool:
+    """Figures, marks and lone letters may hold a cluster together, but they do not say what it is about."""
+    return len(spelling) > 1 and sum(map(str.isalpha, spelling)) > len(spelling) / 2
+
+
+def _repeats(word: str, earlier: str) -> bool:
+    """Whether the two have a word in common, as "Bahia" and "Bahia Cocoa" do."""
+    return not set(word.casefold().split()).isdisjoint(earlier.casefold().split())

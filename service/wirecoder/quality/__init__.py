@@ -1,0 +1,1 @@
+"""How well stories are coded: by the machine on stories it has not seen, and by editors before a panel."""
