@@ -1,0 +1,109 @@
+"""`wirecoder evaluate`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
+
+import msgspec
+import typer
+
+from wirecoder.cli.app import BuiltBy, command
+from wirecoder.cli.options import MappingOptions, TuningOptions, in_panel
+from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
+from wirecoder.errors import WirecoderError
+from wirecoder.recipe import Method, Recipe
+
+if TYPE_CHECKING:
+    from wirecoder.quality.evaluation import Evaluation
+    from wirecoder.quality.replay import Schedule
+    from wirecoder.quality.split import Sides
+
+
+def _recipes(
+    method: Annotated[
+        list[str] | None, in_panel("Model", "blend (the default), mbr, knn, centroid or all. Repeat it to compare.")
+    ] = None,
+    *,
+    tuning: TuningOptions,
+) -> list[Recipe]:
+    names = [name.strip() for given in method or [tuning.method] for name in given.split(",")]
+    methods = get_args(Method) if "all" in names else dict.fromkeys(names)
+    return [replace(tuning, method=cast(Method, name)) for name in methods]
+
+
+def _schedule(
+    replay: Annotated[
+        bool, in_panel("Replay", "Also stream the test stories, learning from each.", None, "--replay")
+    ] = False,
+    replay_delay: Annotated[int, in_panel("Replay", "How many stories late a correction arrives.", "N")] = 50,
+    replay_refits: Annotated[int, in_panel("Replay", "How many refits to spread over the stream.", "N")] = 4,
+) -> "Schedule | None":
+    from wirecoder.quality.replay import Schedule
+
+    return Schedule(replay_delay, replay_refits) if replay else None
+
+
+@command()
+def evaluate(
+    archives: Annotated[list[Path], typer.Argument(metavar="ARCHIVE...", help="Files or folders of coded stories.")],
+    test: Annotated[
+        Path | None, in_panel("Test stories", "Test on these, and fit on the whole archive.", "FILE")
+    ] = None,
+    split: Annotated[
+        Literal["time", "random"] | None, in_panel("Test stories", "Default: time, or random where there are no dates.")
+    ] = None,
+    test_share: Annotated[float, in_panel("Test stories", "How much of the archive a split tests on.", "SHARE")] = 0.2,
+    as_json: Annotated[bool, in_panel("Output", "Print every figure as JSON.", None, "--json")] = False,
+    by_code: Annotated[bool, in_panel("Output", "List every code, not just the worst.", None, "--by-code")] = False,
+    sweep: Annotated[bool, in_panel("Output", "Also try other neighbours and thresholds.", None, "--sweep")] = False,
+    report: Annotated[Path | None, in_panel("Output", "Also write a page with plots.", "FILE.html")] = None,
+    *,
+    schedule: Annotated["Schedule | None", BuiltBy(_schedule)],
+    recipes: Annotated[list[Recipe], BuiltBy(_recipes)],
+    mapping: MappingOptions,
+) -> None:
+    """Fit on part of an archive, and report precision and recall on stories that the model has not seen."""
+    from wirecoder.feeds.archive import read_archive
+    from wirecoder.quality import evaluation, summary
+    from wirecoder.quality import split as splitting
+    from wirecoder.quality.report import page
+
+    if test and split:
+        raise WirecoderError("give either --test FILE or --split, not both")
+    if not 0 < test_share < 1:
+        raise WirecoderError(f"--test-share must be between 0 and 1, such as 0.2, not {test_share}")
+    if report and (report.suffix.lower() not in (".html", ".htm") or not report.parent.is_dir()):
+        raise WirecoderError(f"--report takes a name that ends in .html, in a folder that exists, not {report}")
+
+    extras = evaluation.Extras(sweep, curves=report is not None, replay=schedule)
+    with progress_bar() as progress:
+        progress("Reading stories", 0, None)
+        archive = list(read_archive(archives, mapping))
+        given = list(read_archive([test], mapping)) if test else []
+        sides = splitting.as_given(archive, given) if test else splitting.split(archive, split, test_share)
+        results = [evaluation.evaluate(sides, recipe, extras, progress) for recipe in recipes]
+
+    _warn(sides, len(archive) + len(given))
+    if as_json:
+        print_json_lines([_as_json(sides, results)])
+    else:
+        print(summary.tested_on(sides), *summary.tables(results, by_code), sep="\n\n")
+    if report:
+        name = ", ".join(path.name for path in archives)
+        report.write_text(page(name, summary.tested_on(sides), results), encoding="utf-8", errors="replace")
+        remark(f"Wrote {report}.")
+
+
+def _warn(sides: "Sides", rows: int) -> None:
+    if left_out := rows - len(sides.train) - len(sides.test):
+        remark(f"Left out {left_out:,} held, canceled or replaced stories.")
+    if seen := len({story.id for story in sides.test} & {story.id for story in sides.train}):
+        remark(
+            f"{seen:,} test stories have ids that are in the archive too. If they are the same, the figures flatter."
+        )
+
+
+def _as_json(sides: "Sides", results: "list[Evaluation]") -> dict[str, object]:
+    first, *others = results
+    sizes = {"split": sides.split, "train_stories": len(sides.train), "test_stories": len(sides.test)}
+    return {**sizes, **msgspec.to_builtins(first), "compared": others}
