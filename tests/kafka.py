@@ -31,7 +31,16 @@ def add_listener(node, name, protocol, advertised_port=None):
 
 
 @pytest.fixture(scope="session")
-def kafka(tmp_path_factory):
+def kafka_cluster(tmp_path_factory):
+    """One broker with a second listener, `proxied`, which advertises a port where a test may put a proxy."""
+    cluster = new_cluster(tmp_path_factory.mktemp("kafka"))
+    front = local_kafka.free_port()
+    back = add_listener(cluster.nodes[0], "PROXIED", "PLAINTEXT", front)
+    with cluster:
+        yield SimpleNamespace(address=cluster.address, proxied=(front, back))
+
+
+@pytest.fixture(scope="session")
+def kafka(kafka_cluster):
     """HOST:PORT of one broker that the whole session shares: give each test its own prefix."""
-    with new_cluster(tmp_path_factory.mktemp("kafka")) as cluster:
-        yield cluster.address
+    return kafka_cluster.address

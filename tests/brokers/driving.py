@@ -36,7 +36,8 @@ async def read_all(broker, topic, positions=None):
         async for page in pages:
             records += page.records
             if all(page.positions[partition] >= end for partition, end in ends.items()):
-                return records
+                break
+    return records
 
 
 async def coded_ids(broker, topics):

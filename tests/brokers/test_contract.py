@@ -23,17 +23,6 @@ def connection(request, tmp_path):
     return new_connection(tmp_path, request.getfixturevalue("kafka") if request.param == "kafka" else None)
 
 
-@pytest.fixture
-def topics(connection):
-    return connection.topics
-
-
-@pytest.fixture
-async def broker(connection):
-    async with open_broker(connection) as broker:
-        yield broker
-
-
 async def test_messages_come_back_as_they_were_published(broker, topics):
     sent = [
         Outgoing(topics.corrections, b"k", b"\x00\xff", [("h", b"1"), ("h", b"")]),

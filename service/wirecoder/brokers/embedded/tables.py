@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct, json, msgpack
 
+from wirecoder.brokers.embedded import slots
 from wirecoder.brokers.interface import Outgoing, Page, Record, StoredRecord
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
 from wirecoder.errors import WirecoderError
@@ -18,15 +19,19 @@ FORMAT = 1
 _SCHEMA = (
     "CREATE TABLE topics (id INTEGER PRIMARY KEY, name TEXT UNIQUE, next_offset INTEGER, newest INTEGER)",
     """CREATE TABLE records (
-        topic INTEGER, offset INTEGER, timestamp INTEGER, compacted INTEGER, key BLOB, headers BLOB, value BLOB
+        topic INTEGER, offset INTEGER, timestamp INTEGER, key BLOB, headers BLOB,
+        value BLOB, -- unless it is in a slot
+        compacted INTEGER, slot INTEGER, size INTEGER
     )""",
     "CREATE UNIQUE INDEX by_offset ON records (topic, offset)",
     "CREATE INDEX by_key ON records (topic, key) WHERE compacted",
     "CREATE TABLE positions (topic TEXT, reader TEXT, offset INTEGER, PRIMARY KEY (topic, reader))",
+    *slots.SCHEMA,
     f"PRAGMA user_version = {FORMAT}",
 )
 _OF_TOPIC = "topic = (SELECT id FROM topics WHERE name = ?)"
-_SELECT = f"SELECT offset, timestamp, key, value, headers FROM records WHERE {_OF_TOPIC}"
+_VALUE = "coalesce(value, (SELECT substr(bytes, 1, size) FROM slots WHERE id = slot))"
+_SELECT = f"SELECT offset, timestamp, key, {_VALUE}, headers FROM records WHERE {_OF_TOPIC}"
 _LOCK_WAIT_SECONDS = 20
 _EXPIRED_AT_ONCE = 2000
 
@@ -121,22 +126,30 @@ class Tables:
                RETURNING id, next_offset, newest""",
             (topic, len(messages), time.time_ns() // 1_000_000),
         ).fetchone()
-        numbered = list(enumerate(messages, end - len(messages)))
-        compacted, overwritten = topic == self._compacted_topic, 0
-        if compacted:
-            latest = {message.key: offset for offset, message in numbered}
-            numbered = [(offset, message) for offset, message in numbered if latest[message.key] == offset]
-            overwritten = self._db.executemany(
-                "DELETE FROM records WHERE topic = ? AND key = ? AND compacted", [(topic_id, key) for key in latest]
-            ).rowcount
-        self._db.executemany(
-            "INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [
-                (topic_id, offset, now, compacted, m.key, msgpack.encode(m.headers) if m.headers else None, m.value)
-                for offset, m in numbered
-            ],
-        )
+        rows = [
+            (topic_id, offset, now, m.key, msgpack.encode(m.headers) if m.headers else None, m.value)
+            for offset, m in enumerate(messages, end - len(messages))
+        ]
+        if topic != self._compacted_topic:
+            self._db.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, 0, NULL, NULL)", rows)
+            return 0
+        overwritten = 0
+        for row, message in zip(rows, messages, strict=True):
+            overwritten += self._erase(topic_id, message.key)
+            value = message.value
+            place = (None, slots.fill(self._db, value), len(value)) if value else (value, None, None)
+            self._db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, 1, ?, ?)", (*row[:-1], *place))
         return overwritten
+
+    def _erase(self, topic_id: int, key: bytes | None) -> int:
+        earlier = self._db.execute(
+            "SELECT rowid, slot FROM records WHERE topic = ? AND key = ? AND compacted", (topic_id, key)
+        ).fetchall()
+        for row, slot in earlier:
+            self._db.execute("DELETE FROM records WHERE rowid = ?", (row,))
+            if slot is not None:
+                slots.erase(self._db, slot)
+        return len(earlier)
 
     def expire(self, topic: str, before: int, group: str | None) -> int:
         """Drop some of the oldest records that `group`, and every other group, has read. Returns how many."""

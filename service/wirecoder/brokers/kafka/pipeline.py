@@ -73,15 +73,6 @@ async def unless_released(coroutine: Coroutine[None, None, T], released: asyncio
         abandon(task, waiting)
 
 
-async def all_of(*coroutines: Coroutine[None, None, None]) -> None:
-    """Run them side by side. The first failure cancels the rest and is raised as it is, not in a group."""
-    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        abandon(*tasks)
-
-
 def abandon(*tasks: asyncio.Task[Any]) -> None:
     """Cancel tasks whose results no longer matter. asyncio would log a failure that nobody had looked at."""
     for task in tasks:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from aiokafka import AIOKafkaProducer, TopicPartition, errors
+from aiokafka.producer import sender
 from aiokafka.structs import OffsetAndMetadata
 
 from wirecoder import limits
@@ -15,6 +16,10 @@ from wirecoder.brokers.kafka.packing import Parcel
 
 _TRANSACTION_SECONDS = PATIENCE_SECONDS + 5
 """How long a dead replica's open transaction holds readers back if nobody takes over. Ours give up sooner."""
+
+# A transaction begun straight after a commit is told to wait a millisecond or so. aiokafka waits 20 and has no
+# setting for it, which on a live wire would be most of a story's delay.
+sender.BACKOFF_OVERRIDE = 0.002
 
 
 class Producer:
@@ -77,10 +82,10 @@ class Producer:
             await self._kafka.begin_transaction()
             # 2. Send the messages.
             deliveries = await self._send(parcels)
-            # 3. Send the offset, while they travel.
-            await self._kafka.send_offsets_to_transaction({source: OffsetAndMetadata(offset, note)}, group)
-            # 4. Confirm every delivery. aiokafka would commit even though one had failed.
+            # 3. Confirm every delivery. aiokafka would commit even though one had failed.
             await self._confirm(deliveries)
+            # 4. Send the offset.
+            await self._kafka.send_offsets_to_transaction({source: OffsetAndMetadata(offset, note)}, group)
             # 5. Commit.
             await self._kafka.commit_transaction()
 

@@ -49,8 +49,9 @@ async def resume_offset(client: Client, topics: Topics, partition: int) -> int:
 
 def _gave_rise_to(story: Record, result: Record) -> bool:
     """If the stories topic was made again, another story lies at the same offset: a later one, with another id."""
-    is_named = result.key is None or result.key in (story.key or b"") or result.key in (story.value or b"")
-    return is_named and story.timestamp <= result.timestamp + _CLOCK_SKEW_MS
+    if result.key == story.key:
+        return story.timestamp <= result.timestamp + _CLOCK_SKEW_MS
+    return story.timestamp <= result.timestamp and (result.key or b"") in (story.value or b"")
 
 
 async def _first_record(client: Client, topic: str, partition: int, start: int) -> Record | None:

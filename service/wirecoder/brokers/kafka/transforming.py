@@ -17,13 +17,14 @@ from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import patiently
 from wirecoder.brokers.kafka.packing import fit_outcome, parcels
-from wirecoder.brokers.kafka.pipeline import Work, all_of, unless_released, worked_pages
+from wirecoder.brokers.kafka.pipeline import Work, unless_released, worked_pages
 from wirecoder.brokers.kafka.producer import Producer
 from wirecoder.brokers.kafka.reading import Reader
 from wirecoder.brokers.kafka.resuming import resume_offset
 from wirecoder.brokers.kafka.topics import Layout, layout_of
 from wirecoder.brokers.policy import BATCH_BYTES, Backoff
 from wirecoder.errors import Unavailable
+from wirecoder.together import all_of
 
 
 class Shift:

@@ -1,0 +1,109 @@
+"""Kafka as another program sees it, through librdkafka. It shares no code with the service."""
+
+import logging
+import time
+
+from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions, NewTopic
+
+WAIT = 60
+
+
+def wait_until(condition, what, seconds=WAIT):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
+        time.sleep(0.05)
+    return result
+
+
+def finish(futures):
+    return [future.result(WAIT) for future in futures.values()]
+
+
+class Outsider:
+    """Each change returns once the broker has applied it."""
+
+    def __init__(self, address):
+        self.settings = {"bootstrap.servers": address, "logger": logging.getLogger("librdkafka"), "log_level": 0}
+        self.settings["reconnect.backoff.max.ms"] = 500
+        self.admin = AdminClient(self.settings)
+
+    def producer(self, **settings):
+        return Producer(self.settings | {"enable.idempotence": True, "message.max.bytes": 10**7} | dotted(settings))
+
+    def consumer(self, **settings):
+        standard = {"group.id": "outsider", "enable.auto.commit": False, "isolation.level": "read_committed"}
+        return Consumer(self.settings | standard | {"fetch.wait.max.ms": 50} | dotted(settings))
+
+    def partitions(self, topic):
+        found = self.admin.list_topics(timeout=WAIT).topics.get(topic)
+        return sorted(found.partitions) if found else []
+
+    def create(self, topic, partitions=1, **settings):
+        finish(self.admin.create_topics([NewTopic(topic, partitions, config=dotted(settings))]))
+        wait_until(lambda: self.partitions(topic), topic)
+
+    def delete(self, topic):
+        finish(self.admin.delete_topics([topic]))
+        wait_until(lambda: not self.partitions(topic), f"{topic} to go")
+
+    def widen(self, topic, partitions):
+        finish(self.admin.create_partitions([NewPartitions(topic, partitions)]))
+        wait_until(lambda: len(self.partitions(topic)) == partitions, "new partitions")
+
+    def setting(self, topic, name):
+        [settings] = finish(self.admin.describe_configs([ConfigResource("topic", topic)]))
+        return settings[name].value
+
+    def alter(self, topic, **settings):
+        changes = {name: str(value) for name, value in dotted(settings).items()}
+        entries = [ConfigEntry(*change, incremental_operation=AlterConfigOpType.SET) for change in changes.items()]
+        finish(self.admin.incremental_alter_configs([ConfigResource("topic", topic, incremental_configs=entries)]))
+        wait_until(lambda: all(self.setting(topic, name) == changes[name] for name in changes), "new settings")
+
+    def age_out(self, topic, partition, before):
+        finish(self.admin.delete_records([TopicPartition(topic, partition, before)]))
+
+    def stored_offsets(self, group):
+        request = [ConsumerGroupTopicPartitions(group)]
+        [answer] = finish(self.admin.list_consumer_group_offsets(request, require_stable=True))
+        return {found.partition: found.offset for found in answer.topic_partitions}
+
+    def expire_offsets(self, group):
+        def deleted():
+            try:
+                return finish(self.admin.delete_consumer_groups([group]))
+            except KafkaException as refusal:
+                assert refusal.args[0].code() == KafkaError.NON_EMPTY_GROUP, refusal
+                return False
+
+        wait_until(deleted, f"{group} to be empty")
+
+    def members(self, group):
+        [description] = finish(self.admin.describe_consumer_groups([group]))
+        return description.members
+
+    def read(self, topic, isolation="read_committed"):
+        """Everything in the topic that can be read now, each partition in order."""
+        consumer = self.consumer(enable_partition_eof=True, isolation_level=isolation)
+        unfinished, messages = set(self.partitions(topic)), []
+        consumer.assign([TopicPartition(topic, partition, -2) for partition in unfinished])
+
+        def read_on():
+            while unfinished and (message := consumer.poll(0.1)) is not None:
+                if not message.error():
+                    messages.append(message)
+                elif message.error().code() == KafkaError._PARTITION_EOF:
+                    unfinished.discard(message.partition())
+            return not unfinished
+
+        try:
+            wait_until(read_on, f"the end of {topic}")
+        finally:
+            consumer.close()
+        return messages
+
+
+def dotted(settings):
+    return {name.replace("_", "."): value for name, value in settings.items()}

@@ -1,0 +1,196 @@
+"""Encryption, logins and access rules against a real broker, and what a user is told when they are wrong."""
+
+import asyncio
+import logging
+import socket
+import subprocess
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+from confluent_kafka.admin import AclBinding, ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
+
+from tests import needs
+from tests.brokers.driving import Echo, Notes, coded_ids, eventually, new_connection, numbered, running
+from tests.brokers.outsider import Outsider, finish
+from tests.kafka import add_listener, new_cluster
+from wirecoder.brokers.connection import Security
+from wirecoder.brokers.opening import open_broker
+from wirecoder.errors import Unavailable, WirecoderError
+
+SECRET = "s3cret-pass"
+
+# The table in docs/kafka.md.
+ACCESS_RULES = [
+    ("topic", "read"),
+    ("topic", "write"),
+    ("topic", "create"),
+    ("topic", "describe_configs"),
+    ("group", "read"),
+    ("transactional_id", "write"),
+]
+
+
+def make_certificates(folder):
+    def openssl(*arguments):
+        subprocess.run([needs.program("openssl"), *arguments], cwd=folder, check=True, capture_output=True)
+
+    new_key = ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-days", "2"]
+    openssl(
+        *new_key, "-nodes", "-subj", "/CN=ca", "-keyout", "ca.key", "-out", "ca.pem", "-addext", "keyUsage=keyCertSign"
+    )
+    signed = [*new_key, "-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
+    for name, locking in [("broker", ["-nodes"]), ("client", ["-passout", f"pass:{SECRET}"])]:
+        identity = ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
+        openssl(*signed, *locking, *identity, "-keyout", f"{name}.key", "-out", f"{name}.pem")
+    (folder / "broker.both").write_text((folder / "broker.key").read_text() + (folder / "broker.pem").read_text())
+
+
+@pytest.fixture(scope="module")
+def secured(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("secured")
+    make_certificates(folder)
+    cluster = new_cluster(folder)
+    [node] = cluster.nodes
+    protocols = {"TLS": "SSL", "MUTUAL": "SSL", "SASL": "SASL_SSL", "BARESASL": "SASL_PLAINTEXT"}
+    addresses = {name: f"127.0.0.1:{add_listener(node, name, protocol)}" for name, protocol in protocols.items()}
+    modules = "org.apache.kafka.common.security"
+    node.settings |= {
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": folder / "broker.both",
+        "ssl.truststore.type": "PEM",
+        "ssl.truststore.location": folder / "ca.pem",
+        "listener.name.mutual.ssl.client.auth": "required",
+        "listener.name.sasl.sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "listener.name.baresasl.sasl.enabled.mechanisms": "SCRAM-SHA-256",
+        "listener.name.sasl.plain.sasl.jaas.config": f'{modules}.plain.PlainLoginModule required user_desk="{SECRET}";',
+        "listener.name.sasl.scram-sha-512.sasl.jaas.config": f"{modules}.scram.ScramLoginModule required;",
+        "listener.name.baresasl.scram-sha-256.sasl.jaas.config": f"{modules}.scram.ScramLoginModule required;",
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS",
+    }
+    with cluster:
+        admin = Outsider(cluster.address).admin
+        for mechanism in (ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512):
+            login = UserScramCredentialUpsertion("desk", ScramCredentialInfo(mechanism, 4096), SECRET.encode())
+            finish(admin.alter_user_scram_credentials([login]))
+        rules = [
+            AclBinding(kind, "t", "prefixed", user, "*", operation, "allow")
+            for kind, operation in ACCESS_RULES
+            for user in ("User:desk", "User:CN=client")
+        ]
+        finish(admin.create_acls(rules))
+        yield SimpleNamespace(folder=folder, addresses=addresses | {"PLAINTEXT": cluster.address})
+
+
+TRUST = {"ca_file": "ca.pem"}
+CERTIFICATE = TRUST | {"cert_file": "client.pem", "key_file": "client.key", "key_password": SECRET}
+
+
+def login(mechanism, password=SECRET):
+    return {"sasl_mechanism": mechanism, "sasl_username": "desk", "sasl_password": password}
+
+
+def connection_to(secured, listener, settings):
+    settings = {name: secured.folder / value if name.endswith("_file") else value for name, value in settings.items()}
+    return new_connection(secured.folder, secured.addresses[listener], security=Security(**settings))
+
+
+@pytest.mark.parametrize(
+    ("listener", "settings"),
+    [
+        ("TLS", TRUST),
+        ("MUTUAL", CERTIFICATE),
+        ("SASL", TRUST | login("PLAIN")),
+        ("SASL", TRUST | login("SCRAM-SHA-512")),
+        ("BARESASL", login("SCRAM-SHA-256")),
+    ],
+)
+async def test_both_groups_work_with_only_the_documented_access(secured, listener, settings, caplog):
+    caplog.set_level(logging.DEBUG)
+    connection, corrections = connection_to(secured, listener, settings), []
+    topics, echo = connection.topics, Echo(connection.topics)
+
+    async def learn(records):
+        corrections.extend(records)
+
+    async with open_broker(connection) as broker:
+        await broker.create_topics()
+        await broker.publish(numbered(topics.stories, range(20)) + numbered(topics.corrections, range(3)))
+        async with running(broker.transform, echo), running(broker.consume, learn) as notes:
+            await eventually(lambda: echo.committed == 20 and len(corrections) == 3 and notes.lags)
+        assert await coded_ids(broker, topics) == list(range(20))
+    assert SECRET not in caplog.text + repr(connection)
+
+
+async def refusal(connection, caplog):
+    """The one line that the user sees."""
+    with pytest.raises(WirecoderError) as raised:
+        async with open_broker(connection) as broker:
+            await broker.publish(numbered(connection.topics.stories, [1]))
+    assert SECRET not in str(raised.value) and "\n" not in str(raised.value)
+    assert not caplog.records
+    return raised.value
+
+
+@pytest.mark.parametrize(
+    ("listener", "settings", "complaint"),
+    [
+        ("TLS", {"tls": True}, "certificate that is not trusted"),
+        ("TLS", {}, "check whether it wants TLS"),
+        ("PLAINTEXT", TRUST, "check whether it wants TLS"),
+        ("MUTUAL", TRUST, "a client certificate"),
+        ("MUTUAL", CERTIFICATE | {"key_password": f"{SECRET}!"}, "needs its password"),
+        ("MUTUAL", CERTIFICATE | {"key_password": None}, "needs its password"),
+        ("MUTUAL", CERTIFICATE | {"cert_file": "absent.pem"}, "cannot read"),
+        ("SASL", TRUST, "or SASL"),
+        ("SASL", TRUST | login("PLAIN", f"{SECRET}!"), "refused the login"),
+        ("SASL", TRUST | login("SCRAM-SHA-512", f"{SECRET}!"), "refused the login"),
+        ("SASL", TRUST | login("SCRAM-SHA-256"), "does not offer SASL SCRAM-SHA-256"),
+        ("PLAINTEXT", login("PLAIN"), "does not offer SASL PLAIN"),
+        ("SASL", TRUST | login(None), "needs all of"),
+    ],
+)
+async def test_a_wrong_setting_is_named(secured, listener, settings, complaint, caplog):
+    assert complaint in str(await refusal(connection_to(secured, listener, settings), caplog))
+
+
+async def test_a_missing_access_rule_is_named(secured, caplog):
+    connection = connection_to(secured, "BARESASL", login("SCRAM-SHA-256"))
+    elsewhere = replace(connection, topics=replace(connection.topics, stories="private"))
+    assert "cannot look up private: Kafka's access rules forbid it" in str(await refusal(elsewhere, caplog))
+    async with open_broker(replace(connection, prefix="private")) as broker:
+        await broker.create_topics()
+        async with running(broker.transform, Echo(connection.topics)) as notes:
+            await eventually(lambda: any("private.code: Kafka's access rules" in cause for cause in notes.causes))
+
+
+@pytest.mark.parametrize("address", ["", "kafka", "127.0.0.1:", "127.0.0.1:99999", f"desk:{SECRET}@127.0.0.1:1"])
+async def test_a_malformed_address_is_refused(tmp_path, address, caplog):
+    assert "HOST:PORT" in str(await refusal(new_connection(tmp_path, address), caplog))
+
+
+@pytest.mark.parametrize(("listens", "complaint"), [(False, "Connection refused"), (True, "no answer")])
+async def test_an_unreachable_kafka_is_an_outage(tmp_path, listens, complaint, caplog, monkeypatch):
+    monkeypatch.setattr("wirecoder.brokers.kafka.cluster._GREETING_SECONDS", 0.5)
+    with socket.socket() as mute:
+        mute.bind(("127.0.0.1", 0))
+        if listens:
+            mute.listen()
+        address = f"127.0.0.1:{mute.getsockname()[1]}"
+        error = await refusal(new_connection(tmp_path, address), caplog)
+    assert isinstance(error, Unavailable)
+    assert f"cannot reach Kafka at {address}: {complaint}" in str(error)
+
+
+async def test_an_advertised_address_that_cannot_be_reached_is_named(tmp_path, kafka_cluster, caplog):
+    advertised, listening = kafka_cluster.proxied
+    error = await refusal(new_connection(tmp_path, f"127.0.0.1:{listening}"), caplog)
+    assert f"Kafka's advertised address 127.0.0.1:{advertised}" in str(error)
+
+
+async def test_a_session_timeout_that_kafka_does_not_allow_is_named(connection, topics):
+    async with open_broker(replace(connection, session_timeout=0.5)) as broker:
+        await broker.create_topics()
+        with pytest.raises(WirecoderError, match="--session-timeout"):
+            await broker.transform(Echo(topics), Notes(), asyncio.Event())
