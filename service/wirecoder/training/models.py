@@ -7,7 +7,8 @@ import os
 import shutil
 import sys
 import threading
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import msgspec
@@ -15,15 +16,22 @@ import msgspec
 from wirecoder.coder import Coder
 from wirecoder.edition import Edition, in_force
 from wirecoder.errors import WirecoderError
+from wirecoder.lessons import Lesson
 from wirecoder.recipe import Recipe
 from wirecoder.training.replica import digest
 from wirecoder.training.store import Store
 
 
 def fit_model(store: Store, recipe: Recipe) -> None:
-    with store.snapshot() as snapshot:
+    with ExitStack() as reading:
+        snapshot = reading.enter_context(store.snapshot())
         version, vocabulary = snapshot.position, snapshot.vocabulary()
-        coder = Coder.fit(in_force(snapshot.lessons(), vocabulary), recipe, labels=vocabulary.labels())
+
+        def lessons() -> Iterator[Lesson]:
+            yield from in_force(snapshot.lessons(), vocabulary)
+            reading.close()  # An open snapshot would keep erased text on the disk for as long as the fit takes.
+
+        coder = Coder.fit(lessons(), recipe, labels=vocabulary.labels())
     path = store.folder / "models" / f"{version}-{digest(recipe)}"
     path.parent.mkdir(exist_ok=True)
     if not path.exists():
