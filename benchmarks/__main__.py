@@ -14,7 +14,18 @@ from benchmarks.bench import Bench, note
 from wirecoder import WirecoderError
 
 # Each name is a module with `run(bench)`. `fit` is first so that the later groups reuse its models.
-USUAL = ("fit", "classify", "shapes", "cores", "neighbours", "startup", "throughput", "latency", "clustering")
+USUAL = (
+    "fit",
+    "classify",
+    "shapes",
+    "cores",
+    "neighbours",
+    "startup",
+    "throughput",
+    "latency",
+    "formats",
+    "clustering",
+)
 ON_REQUEST = ("interfaces", "million", "soak")
 
 

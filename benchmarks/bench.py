@@ -16,7 +16,7 @@ from benchmarks import generate
 from benchmarks.corpus import Corpus, read_stories
 from benchmarks.peers import Peer
 from benchmarks.timing import on_cores, seconds_for
-from wirecoder import WirecoderError
+from wirecoder import CodedStory, WirecoderError
 
 if TYPE_CHECKING:
     from wirecoder import Coder
@@ -55,7 +55,7 @@ class Bench:
 
     @cached_property
     def generator(self) -> generate.Generator:
-        return generate.Generator(self.corpus(WIRE).train)
+        return generate.Generator(self._read_part(WIRE, "train"))
 
     def coder(self, corpus: Corpus) -> "Coder":
         """wirecoder with its default method and settings. Never kept between runs: it is what changes."""
@@ -109,11 +109,13 @@ class Bench:
         return self.cache / f"{kind.__name__}-{zlib.crc32(recipe.encode()):08x}"
 
     def _read_corpus(self, name: str) -> Corpus:
-        parts = [self.corpora / name / f"{part}.jsonl.gz" for part in ("train", "test")]
-        if not all(part.is_file() for part in parts):
-            raise WirecoderError(f"needs {parts[0]} and {parts[1].name}: docs/performance.md says how to make them")
-        train, test = (stories[: self.scaled(len(stories))] for stories in map(read_stories, parts))
-        return Corpus(name, train, test)
+        train, test = self._read_part(name, "train"), self._read_part(name, "test")
+        return Corpus(name, train[: self.scaled(len(train))], test[: self.scaled(len(test))])
+
+    def _read_part(self, name: str, part: str) -> list[CodedStory]:
+        if not (file := self.corpora / name / f"{part}.jsonl.gz").is_file():
+            raise WirecoderError(f"needs {file}: docs/performance.md says how to make it")
+        return read_stories(file)
 
     def _long_stories(self) -> Corpus:
         stories = self.generator.stories("long", words=900)
