@@ -16,7 +16,10 @@ CANDIDATES = 100
 
 
 class Centroid(Struct, frozen=True):
-    """Where no story of the archive has two codes, only the nearest code is a candidate."""
+    """Where no story of the archive has two codes, only the nearest code is a candidate.
+
+    Elsewhere the nearest has 1 added to its cosine, so that it is given and the threshold decides on the rest.
+    """
 
     NEIGHBOURS: ClassVar[int] = 10
     """They are shown as reasons, and have no vote."""
@@ -37,13 +40,20 @@ class Centroid(Struct, frozen=True):
             progress("Trying held-out stories", done, len(folds))
             rest = archive._replace(shares=archive.shares * fold.rest[: len(segment.ids)])
             sums = _by_term(summed_vectors(rest))
-            scores.append(nearest_sums(segment.vectors.take(fold.held_out), sums, len(archive.codes), candidates))
+            scores.append(_scores(segment.vectors.take(fold.held_out), sums, len(archive.codes), candidates))
         whole = summed_vectors(archive)
         method = cls(_by_term(whole), len(archive.codes), candidates, clues_from(whole))
         return method, Trial(np.concatenate([fold.held_out for fold in folds]), Rows.joined(scores))
 
     def score(self, batch: Batch) -> Rows:
-        return nearest_sums(batch.vectors, self.sums, self.code_count, self.candidates)
+        return _scores(batch.vectors, self.sums, self.code_count, self.candidates)
+
+
+def _scores(vectors: Rows, sums: Rows, code_count: int, candidates: int) -> Rows:
+    nearest = nearest_sums(vectors, sums, code_count, candidates)
+    if candidates > 1:
+        nearest.values[nearest.starts[:-1][nearest.lengths > 0]] += 1
+    return nearest
 
 
 def _by_term(codes_by_terms: Any) -> Rows:
@@ -52,7 +62,7 @@ def _by_term(codes_by_terms: Any) -> Rows:
 
 @kernel
 def nearest_sums(vectors: Rows, sums: Rows, code_count: int, count: int) -> Rows:
-    """For each story, the `count` codes with the greatest cosine above zero. `sums` has a row for every term."""
+    """For each story, up to `count` codes with a cosine above zero, nearest first. `sums` has a row for every term."""
     height = len(vectors.starts) - 1
     nearest = room_for(height, height * count)
     cosines: Array = np.empty(code_count, np.float32)

@@ -6,18 +6,27 @@ import numpy as np
 from msgspec import Struct, structs
 
 from wirecoder.compiled import Array, Rows, starts_of
-from wirecoder.index.archive import Archive
+from wirecoder.index.archive import Archive, Fold
 from wirecoder.index.search import Postings, invert
 from wirecoder.index.segment import Segment
 from wirecoder.methods.clues import clues_from, strongest, summed_vectors
 from wirecoder.methods.interface import Batch, Trial
 from wirecoder.methods.knn import vote
-from wirecoder.methods.mbr_distance import Placed, likenesses, term_weights
+from wirecoder.methods.mbr_distance import Placed, Proximity, likenesses, term_weights
 from wirecoder.progress import Progress
 from wirecoder.text.terms import COUNT, PLACE
 
 SHORTLIST = 4
 """The search knows nothing of the bonus, so it finds this many stories for each neighbour, and the distance chooses."""
+
+PROXIMITIES = (Proximity(5, 0.1), Proximity(0, 0.0), *(Proximity(w, b) for w in (3, 10) for b in (0.5, 2.0, 8.0)))
+"""The study did not publish its own, and none suits every archive, so each fit tries these. A tie goes to the first.
+
+A large bonus stops long stories from being near everything. Between headlines it only rewards stock phrases.
+"""
+
+TRIED_ON = 1000
+"""About how many held-out stories the choice among them rests on."""
 
 
 class Mbr(Struct, frozen=True):
@@ -33,6 +42,7 @@ class Mbr(Struct, frozen=True):
     shares: Array
     code_count: int
     clues: Rows
+    proximity: Proximity = PROXIMITIES[0]
 
     @classmethod
     def fit(cls, archive: Archive, neighbours: int, progress: Progress) -> tuple[Self, Trial]:
@@ -44,27 +54,46 @@ class Mbr(Struct, frozen=True):
         clues = clues_from(summed_vectors(archive))
         searchable_clues = clues.where(weights[clues.owners] > 0)
         method = cls(neighbours, weights, stories, postings, archive.shares, len(archive.codes), searchable_clues)
-        scores = []
-        for done, fold in enumerate(folds):
-            progress("Trying held-out stories", done, len(folds))
-            scores.append(method.votes(method.nearest(stories.take(fold.held_out), segment, fold.rest), segment.codes))
-        return method, Trial(np.concatenate([fold.held_out for fold in folds]), Rows.joined(scores))
+        return method._tried(archive, folds, progress)
 
     def score(self, batch: Batch) -> Rows:
-        queries = Placed.of(batch.vectors, batch.bags.mentions[:, PLACE], self.weights)
-        return self.votes(self.nearest(queries, batch.segment, batch.segment.voters), batch.segment.codes)
+        queries, segment = Placed.of(batch.vectors, batch.bags.mentions[:, PLACE], self.weights), batch.segment
+        return self._votes(queries, self._shortlist(queries, segment, segment.voters), segment.codes)
 
-    def nearest(self, queries: Placed, segment: Segment, among: Array) -> Rows:
-        """Each query's nearest stories among those of a mask, with 1 - distance."""
+    def _tried(self, archive: Archive, folds: list[Fold], progress: Progress) -> tuple[Self, Trial]:
+        """With the proximity that does best on a sample of the held-out stories, and its scores for them all."""
+        segment, shortlists = archive.segment, list[Rows]()
+        for fold in folds:
+            progress("Trying held-out stories", len(shortlists), len(folds))
+            shortlists.append(self._shortlist(self.stories.take(fold.held_out), segment, fold.rest))
+        held_out, shortlist = np.concatenate([fold.held_out for fold in folds]), Rows.joined(shortlists)
+
+        def trial(method: Self, rows: Array) -> Trial:
+            stories = held_out[rows]
+            return Trial(stories, method._votes(self.stories.take(stories), shortlist.take(rows), segment.codes))
+
+        everyone = np.arange(len(held_out))
+        sample = everyone[:: max(len(everyone) // TRIED_ON, 1)]
+        variants = (structs.replace(self, proximity=proximity) for proximity in PROXIMITIES)
+        best = max(variants, key=lambda variant: _best_f1(archive, trial(variant, sample)))
+        return best, trial(best, everyone)
+
+    def _shortlist(self, queries: Placed, segment: Segment, among: Array) -> Rows:
+        """The stories of a mask that score most before the bonus."""
         terms = queries.terms
         weights = self.weights[terms.keys]
-        shares = weights / np.bincount(terms.owners, weights)[terms.owners]
+        shares = (weights / np.bincount(terms.owners, weights)[terms.owners]).astype(np.float32)
         searchable = structs.replace(segment, vectors=self.stories.terms, postings=self.postings)
-        shortlist = searchable.nearest(
-            terms._replace(values=shares.astype(np.float32)), SHORTLIST * self.neighbours, among
-        )
-        found = likenesses(queries, self.stories, shortlist, self.weights)
-        return strongest(found, found.values, self.neighbours)
+        return searchable.nearest(terms._replace(values=shares), SHORTLIST * self.neighbours, among)
 
-    def votes(self, nearest: Rows, codes: Rows) -> Rows:
+    def _votes(self, queries: Placed, shortlist: Rows, codes: Rows) -> Rows:
+        found = likenesses(queries, self.stories, shortlist, self.weights, self.proximity)
+        nearest = strongest(found, found.values, self.neighbours)
         return vote(nearest._replace(values=nearest.values * self.shares[nearest.keys]), codes, self.code_count, False)
+
+
+def _best_f1(archive: Archive, trial: Trial) -> float:
+    """Micro-F1 at whichever threshold gives most."""
+    right = archive.carries(trial.stories, trial.scores)[np.argsort(-trial.scores.values, kind="stable")]
+    due = archive.segment.codes.lengths[trial.stories].sum()
+    return float((2 * np.cumsum(right) / (np.arange(1, len(right) + 1) + due)).max(initial=0))

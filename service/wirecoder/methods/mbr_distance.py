@@ -16,9 +16,12 @@ from wirecoder.text.terms import PAIR
 FREQUENT_SHARE = 0.2
 """After the common words, the most frequent are dropped until they make up this share of all word occurrences."""
 
-WINDOW = 5
-BONUS = 0.5
-"""Two shared terms that are first mentioned within WINDOW words in both stories add BONUS times the lesser weight."""
+
+class Proximity(NamedTuple):
+    """Two shared terms first mentioned within `window` words in both stories add `bonus` times the lesser weight."""
+
+    window: int
+    bonus: float
 
 
 class Placed(NamedTuple):
@@ -52,10 +55,10 @@ def term_weights(lexicon: Lexicon, occurrences: Array) -> Array:
     return np.asarray(weights, np.float32)
 
 
-def likenesses(queries: Placed, stories: Placed, wanted: Rows, weights: Array) -> Rows:
+def likenesses(queries: Placed, stories: Placed, wanted: Rows, weights: Array, proximity: Proximity) -> Rows:
     """1 - distance from each query to each of the stories in its row of `wanted`."""
     place_of = np.zeros(len(weights), np.int32)
-    return wanted._replace(values=_likenesses(queries, stories, wanted, weights, WINDOW, BONUS, place_of))
+    return wanted._replace(values=_likenesses(queries, stories, wanted, weights, *proximity, place_of))
 
 
 @kernel
