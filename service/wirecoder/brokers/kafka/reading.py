@@ -90,7 +90,6 @@ class Reader:
         elif position >= start:
             raise Unavailable(f"cannot read {topic}: partition {partition} is changing leader")
         elif self._skipped:
-            log.warning("%d messages left partition %d of %s before they were read", start - position, partition, topic)
             self._skipped(start - position)
         return Stretch(topic, partition, start, start, end, [])
 

@@ -1,0 +1,132 @@
+"""Replicas on a real Kafka under load, fed and watched by a client that shares no code with them."""
+
+import random
+import threading
+import time
+import uuid
+from contextlib import ExitStack, contextmanager
+
+from confluent_kafka import OFFSET_BEGINNING, TopicPartition
+
+from tests.brokers.outsider import Outsider, wait_until
+from tests.commands import json_lines, wirecoder
+from tests.faults.replica import Replica
+from tests.faults.traffic import Results, Script, check_stores
+from tests.newsroom import archive
+from wirecoder.brokers.connection import Topics
+
+RESUME_SECONDS = 60
+"""The promise: this long after a fault has ended, every partition of stories and of corrections is moving again."""
+
+SESSION_SECONDS = 3
+
+_TICK_SECONDS, _STORIES_A_TICK = 0.2, 24
+
+
+class Stage:
+    def __init__(self, folder, address, seed, cluster=None, replicas=3):
+        self.folder, self.cluster, self.chance = folder, cluster, random.Random(seed)
+        self.prefix = f"faults-{uuid.uuid4().hex[:8]}"
+        self.topics, self.outsider = Topics.under(self.prefix), Outsider(address)
+        self._options = ["--kafka", address, "--prefix", self.prefix]
+        serving = ["--session-timeout", str(SESSION_SECONDS), "--refit-every", "5m"]
+        self.replicas = [Replica(folder / f"replica-{n}", self._options, *serving) for n in range(replicas)]
+        self.script, self.results = Script(seed), Results(self.topics)
+        self.story_partitions, self.pauses = 6, []
+        self.sent, self._awaited, self._failures = {}, [], []
+        self._producer = self.outsider.producer(topic_metadata_refresh_interval_ms=1000)
+        self._feeding, self._over = threading.RLock(), threading.Event()
+
+    @contextmanager
+    def running(self):
+        wirecoder("import", "-", *self.replicas[0].options, given=json_lines(archive()))
+        self.outsider.alter(self.topics.training, segment_ms=10_000, min_cleanable_dirty_ratio=0.01)
+        with ExitStack() as stack:
+            for replica in self.replicas:
+                stack.callback(replica.kill)
+                replica.start()
+                replica.wait_until_ready()
+            for task in (self._feed, self._watch):
+                thread = threading.Thread(target=task)
+                thread.start()
+                stack.callback(thread.join)
+                stack.callback(self._over.set)
+            self.wait_for_work()
+            yield self
+
+    def _feed(self):
+        while not self._over.wait(_TICK_SECONDS):
+            with self._feeding:
+                self._send_stories(_STORIES_A_TICK)
+                for key, value in self.script.next_corrections():
+                    self._producer.produce(self.topics.corrections, value, key)
+                self._producer.poll(0)
+
+    def _send_stories(self, count):
+        for n in range(count):
+            key, value = self.script.next_story()
+            partition = n % self.story_partitions
+            self._producer.produce(self.topics.stories, value, key, partition, on_delivery=self._delivered)
+
+    def _delivered(self, error, message):
+        if error:
+            self._failures.append(error)
+        else:
+            source = message.topic(), message.partition(), message.offset()
+            self.sent[source] = message.key()
+            self._awaited.append(source)
+
+    def _watch(self):
+        consumer = self.outsider.consumer(topic_metadata_refresh_interval_ms=1000, fetch_error_backoff_ms=100)
+        outputs = (self.topics.assignments, self.topics.dead_letters)
+        consumer.assign([TopicPartition(topic, n, OFFSET_BEGINNING) for topic in outputs for n in range(6)])
+        while not self._over.is_set():
+            for message in consumer.consume(1000, 0.1):
+                if not message.error():
+                    note(self.results, message)
+        consumer.close()
+
+    def widen(self):
+        self.outsider.widen(self.topics.stories, wider := self.story_partitions + 1)
+        topic = self.topics.stories
+        wait_until(lambda: len(self._producer.list_topics(topic).topics[topic].partitions) == wider, "the feed")
+        self.story_partitions = wider
+
+    def wait_for_work(self):
+        """Send something to every partition, and wait until all that was sent so far has a result."""
+        began = time.monotonic()
+        with self._feeding:
+            self._send_stories(_STORIES_A_TICK)
+            # A bad correction is one whose handling shows from outside, as a dead letter.
+            for partition in range(6):
+                self._producer.produce(self.topics.corrections, b"?", b"bad-", partition, on_delivery=self._delivered)
+            assert not self._producer.flush(RESUME_SECONDS) and not self._failures, "Kafka refused the feed"
+            awaited, self._awaited = self._awaited, []
+        while awaited := [source for source in awaited if source not in self.results.counts]:
+            late = time.monotonic() - began > RESUME_SECONDS
+            assert not late, f"{len(awaited)} lost or stuck, first {awaited[0]}"
+            time.sleep(0.05)
+        self.results.check_so_far()
+        self.pauses.append(time.monotonic() - began)
+
+    def aborted(self):
+        """How many assignments were written and never committed."""
+        written = self.outsider.read(self.topics.assignments, "read_uncommitted")
+        self.wait_for_work()
+        committed = {(each.partition(), each.offset()) for each in self.outsider.read(self.topics.assignments)}
+        return sum((each.partition(), each.offset()) not in committed for each in written)
+
+    def check_everything(self):
+        """With the feed paused, read every result afresh and compare the replicas' stores."""
+        with self._feeding:
+            self.wait_for_work()
+            afresh = Results(self.topics)
+            for message in self.outsider.read(self.topics.assignments) + self.outsider.read(self.topics.dead_letters):
+                note(afresh, message)
+            afresh.check_against(self.sent)
+            newcomer = Replica(self.folder / f"newcomer-{uuid.uuid4().hex[:8]}", self._options)
+            check_stores(self.replicas, self.script, newcomer)
+
+
+def note(results, message):
+    results.add(message.topic(), message.partition(), message.key(), message.value(), message.headers())

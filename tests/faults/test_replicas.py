@@ -1,0 +1,23 @@
+"""Replicas are killed, frozen and starved under load, and no story is lost or doubled."""
+
+import pytest
+
+from tests.faults.catalogue import OF_REPLICAS
+from tests.faults.stage import Stage
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory, kafka):
+    with Stage(tmp_path_factory.mktemp("stage"), kafka, seed=1).running() as stage:
+        yield stage
+        stage.check_everything()
+
+
+@pytest.mark.parametrize("fault", OF_REPLICAS)
+def test_work_resumes_with_nothing_lost_or_doubled(stage, fault):
+    aborts = fault.endswith(("after-send", "after-offset"))
+    aborted = stage.aborted() if aborts else None
+    OF_REPLICAS[fault](stage)
+    stage.wait_for_work()
+    if aborts:
+        assert stage.aborted() > aborted
