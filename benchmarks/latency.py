@@ -70,11 +70,15 @@ def corrections_table(
 ) -> Table:
     """Each correction brings a new story, so the nth is in the index once that has grown by n."""
     size = bench.scaled(CORRECTIONS)
-    before = int(replica.metric("index_stories"))
+    lessons = new_lessons(stories)
     indexed: list[float] = []
+    # One correction is not counted: it shows that the learn loop has joined its group.
+    before = int(replica.metric("index_stories")) + 1
+    newsroom.send(lane.corrections, next(lessons))
+    replica.process.wait_until(lambda: replica.metric("index_stories") >= before)
     with newsroom.feeding(lane.stories, on_the_wire(stories), LOAD_A_SECOND):
         replica.process.wait_until(lambda: newsroom.length(lane.assignments) > LOAD_A_SECOND)
-        with newsroom.feeding(lane.corrections, new_lessons(stories), CORRECTIONS_A_SECOND) as sent:
+        with newsroom.feeding(lane.corrections, lessons, CORRECTIONS_A_SECOND) as sent:
             while len(indexed) < size:
                 time.sleep(SCRAPE_SECONDS)
                 grown = int(replica.metric("index_stories")) - before

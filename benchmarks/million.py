@@ -22,7 +22,7 @@ from wirecoder import CodedStory, Coder
 STORIES, WORDS, CODES = 1_000_000, 250, 5000
 SMALL_INDEX = 13_000
 QUERIES, EXACT_QUERIES = 5000, 200
-BACKLOG = 50_000
+BACKLOG = 40_000
 
 
 def run(bench: Bench) -> Iterator[Table]:
@@ -34,7 +34,7 @@ def run(bench: Bench) -> Iterator[Table]:
         imported = newsroom.import_archive(archive)
         rows = [["`wirecoder import`", figure(imported.seconds), megabytes(imported.peak_memory)]]
 
-        lane = newsroom.lane(newsroom.wire(1, islice(on_the_wire(queries), bench.scaled(BACKLOG))))
+        lane = newsroom.lane(newsroom.wire(1, islice(on_the_wire(queries), BACKLOG)))
         note("copying the store and fitting")
         began = time.perf_counter()
         with newsroom.serving(lane, "--role", "code") as replica:

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 from benchmarks.corpus import write_lines
-from benchmarks.processes import PROJECT, Cost, cost_of, running, scratch_folder, wirecoder
+from benchmarks.processes import PROJECT, Cost, Process, cost_of, running, scratch_folder, wirecoder
 from benchmarks.replica import Replica, serving
 from wirecoder import CodedStory, Story, limits
 
@@ -43,8 +43,8 @@ class Lane:
 
 
 class Newsroom:
-    def __init__(self, address: str, folder: Path) -> None:
-        self.address, self.folder = address, folder
+    def __init__(self, broker: Process, address: str, folder: Path) -> None:
+        self._broker, self.address, self.folder = broker, address, folder
         self._client = {"bootstrap.servers": address, "log_level": 3}
         self._admin = AdminClient(self._client)
         self._producer = Producer({**self._client, "compression.type": "lz4", "linger.ms": 0})
@@ -80,6 +80,14 @@ class Newsroom:
         settings = {"message.timestamp.type": "LogAppendTime", "max.message.bytes": str(limits.RECORD_BYTES)}
         self._admin.create_topics([NewTopic(topic, partitions, config=settings)])[topic].result()
         self._partitions[topic] = partitions
+        self._broker.wait_until(lambda: self._has_leaders(topic))
+
+    def _has_leaders(self, topic: str) -> bool:
+        try:
+            self.length(topic)
+        except KafkaException:
+            return False
+        return True
 
     def send(self, topic: str, message: Message) -> None:
         self._producer.produce(topic, key=message[0], value=message[1])
@@ -134,7 +142,7 @@ def open_newsroom() -> Iterator[Newsroom]:
         assert kafka.popen.stdout is not None
         if not (address := kafka.popen.stdout.readline().decode().strip()):
             raise kafka.failure("did not start")
-        yield Newsroom(address, folder)
+        yield Newsroom(kafka, address, folder)
 
 
 def as_fields(story: Story, story_id: str) -> dict[str, Any]:

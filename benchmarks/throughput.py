@@ -15,6 +15,7 @@ from benchmarks.table import Table, accuracy, figure, ratio
 from wirecoder import CodedStory
 
 BACKLOG, BACKLOG_FOR_QUIX = 200_000, 15_000
+SEVERAL_BATCHES = 20_000
 REPLICAS = {
     "wirecoder, `--role code --no-reasons`": ["--role", "code", "--no-reasons"],
     "wirecoder, `--role code`": ["--role", "code"],
@@ -33,7 +34,7 @@ def run(bench: Bench) -> Iterator[Table]:
     results = {}
     with open_newsroom() as newsroom:
         newsroom.import_archive(corpus.train)
-        sizes = {BY_HAND: bench.scaled(BACKLOG), QUIX: bench.scaled(BACKLOG_FOR_QUIX)}
+        sizes = {BY_HAND: max(bench.scaled(BACKLOG), SEVERAL_BATCHES), QUIX: bench.scaled(BACKLOG_FOR_QUIX)}
         wires = {name: newsroom.wire(1, islice(on_the_wire(corpus.test), size)) for name, size in sizes.items()}
         for name, options in REPLICAS.items():
             lane = newsroom.lane(wires[BY_HAND])
