@@ -65,14 +65,18 @@ def main() -> None:
     arguments = parse_arguments()
     results = reserve_standard_output()
     bench = Bench(arguments.corpora, arguments.cache, arguments.scale, arguments.soak_minutes)
+    failed = []
     for name in arguments.names or USUAL:
         began = time.monotonic()
         try:
             for table in import_module(f"benchmarks.{name}").run(bench):
                 print(table, file=results, flush=True)
         except WirecoderError as failure:
-            sys.exit(f"{name}: {failure}")
+            note(f"{name} failed: {failure}")
+            failed.append(name)
         note(f"{name} took {time.monotonic() - began:.0f} s")
+    if failed:
+        sys.exit(f"failed: {' '.join(failed)}")
 
 
 if __name__ == "__main__":
