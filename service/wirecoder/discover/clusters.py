@@ -13,6 +13,7 @@ from wirecoder.index.matrix import TermMatrix
 from wirecoder.messages import Story
 from wirecoder.methods.common_words import common_terms
 from wirecoder.progress import Progress, silent
+from wirecoder.text.lexicon import weigh
 from wirecoder.versions import standing
 
 TERMS = 8
@@ -20,6 +21,9 @@ TYPICAL = 3
 
 SPELLERS = 5
 """Telling words are taken from this many of a cluster's most typical stories."""
+
+IDF_DISCOUNT = 0.5
+"""Taken off every inverse document frequency, which halves the weight of a word that is in every story."""
 
 _METHODS = {"seeded": grouping.seeded, "kmeans": grouping.kmeans, "linking": grouping.linking}
 
@@ -49,18 +53,27 @@ def cluster(
         return []
     progress("Weighing terms", 0, None)
     matrix = TermMatrix(stories)
-    labels = _labels(matrix, clusters, method, progress)
+    common = common_terms(matrix.lexicon)
+    labels = _labels(_shared_terms(matrix, common), clusters, method, progress)
     progress("Describing clusters", 0, None)
     order = np.argsort(labels, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
-    portraits = _Portraits(matrix, [story.id for story in stories])
+    portraits = _Portraits(matrix, common, [story.id for story in stories])
     return [portraits.of(members) for members in sorted(groups, key=lambda members: (-len(members), members[0]))]
 
 
-def _labels(matrix: TermMatrix, clusters: int | None, method: ClusterMethod, progress: Progress) -> Array:
+def _shared_terms(matrix: TermMatrix, common: Array) -> Rows:
+    """The vectors to cluster. With no codes to learn from, nothing else would discount the words that all stories have.
+
+    A term that only one story has is left out too. It adds to no cosine, and holds that story where it started.
+    """
+    vectors, lexicon = matrix.vectors, matrix.lexicon
+    vectors = weigh(vectors.where(~common[vectors.keys]), 1 - IDF_DISCOUNT / lexicon.rarities(vectors.height))
+    return vectors.where(vectors.keys < np.count_nonzero(lexicon.frequencies > 1))
+
+
+def _labels(shared: Rows, clusters: int | None, method: ClusterMethod, progress: Progress) -> Array:
     """A loner, which shares no term with any other story, stands alone unless that would make too many clusters."""
-    # A term that only one story has adds nothing to any cosine between two, and holds that story where it started.
-    shared = matrix.vectors.where(matrix.vectors.keys < np.count_nonzero(matrix.lexicon.frequencies > 1))
     sociable, loners = np.flatnonzero(shared.lengths), np.flatnonzero(shared.lengths == 0)
     labels = np.zeros(shared.height, np.int64)
     made = 0
@@ -78,10 +91,9 @@ def _labels(matrix: TermMatrix, clusters: int | None, method: ClusterMethod, pro
 class _Portraits:
     """A word is telling as far as it weighs more in a cluster's stories than in the rest, on average."""
 
-    def __init__(self, matrix: TermMatrix, ids: list[str]) -> None:
-        self._matrix, self._ids = matrix, ids
+    def __init__(self, matrix: TermMatrix, common: Array, ids: list[str]) -> None:
+        self._matrix, self._common, self._ids = matrix, common, ids
         self._whole = np.bincount(matrix.vectors.keys, matrix.vectors.values, matrix.lexicon.width)
-        self._common = common_terms(matrix.lexicon)
         self._sum = np.zeros(matrix.lexicon.width, np.float32)
 
     def of(self, members: Array) -> Cluster:

@@ -1,7 +1,5 @@
 """The clustering methods. Each takes stories' vectors, and gives the number of each story's cluster."""
 
-import math
-
 import numpy as np
 
 from wirecoder.compiled import Array, Rows
@@ -32,21 +30,25 @@ def kmeans(vectors: Rows, clusters: int | None, progress: Progress) -> Array:
 
 
 def linking(vectors: Rows, clusters: int | None, progress: Progress) -> Array:
+    """By closest pairs, until there are so many clusters or else to the first dip in the pairs' distances."""
     if vectors.height > MOST_LINKED:
         raise BadInput(f"linking takes at most {MOST_LINKED:,} stories: for more, use the method seeded", "too_large")
     progress("Linking", 0, None)
-    links = Links(vectors)
+    links = Links(vectors, "single")
     if clusters:
         return links.after(vectors.height - clusters)
     return links.after(links.first_dip() or links.fullest(_rule_of_thumb(vectors.height)))
 
 
 def seeded(vectors: Rows, clusters: int | None, progress: Progress) -> Array:
-    """k-means from the summed vectors of the largest clusters in a linked sample."""
+    """k-means from the summed vectors of the largest clusters in a linked sample.
+
+    The sample is linked by average distance, since closest pairs chain different subjects into one seed.
+    """
     progress("Linking a sample", 0, None)
     sample = _sample(vectors.height, max(SAMPLE, SAMPLE_PER_CLUSTER * min(clusters or 0, MOST_CLUSTERS)))
-    links = Links(vectors.take(sample))
-    if not clusters and (joins := links.first_dip()):
+    links = Links(vectors.take(sample), "average")
+    if not clusters and (joins := links.widest_leap()):
         linked = links.after(joins)
         clusters = min(int(np.count_nonzero(np.bincount(linked) > 1)), MOST_CHOSEN)
     else:
@@ -70,4 +72,4 @@ def _sample(stories: int, size: int) -> Array:
 
 
 def _rule_of_thumb(stories: int) -> int:
-    return min(math.ceil(math.sqrt(stories / 2)), MOST_CHOSEN)
+    return min(round(stories**0.5), MOST_CHOSEN)

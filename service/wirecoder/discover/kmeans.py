@@ -6,9 +6,9 @@ from wirecoder.compiled import Array, Rows, kernel, row_of
 from wirecoder.progress import Progress, silent
 
 NOWHERE = -1
-MOST_ROUNDS = 50
+MOST_ROUNDS = 30
 
-SETTLED = 0.001
+SETTLED = 0.002
 """The share of stories that may still be moving at the end. The last few take many rounds and change no cluster."""
 
 
