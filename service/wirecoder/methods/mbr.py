@@ -58,7 +58,7 @@ class Mbr(Struct, frozen=True):
 
     def score(self, batch: Batch) -> Rows:
         queries, segment = Placed.of(batch.vectors, batch.bags.mentions[:, PLACE], self.weights), batch.segment
-        return self._votes(queries, self._shortlist(queries, segment, segment.voters), segment.codes)
+        return self._scores(queries, self._shortlist(queries, segment, segment.voters), segment.codes)
 
     def _tried(self, archive: Archive, folds: list[Fold], progress: Progress) -> tuple[Self, Trial]:
         """With the proximity that does best on a sample of the held-out stories, and its scores for them all."""
@@ -70,7 +70,7 @@ class Mbr(Struct, frozen=True):
 
         def trial(method: Self, rows: Array) -> Trial:
             stories = held_out[rows]
-            return Trial(stories, method._votes(self.stories.take(stories), shortlist.take(rows), segment.codes))
+            return Trial(stories, method._scores(self.stories.take(stories), shortlist.take(rows), segment.codes))
 
         everyone = np.arange(len(held_out))
         sample = everyone[:: max(len(everyone) // TRIED_ON, 1)]
@@ -86,10 +86,14 @@ class Mbr(Struct, frozen=True):
         searchable = structs.replace(segment, vectors=self.stories.terms, postings=self.postings)
         return searchable.nearest(terms._replace(values=shares), SHORTLIST * self.neighbours, among)
 
-    def _votes(self, queries: Placed, shortlist: Rows, codes: Rows) -> Rows:
+    def _scores(self, queries: Placed, shortlist: Rows, codes: Rows) -> Rows:
         found = likenesses(queries, self.stories, shortlist, self.weights, self.proximity)
-        nearest = strongest(found, found.values, self.neighbours)
-        return vote(nearest._replace(values=nearest.values * self.shares[nearest.keys]), codes, self.code_count, False)
+        return votes(strongest(found, found.values, self.neighbours), self.shares, codes, self.code_count)
+
+
+def votes(nearest: Rows, shares: Array, codes: Rows, code_count: int) -> Rows:
+    """Each code's sum of 1 - distance over the neighbours that carry it. Near copies share one vote."""
+    return vote(nearest._replace(values=nearest.values * shares[nearest.keys]), codes, code_count, False)
 
 
 def _best_f1(archive: Archive, trial: Trial) -> float:

@@ -93,14 +93,13 @@ def _score(
         if not place_of[term]:
             continue
         score += weights[term]
-        # Unknown terms all have one number, so their places cannot be told apart.
-        if term == unknown:
-            continue
         for earlier in shared[:count][::-1]:
             if places[entry] - places[earlier] > window:
                 break
-            if abs(place_of[term] - place_of[terms[earlier]]) <= window:
-                score += bonus * min(weights[term], weights[terms[earlier]])
+            other = terms[earlier]
+            # Unknown terms share one number, but only the query itself has any, so they are as close there as here.
+            if term == unknown or other == unknown or abs(place_of[term] - place_of[other]) <= window:
+                score += bonus * min(weights[term], weights[other])
         shared[count] = entry
         count += 1
     return score
