@@ -8,7 +8,7 @@ from wirecoder.quality import summary
 from wirecoder.quality.evaluation import Evaluation
 from wirecoder.quality.markup import tag
 from wirecoder.quality.plots import GREY, Axis, Line, Point, plot
-from wirecoder.quality.table import Table
+from wirecoder.quality.table import Table, printable
 
 FIFTHS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 
@@ -46,7 +46,7 @@ def page(archive: str, tested_on: str, results: Sequence[Evaluation]) -> str:
 
 def _table(table: Table) -> Element:
     def row(kind: str, cells: list[str]) -> Element:
-        names, figures = cells[: table.names], cells[table.names :]
+        names, figures = map(printable, cells[: table.names]), cells[table.names :]
         return tag("tr", *(tag(kind, cell, class_="name") for cell in names), *(tag(kind, cell) for cell in figures))
 
     rows = tag("table", row("th", table.headings), *(row("td", cells) for cells in table.rows))
