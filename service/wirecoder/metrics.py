@@ -106,7 +106,7 @@ class Readings(Collector):
             bounds = interval([(len(score.right), len(rest(score))) for score in audits]) or ()
             ends: dict[Labels, float] = dict(zip([("lower",), ("upper",)], bounds, strict=False))
             yield _gauges(f"audit_{share}_bound", f"The 95% interval of the audit's {share}.", ("bound",), ends)
-        if (ledger := self._service.ledger) and (marked := ledger.count_audited(since)):
+        if (keeper := self._service.keeper) and (marked := keeper.ledger.count_audited(since)):
             answered = sum(score.at >= since for score in audits)
             yield _gauge("audit_marked_stories", f"Stories marked for audit in the last {WINDOW_DAYS} days.", marked)
             yield _gauge(

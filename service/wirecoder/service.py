@@ -28,7 +28,7 @@ _STOP_SECONDS = 25
 
 
 class Service:
-    """`follower`, `refitter` and `ledger` are None while the cache is being opened or rebuilt."""
+    """`follower`, `refitter` and `keeper` are None while the cache is being opened or rebuilt."""
 
     def __init__(self, settings: Settings, broker: Broker) -> None:
         self.settings = settings
@@ -37,7 +37,7 @@ class Service:
         self.activity = Activity(self.registry)
         self.follower: Follower | None = None
         self.refitter: Refitter | None = None
-        self.ledger: Ledger | None = None
+        self.keeper: LedgerKeeper | None = None
         self.stopping = asyncio.Event()
 
     def stop(self) -> None:
@@ -92,8 +92,9 @@ class Service:
                     return
                 self.follower, self.refitter = follower, Refitter(follower, self.settings, self.activity)
 
-                keeper = self._keeper(replica, stack) if self.settings.roles & {Role.LEARN, Role.DESK} else None
-                await self._work(follower, self.refitter, keeper)
+                if self.settings.roles & {Role.LEARN, Role.DESK}:
+                    self.keeper = self._keeper(replica, stack)
+                await self._work(follower, self.refitter, self.keeper)
 
     async def _work(self, follower: Follower, refitter: Refitter, keeper: LedgerKeeper | None) -> None:
         """Workers end by themselves when told to stop. The other loops run for as long as a worker does."""
@@ -111,8 +112,8 @@ class Service:
         topic = self.settings.connection.topics.assignments
         # A desk's ledger has been read without being acted on, so a learner must not resume from it.
         name = f"ledger-{digest(topic, Role.LEARN in self.settings.roles)}.sqlite"
-        self.ledger = stack.enter_context(closing(Ledger(replica.store.folder / name)))
-        return LedgerKeeper(self.ledger, self.broker, topic, self.activity.pulse("ledger"))
+        ledger = stack.enter_context(closing(Ledger(replica.store.folder / name)))
+        return LedgerKeeper(ledger, self.broker, topic, self.activity.pulse("ledger"))
 
     async def _code(self, follower: Follower) -> None:
         await first_of(follower.moved.until(lambda: follower.edition), self.stopping.wait())
@@ -132,6 +133,6 @@ class Service:
         log.warning("stopping with a batch unfinished: it will be done again")
 
     def _stand_down(self) -> None:
-        self.follower = self.refitter = self.ledger = None
+        self.follower = self.refitter = self.keeper = None
         for pulse in self.activity.pulses.values():
             pulse.rest()

@@ -25,6 +25,7 @@ CREATE UNIQUE INDEX entries_by_story ON entries (story_id, at, partition, offset
 CREATE INDEX entries_by_time ON entries (at);
 CREATE INDEX replacements ON entries (replaces) WHERE replaces IS NOT NULL;
 CREATE INDEX for_review ON entries (review, at) WHERE review IS NOT NULL;
+CREATE INDEX for_desk ON entries (at) WHERE review IS NOT NULL OR held;
 
 CREATE TABLE positions (partition INTEGER PRIMARY KEY, position INTEGER);
 CREATE TABLE tended (position INTEGER);

@@ -25,6 +25,7 @@ class Session:
     """One transaction."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
         self.run = connection.execute
 
     def value(self, query: str, *parameters: object) -> Any:

@@ -1,13 +1,13 @@
 """A replica's copy of the training topic, with each story's standing worked out as its facts arrive."""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
-from wirecoder import clock
+from wirecoder import clock, slots
 from wirecoder.brokers.interface import Record
 from wirecoder.errors import WirecoderError
 from wirecoder.training import facts, scoreboard
@@ -24,8 +24,10 @@ _SCHEMA = f"""
 CREATE TABLE place (position INTEGER NOT NULL, last_import INTEGER NOT NULL);
 INSERT INTO place VALUES (0, 0);
 
-CREATE TABLE facts (key TEXT PRIMARY KEY, story_id TEXT, offset INTEGER, timestamp INTEGER, value BLOB);
-CREATE INDEX facts_by_story ON facts (story_id);
+{";".join(slots.SCHEMA)};
+CREATE TABLE records (key TEXT PRIMARY KEY, story_id TEXT, offset INT, timestamp INT, slot INT, size INT);
+CREATE INDEX records_by_story ON records (story_id);
+CREATE VIEW facts AS SELECT *, (SELECT substr(bytes, 1, size) FROM slots WHERE id = slot) AS value FROM records;
 
 CREATE TABLE links (story_id TEXT, other_id TEXT, PRIMARY KEY (story_id, other_id)) WITHOUT ROWID;
 
@@ -76,7 +78,8 @@ class Store:
             self._log_holds_erased_text = not self._database.flush_log()
 
     def _take(self, session: Session, records: Sequence[Record], position: int) -> None:
-        rows, links = [], []
+        latest: dict[str, tuple[str | None, Record]] = {}
+        links = []
         last_import = 0
         for record in records:
             try:
@@ -92,11 +95,22 @@ class Store:
             if isinstance(fact, facts.Imported | facts.Importing):
                 last_import = record.timestamp
             self._log_holds_erased_text |= isinstance(fact, facts.Erased)
-            rows.append((fact.key, story_id, record.offset, record.timestamp, record.value))
+            latest[fact.key] = story_id, record
         session.run("UPDATE place SET last_import = max(last_import, ?)", (last_import,))
-        session.write("INSERT OR REPLACE INTO facts VALUES {}", rows)
+        _keep(session, latest)
         session.write("INSERT OR IGNORE INTO links VALUES {}", links)
-        _record(session, standings_of(session, {story_id for _, story_id, *_ in rows if story_id}), position)
+        _record(session, standings_of(session, {story_id for story_id, _ in latest.values() if story_id}), position)
+
+
+def _keep(session: Session, latest: Mapping[str, tuple[str | None, Record]]) -> None:
+    """Store each record under its key, leaving no trace of the one that was there."""
+    for (slot,) in session.among("SELECT slot FROM records WHERE key IN ({})", latest):
+        slots.erase(session.connection, slot)
+    rows = []
+    for key, (story_id, record) in latest.items():
+        value = record.value or b""
+        rows.append((key, story_id, record.offset, record.timestamp, slots.fill(session.connection, value), len(value)))
+    session.write("INSERT OR REPLACE INTO records VALUES {}", rows)
 
 
 def _record(session: Session, standings: Collection[Standing], position: int) -> None:

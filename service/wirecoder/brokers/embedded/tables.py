@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct, json, msgpack
 
-from wirecoder.brokers.embedded import slots
+from wirecoder import slots
 from wirecoder.brokers.interface import Outgoing, Page, Record, StoredRecord
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
 from wirecoder.errors import WirecoderError
@@ -68,7 +68,19 @@ class Tables:
                         self._db.execute(statement)
         if (found := self._number("PRAGMA user_version")) != FORMAT:
             raise WirecoderError(f"{path} has format {found}, and this version of wirecoder reads format {FORMAT}")
-        self._db.execute("PRAGMA journal_mode = WAL")
+        self._start_journal()
+
+    def _start_journal(self) -> None:
+        """SQLite does not wait for this lock, and several processes may open a new file at once."""
+        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+        while True:
+            try:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
 
     def close(self) -> None:
         self._db.close()
@@ -164,8 +176,15 @@ class Tables:
             ).rowcount
 
     def empty_journal(self) -> None:
-        """The write-ahead log holds old copies of pages, and so text that the tables have erased."""
-        self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        """The write-ahead log holds old copies of pages, and so text that the tables have erased.
+
+        Gives way to a long reader, such as a backup: the broker tries again every minute.
+        """
+        self._db.execute("PRAGMA busy_timeout = 200")
+        try:
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        finally:
+            self._db.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_SECONDS * 1000}")
 
     @contextmanager
     def _transaction(self, kind: str) -> Iterator[None]:
