@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions, NewTopic
@@ -21,6 +22,16 @@ def finish(futures):
     return [future.result(WAIT) for future in futures.values()]
 
 
+def insist(request):
+    """Finish a request that is safe to repeat, while the cluster may be changing under it."""
+
+    def attempt():
+        with suppress(KafkaException):
+            return finish(request())
+
+    return wait_until(attempt, "Kafka to grant a request")
+
+
 class Outsider:
     """Each change returns once the broker has applied it."""
 
@@ -36,8 +47,15 @@ class Outsider:
         standard = {"group.id": "outsider", "enable.auto.commit": False, "isolation.level": "read_committed"}
         return Consumer(self.settings | standard | {"fetch.wait.max.ms": 50} | dotted(settings))
 
+    def topics(self):
+        def attempt():
+            with suppress(KafkaException):
+                return self.admin.list_topics(timeout=5).topics
+
+        return wait_until(attempt, "the list of topics")
+
     def partitions(self, topic):
-        found = self.admin.list_topics(timeout=WAIT).topics.get(topic)
+        found = self.topics().get(topic)
         return sorted(found.partitions) if found else []
 
     def create(self, topic, partitions=1, **settings):
@@ -53,13 +71,14 @@ class Outsider:
         wait_until(lambda: len(self.partitions(topic)) == partitions, "new partitions")
 
     def setting(self, topic, name):
-        [settings] = finish(self.admin.describe_configs([ConfigResource("topic", topic)]))
+        [settings] = insist(lambda: self.admin.describe_configs([ConfigResource("topic", topic)]))
         return settings[name].value
 
     def alter(self, topic, **settings):
         changes = {name: str(value) for name, value in dotted(settings).items()}
         entries = [ConfigEntry(*change, incremental_operation=AlterConfigOpType.SET) for change in changes.items()]
-        finish(self.admin.incremental_alter_configs([ConfigResource("topic", topic, incremental_configs=entries)]))
+        resource = ConfigResource("topic", topic, incremental_configs=entries)
+        insist(lambda: self.admin.incremental_alter_configs([resource]))
         wait_until(lambda: all(self.setting(topic, name) == changes[name] for name in changes), "new settings")
 
     def age_out(self, topic, partition, before):
@@ -71,18 +90,17 @@ class Outsider:
         return {found.partition: found.offset for found in answer.topic_partitions}
 
     def expire_offsets(self, group):
-        def deleted():
-            try:
-                return finish(self.admin.delete_consumer_groups([group]))
-            except KafkaException as refusal:
-                assert refusal.args[0].code() == KafkaError.NON_EMPTY_GROUP, refusal
-                return False
+        insist(lambda: self.admin.delete_consumer_groups([group]))
 
-        wait_until(deleted, f"{group} to be empty")
+    def describe(self, group):
+        """Through a new client each time: librdkafka holds on to a coordinator that has moved."""
+        clients = []
 
-    def members(self, group):
-        [description] = finish(self.admin.describe_consumer_groups([group]))
-        return description.members
+        def ask():
+            clients[:] = [AdminClient(self.settings)]
+            return clients[0].describe_consumer_groups([group])
+
+        return insist(ask)[0]
 
     def read(self, topic, isolation="read_committed"):
         """Everything in the topic that can be read now, each partition in order."""

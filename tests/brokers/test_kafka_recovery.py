@@ -185,7 +185,7 @@ async def test_a_spare_replica_is_healthy_and_takes_over(broker, connection, top
             await feed(broker, echo, range(5))
             await eventually(lambda: first.lags and second.lags)
         await feed(broker, echo, range(5, 10))
-    assert outsider.members(connection.code_group) == []
+    assert outsider.describe(connection.code_group).members == []
     assert await coded_ids(broker, topics) == list(range(10))
 
 

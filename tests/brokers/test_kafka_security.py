@@ -66,6 +66,7 @@ def secured(tmp_path_factory):
         "listener.name.sasl.plain.sasl.jaas.config": f'{modules}.plain.PlainLoginModule required user_desk="{SECRET}";',
         "listener.name.sasl.scram-sha-512.sasl.jaas.config": f"{modules}.scram.ScramLoginModule required;",
         "listener.name.baresasl.scram-sha-256.sasl.jaas.config": f"{modules}.scram.ScramLoginModule required;",
+        "listener.name.baresasl.scram-sha-256.connections.max.reauth.ms": 2000,
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
         "super.users": "User:ANONYMOUS",
     }
@@ -121,6 +122,17 @@ async def test_both_groups_work_with_only_the_documented_access(secured, listene
             await eventually(lambda: echo.committed == 20 and len(corrections) == 3 and notes.lags)
         assert await coded_ids(broker, topics) == list(range(20))
     assert SECRET not in caplog.text + repr(connection)
+
+
+async def test_work_goes_on_when_the_broker_ends_a_login(secured):
+    connection = connection_to(secured, "BARESASL", login("SCRAM-SHA-256"))
+    echo = Echo(connection.topics)
+    async with open_broker(connection) as broker, running(broker.transform, echo):
+        for n in range(10):
+            await broker.publish(numbered(connection.topics.stories, [n]))
+            await asyncio.sleep(0.3)
+        await eventually(lambda: echo.committed == 10)
+        assert await coded_ids(broker, connection.topics) == list(range(10))
 
 
 async def refusal(connection, caplog):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from signal import SIGCONT, SIGKILL, SIGSTOP
 
-from tests.brokers.outsider import finish, wait_until
+from tests.brokers.outsider import wait_until
 
 _ON_JOINING = ("before-acquiring", "producer-started")
 
@@ -91,19 +91,18 @@ def writes_refused(stage):
 
 
 def _coordinator(stage, group):
-    [description] = finish(stage.outsider.admin.describe_consumer_groups([f"{stage.prefix}.{group}"]))
-    return stage.cluster.nodes[description.coordinator.id]
+    return stage.cluster.nodes[stage.outsider.describe(f"{stage.prefix}.{group}").coordinator.id]
 
 
 def _replicas_of(stage, topic):
-    return stage.outsider.admin.list_topics(topic, timeout=60).topics[topic].partitions.values()
+    return stage.outsider.topics()[topic].partitions.values()
 
 
 def _restart_brokers(stage):
     """The fault is over when every copy is in sync again. A second loss before that would be a different fault."""
 
     def in_sync():
-        topics = stage.outsider.admin.list_topics(timeout=60).topics.values()
+        topics = stage.outsider.topics().values()
         return all(len(each.isrs) == len(each.replicas) for topic in topics for each in topic.partitions.values())
 
     stage.cluster.start()
@@ -121,6 +120,15 @@ def broker_killed(stage):
     """With three brokers and a transactional id for each partition, one that leads partitions or coordinates them."""
     leaders = sorted({each.leader for each in _replicas_of(stage, stage.topics.assignments)})
     _work_without(stage, stage.cluster.nodes[stage.chance.choice(leaders)])
+
+
+def broker_frozen(stage):
+    """Like a machine that has lost power: its connections stay open and nothing answers."""
+    node = stage.chance.choice(stage.cluster.nodes)
+    node.process.send_signal(SIGSTOP)
+    stage.wait_for_work()
+    node.process.send_signal(SIGCONT)
+    _restart_brokers(stage)
 
 
 def training_leader_killed(stage):
@@ -177,6 +185,7 @@ OF_REPLICAS = {
 }
 OF_BROKERS = {
     "partition leader killed": broker_killed,
+    "broker frozen": broker_frozen,
     "training leader killed": training_leader_killed,
     "code coordinator killed": partial(coordinator_killed, "code"),
     "learn coordinator killed": partial(coordinator_killed, "learn"),

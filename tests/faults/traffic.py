@@ -101,4 +101,5 @@ def check_stores(replicas, script, *newcomers):
     assert all(other == first for other in others)
     assert {story_id: sorted(first[story_id]["codes"]) for story_id in script.final_codes} == script.final_codes
     for replica in replicas:
-        assert "Traceback" not in replica.log(), replica.log()
+        _, found, rest = replica.log().partition("Traceback")
+        assert not found, rest[:3000]

@@ -65,16 +65,19 @@ class Client:
     async def _connect(self) -> None:
         async with self._connecting:
             if not self._connected:
-                await self._kafka.bootstrap()
-                self._connected = True
-                self._cluster.remember(self._kafka.cluster.brokers())
+                try:
+                    await self._kafka.bootstrap()
+                    self._connected = True
+                finally:
+                    if not self._connected:
+                        self._cluster.widen_search()
 
     async def _any_node(self) -> Any:
         nodes = [node.nodeId for node in self._kafka.cluster.brokers()]
         for node in random.sample(nodes, len(nodes)):
             if await self._kafka.ready(node, group=ConnectionGroup.COORDINATION):
                 return node
-        raise errors.KafkaConnectionError("no broker answers")
+        raise errors.KafkaConnectionError
 
     async def leaders(self, topic: str) -> dict[int, int]:
         """The node that leads each partition, -1 while none does. Empty if there is no such topic."""
@@ -84,6 +87,7 @@ class Client:
         doing = f"look up {topic}"
         reply = await self.ask(doing, MetadataRequest([topic], allow_auto_topic_creation=False))
         self._kafka.cluster.update_metadata(reply)
+        self._cluster.remember(reply.brokers)
         [(error_code, _, _, partitions)] = reply.topics
         if error_code != errors.UnknownTopicOrPartitionError.errno:
             self.check(doing, error_code)

@@ -30,23 +30,29 @@ class Cluster:
             host, _, port = address.rpartition(":")
             if not host or "/" in host or "@" in host or not port.isdecimal() or not 0 < int(port) < 65536:
                 raise WirecoderError("Kafka's address is HOST:PORT, or several of those with commas between")
-        self._discovered: list[str] = []
+        # Every client holds this very list, and reads it whenever it connects afresh.
+        self._addresses = list(self._given)
         self._login = {"client_id": "wirecoder", **_security_settings(security)}
         self._closing: set[asyncio.Task[None]] = set()
 
     def settings(self, **particular: Any) -> dict[str, Any]:
-        """Arguments for any aiokafka client. It can start while the brokers that the user named are down."""
-        addresses = sorted({*self._given, *self._discovered})
-        return {"bootstrap_servers": addresses, "request_timeout_ms": REQUEST_SECONDS * 1000} | self._login | particular
+        """Arguments for any aiokafka client."""
+        shared = {"bootstrap_servers": self._addresses, "request_timeout_ms": REQUEST_SECONDS * 1000}
+        return shared | self._login | particular
 
     async def check_reachable(self) -> None:
         """Raise the reason if no broker lets us in. aiokafka's own start-up hides it."""
-        self._discovered = await self._first_answer(self._given, "Kafka at")
-        if not set(self._discovered) <= set(self._given):
-            await self._first_answer(self._discovered, "Kafka's advertised address")
+        self._addresses[:] = await self._first_answer(self._given, "Kafka at")
+        if not set(self._addresses) <= set(self._given):
+            await self._first_answer(self._addresses, "Kafka's advertised address")
 
     def remember(self, brokers: Iterable[tuple[Any, ...]]) -> None:
-        self._discovered = _addresses(brokers)
+        """New connections go to the brokers that are alive. One that has gone silent would hold each of them up."""
+        self._addresses[:] = _addresses(brokers) or self._given
+
+    def widen_search(self) -> None:
+        """No broker answered, and all may have moved: try the addresses that the user gave as well."""
+        self._addresses[:] = {*self._addresses, *self._given}
 
     async def _first_answer(self, addresses: list[str], what: str) -> list[str]:
         greetings = [asyncio.create_task(self._greet(address)) for address in addresses]

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import TypeVar
@@ -53,6 +54,10 @@ def outage(doing: str, error: Exception) -> Unavailable:
         return Unavailable(f"cannot {doing}: Kafka did not answer in time")
     if isinstance(error, _FORBIDDEN):
         return Forbidden(f"cannot {doing}: Kafka's access rules forbid it ({error})")
+    if isinstance(error, errors.ProducerFenced | errors.CommitFailedError):
+        return Unavailable(f"cannot {doing}: this replica was too slow, or another has taken over")
+    if isinstance(error, errors.KafkaConnectionError | errors.NodeNotReadyError):
+        return Unavailable(f"cannot {doing}: no connection to the broker")
     cause = error.__cause__ if type(error) is errors.KafkaError and error.__cause__ else error
     return Unavailable(f"cannot {doing}: {str(cause) or type(cause).__name__}")
 
@@ -76,5 +81,7 @@ def silence_aiokafka() -> None:
 
 
 def _is_not_about_aiokafka(entry: logging.LogRecord) -> bool:
-    error = entry.exc_info[1] if entry.exc_info else None
-    return not isinstance(error, errors.KafkaError | Dropped) and "aiokafka" not in entry.getMessage().lower()
+    _, error, trace = entry.exc_info or (None, None, None)
+    raised_in = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(trace)][-1:]
+    origin = " ".join([entry.getMessage(), *raised_in])
+    return not isinstance(error, errors.KafkaError | Dropped) and "aiokafka" not in origin.lower()
