@@ -78,9 +78,7 @@ def fit_outcome(
     for message in too_large:
         if message.topic != dead_letters:
             if layouts[message.topic].room < _AMPLE_ASSIGNMENT:
-                raise Unavailable(
-                    f"cannot write {size_of(message):,} bytes to {message.topic}: raise max.message.bytes"
-                )
+                raise Unavailable(f"an assignment does not fit {message.topic}: raise max.message.bytes")
             freaks.add(_source_offset(message))
     by_offset = {record.offset: record for record in records}
     refusal = BadInput("its assignment is too large for the assignments topic", "too_large")

@@ -10,6 +10,7 @@ from wirecoder.brokers.interface import Outcome, Page, Record
 
 T = TypeVar("T")
 Work = Callable[[Sequence[Record]], Awaitable[Outcome]]
+Run = list[tuple[Page, Outcome]]
 
 _AHEAD_ON_BACKLOG = 2
 """Full pages: one being worked on, and one ready so that the classifier never waits."""
@@ -20,9 +21,7 @@ _AHEAD_WHEN_LIVE = 8
 _NOTHING = Outcome((), lambda: None)
 
 
-async def worked_pages(
-    pages: AsyncGenerator[Page], work: Work, released: asyncio.Event
-) -> AsyncGenerator[list[tuple[Page, Outcome]]]:
+async def worked_pages(pages: AsyncGenerator[Page], work: Work, released: asyncio.Event) -> AsyncGenerator[Run]:
     """Each time, all the pages that are finished, in order. Reading and work go on while the caller commits them.
 
     Once `released` is set, yields what is in hand and ends. Closing it drops what is in hand.

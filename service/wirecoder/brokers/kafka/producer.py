@@ -23,7 +23,7 @@ sender.BACKOFF_OVERRIDE = 0.002
 
 
 class Producer:
-    """After any failure, `drop` it: a producer that has lost a write may go on to commit without it."""
+    """After any failure, `close` it: a producer that has lost a write may go on to commit without it."""
 
     def __init__(self, cluster: Cluster, transactional_id: str | None = None) -> None:
         self._cluster = cluster
@@ -56,13 +56,13 @@ class Producer:
         async with bounded("start a producer"):
             await self._kafka.start()
 
-    def drop(self) -> None:
+    def close(self) -> None:
         """Nothing more is sent, not even an abort. The next holder of the transactional id aborts what is open."""
         if not self._dropped:
             self._dropped = True
-            self._cluster.close_later(self._close())
+            self._cluster.close_later(self._stop())
 
-    async def _close(self) -> None:
+    async def _stop(self) -> None:
         try:
             with suppress(errors.KafkaError, Dropped):
                 await self._kafka.stop()

@@ -62,6 +62,6 @@ class Publisher:
     def close(self) -> None:
         if self._producer is not None and self._starting is not None:
             self._starting.cancel()
-            self._producer.drop()
+            self._producer.close()
         self._producer = self._starting = None
         self._layouts.clear()

@@ -12,12 +12,12 @@ from functools import partial
 from aiokafka import TopicPartition
 
 from wirecoder.brokers.connection import Connection
-from wirecoder.brokers.interface import Outcome, Watcher
+from wirecoder.brokers.interface import Outgoing, Watcher
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import patiently
 from wirecoder.brokers.kafka.packing import fit_outcome, parcels
-from wirecoder.brokers.kafka.pipeline import Work, unless_released, worked_pages
+from wirecoder.brokers.kafka.pipeline import Run, Work, unless_released, worked_pages
 from wirecoder.brokers.kafka.producer import Producer
 from wirecoder.brokers.kafka.reading import Reader
 from wirecoder.brokers.kafka.resuming import resume_offset
@@ -56,70 +56,67 @@ class Holder:
     def __init__(self, shift: Shift, partition: int) -> None:
         self._shift, self._partition = shift, partition
         self._topics, self._group = shift.connection.topics, shift.connection.code_group
-        self._signature = uuid.uuid4().hex
+        self._layouts: dict[str, Layout] = {}
+        self._story_partitions = 0
         self._backoff = Backoff()
-        self._in_doubt: tuple[int, list[Outcome]] = (-1, [])
+        # Stored with each offset, to tell afterwards whether a commit that seemed to fail was the one that landed.
+        self._signature = uuid.uuid4().hex
+        self._in_doubt: tuple[int, Run] | None = None
 
     async def hold(self, released: asyncio.Event) -> None:
+        cluster, transactional_id = self._shift.cluster, f"{self._group}.{self._topics.stories}.{self._partition}"
         while not released.is_set():
-            producer = Producer(self._shift.cluster, self._transactional_id())
             try:
-                with closing(Client(self._shift.cluster)) as client:
-                    await self._work(client, producer, released)
+                with closing(Client(cluster)) as client, closing(Producer(cluster, transactional_id)) as producer:
+                    offset = await unless_released(self._acquire(client, producer), released)
+                    if offset is not None:
+                        await self._work_from(offset, client, producer, released)
             except Unavailable as outage:
-                producer.drop()
                 self._shift.watcher.interrupted(str(outage))
                 await self._backoff.pause(released)
-            finally:
-                producer.drop()
-
-    def _transactional_id(self) -> str:
-        return f"{self._group}.{self._topics.stories}.{self._partition}"
 
     async def _acquire(self, client: Client, producer: Producer) -> int:
         """Returns the offset to go on from."""
+        topics = self._topics
+        for topic in (topics.assignments, topics.dead_letters):
+            self._layouts[topic] = await patiently(partial(layout_of, client, topics, topic))
+        self._story_partitions = len(await client.leaders(topics.stories))
         # 1. Start the producer. From here on, no earlier holder can commit.
         await producer.start()
-        # 2. Only then read the offset. It also tells whether a commit that failed had landed after all.
-        stored = await patiently(lambda: client.stored_offset(self._group, self._topics.stories, self._partition))
-        (offset, outcomes), self._in_doubt = self._in_doubt, (-1, [])
-        if stored == (offset, self._signature):
-            for outcome in outcomes:
-                outcome.committed()
-        return stored[0] if stored else await resume_offset(client, self._topics, self._partition)
+        # 2. Only then read the offset.
+        stored = await patiently(partial(client.stored_offset, self._group, topics.stories, self._partition))
+        if self._in_doubt and stored == (self._in_doubt[0], self._signature):
+            _count(self._in_doubt[1])
+        self._in_doubt = None
+        return stored[0] if stored else await resume_offset(client, topics, self._partition)
 
-    async def _work(self, client: Client, producer: Producer, released: asyncio.Event) -> None:
-        topics, partition, shift = self._topics, self._partition, self._shift
-        layouts: dict[str, Layout] = {}
-
-        async def prepare() -> int:
-            for topic in (topics.assignments, topics.dead_letters):
-                layouts[topic] = await patiently(partial(layout_of, client, topics, topic))
-            return await self._acquire(client, producer)
-
-        stored = await unless_released(prepare(), released)
-        if stored is None:
-            return
-        beside = (partition, len(await client.leaders(topics.stories)))
-        reader = Reader(client, topics.stories, {partition: stored}, shift.watcher.skipped, shift.fetch_bytes)
+    async def _work_from(self, offset: int, client: Client, producer: Producer, released: asyncio.Event) -> None:
+        """Returns when the partition is released, or when the producer is no longer safe to use."""
+        shift, partition = self._shift, self._partition
+        reader = Reader(client, self._topics.stories, {partition: offset}, shift.watcher.skipped, shift.fetch_bytes)
         async with aclosing(worked_pages(reader.pages(), shift.work, released)) as runs:
             async for run in runs:
-                last, _ = run[-1]
-                if (offset := last.positions[partition]) != stored:
-                    messages = [
-                        message
-                        for page, outcome in run
-                        for message in fit_outcome(outcome.messages, page.records, layouts, topics.dead_letters)
-                    ]
-                    self._in_doubt = (offset, [outcome for _, outcome in run])
-                    source = TopicPartition(topics.stories, partition)
-                    await producer.commit(
-                        parcels(messages, layouts, beside), self._group, source, offset, self._signature
-                    )
-                    stored, self._in_doubt = offset, (-1, [])
-                    for _, outcome in run:
-                        outcome.committed()
-                shift.advanced(partition, last.lag)
+                last_page, _ = run[-1]
+                if last_page.positions[partition] != offset:
+                    offset = last_page.positions[partition]
+                    await self._commit(producer, run, offset)
+                shift.advanced(partition, last_page.lag)
                 self._backoff.reset()
                 if producer.has_stray_request:
                     return
+
+    async def _commit(self, producer: Producer, run: Run, offset: int) -> None:
+        messages: list[Outgoing] = []
+        for page, outcome in run:
+            messages += fit_outcome(outcome.messages, page.records, self._layouts, self._topics.dead_letters)
+        packed = parcels(messages, self._layouts, beside=(self._partition, self._story_partitions))
+        source = TopicPartition(self._topics.stories, self._partition)
+        self._in_doubt = offset, run
+        await producer.commit(packed, self._group, source, offset, self._signature)
+        self._in_doubt = None
+        _count(run)
+
+
+def _count(run: Run) -> None:
+    for _, outcome in run:
+        outcome.committed()
