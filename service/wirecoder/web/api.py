@@ -1,49 +1,58 @@
-"""Stories and corrections over HTTP, in any format that the topics take."""
+"""Stories and corrections over HTTP, in any format that the topics take. Every role serves these."""
 
 import asyncio
+from collections.abc import Sequence
 
 import msgspec
-from aiohttp import web
 
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.feeds.wire import read_stories
 from wirecoder.learning.intake import accept_message
-from wirecoder.messages import Assignment, Correction
-from wirecoder.web.replies import SERVICE, reply
+from wirecoder.messages import Assignment, Correction, Story
+from wirecoder.service import Service
+from wirecoder.web.routes import Routes
 
-routes = web.RouteTableDef()
+routes = Routes[Service]()
+
+_SMALL_BYTES = 16 * 1024
+"""A message this small is coded on the event loop, in less time than it takes to hand it to a thread and back."""
 
 
-@routes.post("/v1/classify")
-async def classify(request: web.Request) -> web.Response:
-    """One assignment, or a list of them for a message with several stories. Nothing is published."""
-    service, body = request.app[SERVICE], await request.read()
+class Accepted(msgspec.Struct):
+    """The ids of the stories concerned. What was sent is durable."""
+
+    accepted: list[str]
+
+
+@routes.post("/v1/classify", raw=Story)
+async def classify(service: Service, body: bytes) -> Assignment | list[Assignment]:
+    """Code a story, and publish nothing. A message with several stories gets a list of assignments."""
     settings = service.settings
 
     def code() -> list[Assignment]:
         stories = read_stories(body, settings.mapping)
         return service.edition.code(stories, reasons=settings.reasons, ancestors=settings.ancestors)
 
-    assignments = await asyncio.to_thread(code)
-    return reply(assignments[0] if len(assignments) == 1 else assignments)
+    assignments = code() if len(body) <= _SMALL_BYTES else await asyncio.to_thread(code)
+    return assignments[0] if len(assignments) == 1 else assignments
 
 
-@routes.post("/v1/stories")
-async def send_stories(request: web.Request) -> web.Response:
-    service, body = request.app[SERVICE], await request.read()
+@routes.post("/v1/stories", 202, raw=Story)
+async def send_stories(service: Service, body: bytes) -> Accepted:
+    """Put a message on the stories topic."""
     stories = await asyncio.to_thread(read_stories, body, service.settings.mapping)
     await service.broker.publish([Outgoing(service.settings.connection.topics.stories, stories[0].id.encode(), body)])
-    return reply({"accepted": [story.id for story in stories]}, 202)
+    return Accepted([story.id for story in stories])
 
 
-@routes.post("/v1/corrections")
-async def send_correction(request: web.Request) -> web.Response:
-    service, body = request.app[SERVICE], await request.read()
+@routes.post("/v1/corrections", 202, raw=Correction)
+async def send_correction(service: Service, body: bytes) -> Accepted:
+    """Put a correction on the corrections topic."""
+    correction = await asyncio.to_thread(lambda: accept_message(body, service.replica.vocabulary()))
+    return await publish_corrections(service, [correction])
 
-    def read() -> Correction:
-        return accept_message(body, service.replica.vocabulary())
 
-    correction = await asyncio.to_thread(read)
-    topic = service.settings.connection.topics.corrections
-    await service.broker.publish([Outgoing(topic, correction.story_id.encode(), msgspec.msgpack.encode(correction))])
-    return reply({"accepted": [correction.story_id]}, 202)
+async def publish_corrections(service: Service, corrections: Sequence[Correction]) -> Accepted:
+    topic, encode = service.settings.connection.topics.corrections, msgspec.msgpack.encode
+    await service.broker.publish([Outgoing(topic, each.story_id.encode(), encode(each)) for each in corrections])
+    return Accepted([each.story_id for each in corrections])

@@ -1,19 +1,54 @@
 """The HTTP server: probes and metrics for all, and the API and the desk for those who may use them."""
 
-import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from prometheus_client import ProcessCollector
-from prometheus_client.exposition import choose_encoder
 
 from wirecoder import limits
 from wirecoder.errors import WirecoderError
 from wirecoder.metrics import Readings
 from wirecoder.service import Service
 from wirecoder.web import api
-from wirecoder.web.replies import SERVICE, errors_as_json, reply
+from wirecoder.web.guard import Guard, is_loopback
+from wirecoder.web.probes import probes
+from wirecoder.web.replies import refusal
+
+log = logging.getLogger(__name__)
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    # A story may be killed after it was shown, so no browser or proxy keeps a copy.
+    "Cache-Control": "no-store",
+}
+
+
+def application(service: Service) -> web.Application:
+    guard = Guard(service.settings.host, service.settings.token)
+
+    @web.middleware
+    async def answer(request: web.Request, handler: Handler) -> web.StreamResponse:
+        try:
+            guard.check(request)
+            response = await handler(request)
+        except (WirecoderError, web.HTTPClientError) as error:
+            response = refusal(error)
+        response.headers.extend(_HEADERS)
+        return response
+
+    app = web.Application(
+        client_max_size=limits.MESSAGE_BYTES, middlewares=[answer], handler_args={"auto_decompress": False}
+    )
+    app.add_routes([*probes(service), *api.routes.given(service)])
+    return app
 
 
 @asynccontextmanager
@@ -21,12 +56,7 @@ async def listening(service: Service) -> AsyncIterator[str]:
     """Serves until the block ends, and gives the address: port 0 takes any that is free."""
     service.registry.register(Readings(service))
     ProcessCollector(registry=service.registry)
-    app = web.Application(client_max_size=limits.MESSAGE_BYTES, middlewares=[errors_as_json])
-    app[SERVICE] = service
-    app.add_routes([web.get("/metrics", metrics), web.get("/healthz", health), web.get("/readyz", readiness)])
-    app.add_routes(api.routes)
-
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+    runner = web.AppRunner(application(service), access_log=None, shutdown_timeout=2)
     await runner.setup()
     host, port = service.settings.host, service.settings.port
     try:
@@ -34,22 +64,8 @@ async def listening(service: Service) -> AsyncIterator[str]:
             await web.TCPSite(runner, host, port).start()
         except OSError as error:
             raise WirecoderError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+        if not (is_loopback(host) or service.settings.token):
+            log.warning("the API and the desk are off: on %s they need WIRECODER_TOKEN", host)
         yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
     finally:
         await runner.cleanup()
-
-
-async def metrics(request: web.Request) -> web.Response:
-    encode, content_type = choose_encoder(request.headers.get("Accept", ""))
-    body = await asyncio.to_thread(encode, request.app[SERVICE].registry)
-    return web.Response(body=body, headers={"Content-Type": content_type})
-
-
-async def health(request: web.Request) -> web.Response:
-    stuck = request.app[SERVICE].stuck
-    return reply({"healthy": not stuck, "stuck": stuck}, 503 if stuck else 200)
-
-
-async def readiness(request: web.Request) -> web.Response:
-    why = request.app[SERVICE].not_ready
-    return reply({"ready": why is None, "reason": why}, 503 if why else 200)

@@ -2,31 +2,46 @@
 
 import msgspec
 from aiohttp import web
-from aiohttp.typedefs import Handler
 
 from wirecoder.errors import BadInput, WirecoderError
-from wirecoder.service import Service
 
-SERVICE = web.AppKey("service", Service)
+_STATUS_OF_REASON = {"too_large": 413, "unknown_story": 404}
+
+
+class Refusal(msgspec.Struct):
+    """`reason` is for programs, and `message` for people."""
+
+    reason: str
+    message: str
+
+
+class Refused(WirecoderError):
+    """A request that is at fault in something other than its data."""
+
+    def __init__(self, status: int, reason: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.reason = reason
 
 
 def reply(value: object, status: int = 200) -> web.Response:
     return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
 
 
-def refusal(reason: str, message: str, status: int) -> web.Response:
-    return reply({"reason": reason, "message": message}, status)
-
-
-@web.middleware
-async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
-    try:
-        return await handler(request)
-    except BadInput as error:
-        return refusal(error.reason, str(error), 413 if error.reason == "too_large" else 400)
-    except WirecoderError as error:
-        return refusal("unavailable", str(error), 503)
-    except web.HTTPRequestEntityTooLarge as error:
-        return refusal("too_large", error.text or error.reason, error.status)
-    except web.HTTPClientError as error:
-        return refusal(error.reason.lower().replace(" ", "_"), error.text or error.reason, error.status)
+def refusal(error: WirecoderError | web.HTTPClientError) -> web.Response:
+    match error:
+        case web.HTTPClientError():
+            status, reason = error.status, error.reason.lower().replace(" ", "_")
+        case Refused():
+            status, reason = error.status, error.reason
+        case BadInput():
+            status, reason = _STATUS_OF_REASON.get(error.reason, 400), error.reason
+        case _:
+            status, reason = 503, "unavailable"
+    # A message may quote input that is not valid Unicode.
+    response = reply(Refusal(reason, str(error).encode(errors="replace").decode()), status)
+    if status == 401:
+        response.headers["WWW-Authenticate"] = 'Basic realm="wirecoder", charset="UTF-8"'
+    elif isinstance(error, web.HTTPMethodNotAllowed):
+        response.headers["Allow"] = error.headers["Allow"]
+    return response
