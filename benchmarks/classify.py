@@ -26,14 +26,17 @@ def in_a_batch(bench: Bench, corpus: Corpus, kinds: Iterable[type[Peer]]) -> Tab
     with on_cores(1):
         given = {name: codings(classify(corpus.test)) for name, classify in systems.items()}
         seconds = race({name: partial(classify, corpus.test) for name, classify in systems.items()})
-    columns = ["system", "stories/s", "speed against the fastest peer", "micro / macro F1"]
-    rows = [
-        [name, figure(len(corpus.test) / seconds[name]), against_fastest(name, seconds), accuracy(codes, corpus.test)]
-        for name, codes in given.items()
-    ]
-    if not corpus.real:
-        columns, rows = columns[:-1], [row[:-1] for row in rows]
-    return Table(f"{corpus.name}, {len(corpus.test):,} stories in a batch, one core", columns, rows)
+    cells: dict[str, Callable[[str], str]] = {
+        "system": lambda name: name,
+        "stories/s": lambda name: figure(len(corpus.test) / seconds[name]),
+        "speed against the fastest peer": lambda name: against_fastest(name, seconds),
+    }
+    if Bm25Vote.name in systems:
+        cells["against bm25s"] = lambda name: ratio(seconds[Bm25Vote.name], seconds[name])
+    if corpus.real:
+        cells["micro / macro F1"] = lambda name: accuracy(given[name], corpus.test)
+    rows = [[cell(name) for cell in cells.values()] for name in systems]
+    return Table(f"{corpus.name}, {len(corpus.test):,} stories in a batch, one core", list(cells), rows)
 
 
 def one_at_a_time(bench: Bench, corpus: Corpus) -> Table:

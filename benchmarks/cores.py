@@ -15,7 +15,7 @@ BATCH = 1000
 
 def run(bench: Bench) -> Iterator[Table]:
     corpus = bench.corpus(WIRE)
-    stories = [*corpus.test] * 4
+    stories = [*corpus.test] * 2
     batches = [stories[start : start + BATCH] for start in range(0, len(stories), BATCH)]
     rows = []
     for name, classify in entrants(bench, corpus, kinds=()).items():
