@@ -1,7 +1,7 @@
 """What this process has done since it started, counted as it happens."""
 
-import collections
 import logging
+import time
 from collections.abc import Iterable
 from typing import get_args
 
@@ -12,6 +12,9 @@ from wirecoder.health import Pulse
 from wirecoder.messages import Abstention, Source
 
 log = logging.getLogger(__name__)
+
+_QUIET_SECONDS = 60
+"""A run of bad messages is logged once in so long, so that it buries no other warning."""
 
 _LATENCIES = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
 
@@ -36,12 +39,17 @@ class Activity:
             registry=registry,
         )
         self.pulses: dict[str, Pulse] = {}
+        self._quiet_until: dict[str, float] = {}
 
     def pulse(self, loop: str) -> Pulse:
         return self.pulses.setdefault(loop, Pulse(loop))
 
     def refused(self, messages: Iterable[tuple[Source, BadInput]]) -> None:
-        """The log says where and not what: an error may quote a story that is under embargo."""
-        for (topic, reason), count in collections.Counter((at.topic, error.reason) for at, error in messages).items():
-            self.dead_letters.labels(reason).inc(count)
-            log.warning("%d from %s went to the dead letters as %s: see `wirecoder dead-letters`", count, topic, reason)
+        """The log says where and not what, since an error may quote a story that is under embargo."""
+        now = time.monotonic()
+        for source, error in messages:
+            self.dead_letters.labels(error.reason).inc()
+            if now >= self._quiet_until.get(error.reason, now):
+                self._quiet_until[error.reason] = now + _QUIET_SECONDS
+                place = f"{source.topic}:{source.partition}:{source.offset}"
+                log.warning("refused %s as %s: `wirecoder dead-letters` lists it and any more", place, error.reason)
