@@ -144,6 +144,15 @@ async def test_old_messages_expire_unless_they_are_unread_or_facts(connection, t
     assert len(learned) == 2
 
 
+async def test_stories_that_no_group_has_ever_read_do_not_expire(broker, topics, set_clock):
+    echo = Echo(topics)
+    await broker.publish(numbered(topics.stories, range(3)))
+    set_clock(30 * DAY)
+    async with running(broker.transform, echo) as notes:
+        await eventually(lambda: notes.lags)
+    assert echo.committed == 3
+
+
 async def test_timestamps_do_not_follow_the_clock_backwards(broker, topics, set_clock):
     for seconds in (100, 0):
         set_clock(seconds)

@@ -7,6 +7,7 @@ import random
 from dataclasses import replace
 
 import pytest
+from aiokafka import AIOKafkaProducer
 
 from tests.brokers.driving import Echo, coded_ids, eventually, numbered, read_all, running
 from tests.brokers.proxy import END_TXN, TXN_OFFSET_COMMIT, open_proxy
@@ -34,6 +35,13 @@ async def proxied(connection, proxy, outsider):
     outsider.create(connection.topics.stories)
     async with open_broker(replace(connection, kafka=proxy.address)) as broker:
         yield broker
+
+
+class Picky(Echo):
+    def result_of(self, record):
+        if int(record.key) % 2:
+            return dead_letter(self.topics.dead_letters, BadInput("odd"), source_of(record), record.key, record.value)
+        return super().result_of(record)
 
 
 async def feed(broker, echo, numbers):
@@ -96,6 +104,22 @@ async def test_a_coordinators_error_is_not_taken_for_a_missing_offset(
     assert await coded_ids(broker, topics) == list(range(5, 10))
 
 
+async def test_being_fenced_between_two_sends_is_routine(broker, connection, topics, outsider, monkeypatch):
+    async def slow_lookup(producer, topic):
+        await asyncio.sleep(0.2)
+        return await look_up(producer, topic)
+
+    look_up, picky = AIOKafkaProducer.partitions_for, Picky(topics)
+    monkeypatch.setattr(AIOKafkaProducer, "partitions_for", slow_lookup)
+    outsider.create(topics.stories)
+    async with running(broker.transform, picky) as notes:
+        await feed(broker, picky, range(2))
+        outsider.producer(transactional_id=f"{connection.code_group}.{topics.stories}.0").init_transactions()
+        await feed(broker, picky, range(2, 6))
+    assert notes.causes
+    assert await coded_ids(broker, topics) == [0, 2, 4]
+
+
 async def test_refused_writes_move_no_offset_and_make_no_dead_letter(broker, connection, topics, echo, outsider):
     outsider.create(topics.stories)
     async with running(broker.transform, echo) as notes:
@@ -123,12 +147,6 @@ async def test_publishing_recovers_after_a_refused_write(broker, topics, outside
 async def test_with_its_offsets_expired_work_resumes_after_the_newest_result(
     broker, connection, topics, outsider, assignment_partitions
 ):
-    class Picky(Echo):
-        def result_of(self, record):
-            if int(record.key) % 2:
-                return dead_letter(topics.dead_letters, BadInput("odd"), source_of(record), record.key, record.value)
-            return super().result_of(record)
-
     outsider.create(topics.assignments, assignment_partitions)
     picky = Picky(topics)
     async with running(broker.transform, picky):

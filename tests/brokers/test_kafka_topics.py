@@ -65,13 +65,11 @@ async def test_every_codec_is_read(broker, topics, outsider, codec):
     assert [(r.value, r.headers) for r in records] == [(b"cocoa " * n, [("empty", b"")]) for n in range(50, 200)]
 
 
-def transact(producer, topic, keys, end):
+def leave_open(producer, topic, keys):
     producer.begin_transaction()
     for key in keys:
         producer.produce(topic, b"text", key)
     producer.flush()
-    if end:
-        getattr(producer, f"{end}_transaction")()
 
 
 async def test_only_committed_input_is_read_from_any_position(broker, topics, outsider):
@@ -82,7 +80,7 @@ async def test_only_committed_input_is_read_from_any_position(broker, topics, ou
     chance = random.Random(1)
     for turn in range(6):
         for n, producer in enumerate(producers):
-            transact(producer, topics.stories, [b"%d %d %d" % (turn, n, item) for item in range(2)], None)
+            leave_open(producer, topics.stories, [b"%d %d %d" % (turn, n, item) for item in range(2)])
         for producer in chance.sample(producers, 2):
             chance.choice([producer.commit_transaction, producer.abort_transaction])()
     await read_all(broker, topics.stories)
@@ -98,7 +96,7 @@ async def test_the_end_includes_a_commit_behind_an_open_transaction(broker, topi
     outsider.create(topics.assignments)
     slow = outsider.producer(transactional_id=topics.assignments)
     slow.init_transactions()
-    transact(slow, topics.assignments, [b"open"], None)
+    leave_open(slow, topics.assignments, [b"open"])
     await broker.publish(numbered(topics.assignments, [1]))
     assert await broker.end_offsets(topics.assignments) == {0: 2}
     slow.abort_transaction()
@@ -134,8 +132,9 @@ async def test_a_transaction_marker_emptied_by_compaction_is_read_through(broker
     outsider.create(topics.stories, delete_retention_ms=1, **EAGER_COMPACTION)
     producer = outsider.producer(transactional_id=topics.stories)
     producer.init_transactions()
-    transact(producer, topics.stories, [b"1"], "commit")
-    # The cleaner takes three passes: the record, then the marker's grace, then the marker.
+    leave_open(producer, topics.stories, [b"1"])
+    outsider.producer(transactional_id=topics.stories).init_transactions()
+    # The cleaner empties the marker of a fenced producer in three passes: the record, a grace period, the marker.
     for _ in range(15):
         await broker.publish(numbered(topics.stories, [1]))
         await asyncio.sleep(0.15)

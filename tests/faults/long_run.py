@@ -26,10 +26,7 @@ def run(folder, names, seed):
     with new_cluster(folder, 3) as cluster, Stage(folder, cluster.address, seed, cluster).running() as stage:
         for number, name in enumerate(names, 1):
             print(f"{number:4} {time.monotonic() - began:5.0f} s  {name}", flush=True)
-            stage.pauses.clear()
-            faults[name](stage)
-            stage.wait_for_work()
-            pauses[name].append(max(stage.pauses))
+            pauses[name].append(stage.suffer(faults[name]))
         stage.check_everything()
         print("\n| fault | times | longest wait for work, s |\n|---|---|---|")
         for name in faults:

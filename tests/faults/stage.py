@@ -32,7 +32,7 @@ class Stage:
         serving = ["--session-timeout", str(SESSION_SECONDS), "--refit-every", "5m"]
         self.replicas = [Replica(folder / f"replica-{n}", self._options, *serving) for n in range(replicas)]
         self.script, self.results = Script(seed), Results(self.topics)
-        self.story_partitions, self.pauses = 6, []
+        self.story_partitions, self._waits = 6, []
         self.sent, self._awaited, self._failures = {}, [], []
         self._producer = self.outsider.producer(topic_metadata_refresh_interval_ms=1000)
         self._feeding, self._over = threading.RLock(), threading.Event()
@@ -107,7 +107,16 @@ class Stage:
             assert not late, f"{len(awaited)} lost or stuck, first {awaited[0]}"
             time.sleep(0.05)
         self.results.check_so_far()
-        self.pauses.append(time.monotonic() - began)
+        self._waits.append(time.monotonic() - began)
+
+    def suffer(self, fault):
+        """Returns the longest wait for work, during the fault or after it."""
+        self._waits.clear()
+        fault(self)
+        self.wait_for_work()
+        for replica in self.replicas:
+            replica.check_alive()
+        return max(self._waits)
 
     def aborted(self):
         """How many assignments were written and never committed."""

@@ -17,7 +17,6 @@ def stage(tmp_path_factory, kafka):
 def test_work_resumes_with_nothing_lost_or_doubled(stage, fault):
     aborts = fault.endswith(("after-send", "after-offset"))
     aborted = stage.aborted() if aborts else None
-    OF_REPLICAS[fault](stage)
-    stage.wait_for_work()
+    stage.suffer(OF_REPLICAS[fault])
     if aborts:
         assert stage.aborted() > aborted

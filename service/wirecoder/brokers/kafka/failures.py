@@ -11,7 +11,7 @@ from typing import TypeVar
 from aiokafka import errors
 
 from wirecoder.brokers.policy import Backoff
-from wirecoder.errors import Unavailable
+from wirecoder.errors import Unavailable, WirecoderError
 
 T = TypeVar("T")
 
@@ -44,8 +44,10 @@ async def bounded(doing: str, seconds: float | None = PATIENCE_SECONDS) -> Async
     try:
         async with asyncio.timeout(seconds):
             yield
-    # A producer that has already failed says so with an assertion.
-    except (errors.KafkaError, OSError, AssertionError, Dropped) as error:
+    except WirecoderError:
+        raise
+    # Not only KafkaError: a producer that has already failed raises IllegalOperation, or trips its own assertions.
+    except Exception as error:
         raise outage(doing, error) from None
 
 
