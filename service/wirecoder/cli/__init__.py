@@ -5,7 +5,7 @@ from importlib import import_module
 
 from wirecoder.errors import WirecoderError
 
-COMMAND_MODULES: list[str] = ["serve", "store", "stream", "offline", "evaluate", "cluster"]
+COMMAND_MODULES: list[str] = ["serve", "store", "stream", "offline", "evaluate", "panel", "cluster", "search"]
 
 
 def main() -> None:
