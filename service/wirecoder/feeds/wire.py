@@ -1,32 +1,44 @@
-"""One message from a topic or an HTTP request."""
+"""One message from a topic or an HTTP request. Whatever its bytes, only `BadInput` is raised."""
 
-from typing import TypeVar
+from itertools import islice
 
 import msgspec
 
+from wirecoder import limits
 from wirecoder.errors import BadInput
+from wirecoder.feeds.decoding import decode
+from wirecoder.feeds.items import correction_in, items_in
 from wirecoder.feeds.mapping import FieldMapping
+from wirecoder.feeds.native import TidyStory, as_story
 from wirecoder.messages import Correction, Story
 
-T = TypeVar("T")
+_tidy_json = msgspec.json.Decoder(TidyStory).decode
+_tidy_msgpack = msgspec.msgpack.Decoder(TidyStory).decode
 
-
-def _decode(value: bytes | None, kind: type[T]) -> T:
-    if not value:
-        raise BadInput("the message is empty", "empty")
-    try:
-        if value.lstrip()[:1] == b"{":
-            return msgspec.json.decode(value, type=kind, strict=False)
-        return msgspec.msgpack.decode(value, type=kind, strict=False)
-    except msgspec.ValidationError as error:
-        raise BadInput(str(error)) from None
-    except ValueError as error:
-        raise BadInput(str(error), "malformed") from None
+_TIDY_BYTES = 256 * 1024
+"""A larger message is rare, and goes the way on which every limit is checked before memory is spent."""
 
 
 def read_stories(value: bytes | None, mapping: FieldMapping | None = None) -> list[Story]:
-    return [_decode(value, Story)]
+    """At least one story. If any item in the message is bad, the whole message is refused."""
+    if value and len(value) <= _TIDY_BYTES and not (mapping and mapping.rules):
+        try:
+            return [(_tidy_msgpack if value[0] & 0x80 else _tidy_json)(value).story()]
+        except (ValueError, RecursionError):
+            pass
+    items = list(islice(items_in(decode(value), mapping), limits.ITEMS_PER_MESSAGE + 1))
+    if not items:
+        raise BadInput("the message holds no news item", "empty")
+    if len(items) > limits.ITEMS_PER_MESSAGE:
+        raise BadInput(f"the message holds more than {limits.ITEMS_PER_MESSAGE} items", "too_large")
+    stories = []
+    for number, item in enumerate(items, 1):
+        try:
+            stories.append(as_story(item))
+        except BadInput as error:
+            raise BadInput(f"item {number}: {error}" if len(items) > 1 else str(error), error.reason) from None
+    return stories
 
 
 def read_correction(value: bytes | None) -> Correction:
-    return _decode(value, Correction)
+    return correction_in(decode(value))

@@ -1,0 +1,130 @@
+"""CSV, TSV and xlsx as people save them: any usual separator, titles above the header, empty rows between."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from io import BufferedReader
+from itertools import chain, islice
+
+from wirecoder import limits
+from wirecoder.errors import BadInput
+from wirecoder.feeds.decoding import too_large
+from wirecoder.feeds.files import Cursor, lines_of
+from wirecoder.feeds.values import field_name
+from wirecoder.feeds.workbooks import is_workbook, sheets_of
+
+Row = dict[str, str]
+"""Cells by the `field_name` of their column. Columns of one name are joined, a line each."""
+
+HeaderScore = Callable[[set[str]], int]
+"""How many of these column names the caller has a use for."""
+
+_Numbered = tuple[int, list[str]]
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 30
+_NUMBERED_CODES = re.compile(r"codes?[0-9]+")
+_AS_TEXT_FORMULA = re.compile(r'="([^"]*)"')
+# What a spreadsheet would run as a formula, and what our own reading of a cell would trim or take for a number.
+_NEEDS_GUARD = re.compile(r"'*(?:[=+\-@＝＋－＠\s]|[0-9]+\.0+\Z|[0-9.,]+E\+[0-9]+\Z)|'+[0-9]+\Z")
+
+
+def guard(text: str) -> str:
+    """Text as a cell that a spreadsheet will not run, and that `unguard` gives back."""
+    return f"'{text}" if _NEEDS_GUARD.match(text) else text
+
+
+def unguard(cell: str) -> str:
+    """Also takes off what people add to keep a number's leading zeros: `'0400` and `="0400"`."""
+    if cell.startswith("'") and (_NEEDS_GUARD.match(cell, 1) or (cell.isascii() and cell[1:].isdigit())):
+        return cell[1:]
+    formula = cell.startswith("=") and _AS_TEXT_FORMULA.fullmatch(cell)
+    return formula[1] if formula else cell
+
+
+def rows_of(stream: BufferedReader, cursor: Cursor, score: HeaderScore, needed: str) -> Iterator[Row]:
+    """The rows below the header, which is the row near the top that scores best. `needed` says what a header has."""
+    if is_workbook(stream):
+        tables: Iterable[Iterator[_Numbered]] = sheets_of(stream, cursor)
+    else:
+        tables = [_delimited(lines_of(stream, cursor), cursor, score)]
+    found, widest = False, list[str]()
+    for rows in tables:
+        filled = ((number, cells) for number, cells in rows if "".join(cells).strip())
+        top = list(islice(filled, _HEADER_WITHIN))
+        scores = [score(set(_names(cells))) for _, cells in top]
+        if any(scores):
+            found, at = True, scores.index(max(scores))
+            yield from _under(top[at][1], chain(top[at + 1 :], filled), cursor)
+        widest = max([widest, *(cells for _, cells in top)], key=len)
+    if widest and not found:
+        cursor.number = 0
+        raise BadInput(f"found no header row with {needed}; the columns seem to be {', '.join(widest)!r:.200}")
+
+
+def _names(header: list[str]) -> list[str]:
+    return ["codes" if _NUMBERED_CODES.fullmatch(name) else name for name in map(field_name, header)]
+
+
+def _under(header: list[str], rows: Iterable[_Numbered], cursor: Cursor) -> Iterator[Row]:
+    names = _names(header)
+    for cursor.number, cells in rows:  # noqa: B020
+        if cells[0].lstrip("\ufeff") == header[0] and _names(cells) == names:
+            continue  # Files joined end to end repeat their header.
+        if "".join(cells[len(names) :]).strip():
+            raise BadInput(
+                f"the row has {len(cells)} cells and the header {len(names)}; text with a separator needs quotes",
+                "malformed",
+            )
+        row = dict.fromkeys(names, "")
+        for name, cell in zip(names, cells, strict=False):
+            row[name] = f"{row[name]}\n{cell}" if row[name] and cell and cell != row[name] else row[name] or cell
+        yield row
+
+
+def _delimited(lines: Iterator[str], cursor: Cursor, score: HeaderScore) -> Iterator[_Numbered]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.MESSAGE_BYTES))
+    top = list(islice(map(_within_size, lines), _HEADER_WITHIN))
+    separator = max(_SEPARATORS, key=lambda separator: _fit(top, separator, score))
+    record: list[str] = []
+
+    def recording() -> Iterator[str]:
+        size = 0
+        for line in chain(top, lines):
+            size = len(line) + (size if record else 0)
+            if size > limits.MESSAGE_BYTES:
+                raise BadInput(f"{too_large('the row')}; is a quote left open?", "too_large")
+            record.append(line)
+            yield line
+
+    reader = csv.reader(recording(), delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        record.clear()
+        number = cursor.number = reader.line_num + 1
+        try:
+            yield number, next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            # A file with no quoting at all, in which a headline starts with a quotation.
+            cells = record[0].rstrip("\r\n").split(separator)
+            if len(record) > 1 or any(cell.count('"') % 2 for cell in cells):
+                raise BadInput("a quote is left open, or is not doubled within a quoted cell", "malformed") from None
+            yield number, cells
+
+
+def _within_size(line: str) -> str:
+    if len(line) > limits.MESSAGE_BYTES:
+        raise too_large("a row")
+    return line
+
+
+def _fit(lines: list[str], separator: str, score: HeaderScore) -> tuple[int, int]:
+    """The right separator is the one that yields a header; failing that, the most columns."""
+    best = (0, 0)
+    for line in lines:
+        with suppress(csv.Error):
+            cells = next(csv.reader([line[: 1 << 16]], delimiter=separator, skipinitialspace=True), [])
+            best = max(best, (score(set(_names(cells))), len(cells)))
+    return best
