@@ -27,11 +27,11 @@ _DATE_ORDER_WITHIN = 20_000
 
 def read_archive(paths: Sequence[Path], mapping: FieldMapping | None = None) -> Iterator[CodedStory]:
     """Stories with the codes that people gave them."""
-    return _read(paths, "stories", lambda *file: map(as_coded_story, _items(*file, mapping, coded=True)))
+    return _read(paths, "stories", lambda stream, at: map(as_coded_story, _items(stream, at, mapping, coded=True)))
 
 
 def read_story_files(paths: Sequence[Path], mapping: FieldMapping | None = None) -> Iterator[Story]:
-    return _read(paths, "stories", lambda *file: map(as_story, _items(*file, mapping, coded=False)))
+    return _read(paths, "stories", lambda stream, at: map(as_story, _items(stream, at, mapping, coded=False)))
 
 
 def read_correction_files(paths: Sequence[Path]) -> Iterator[Correction]:
@@ -112,5 +112,5 @@ def _with_dates_settled(items: Iterator[Fields], cursor: Cursor) -> Iterator[Fie
 
 
 def _dated(items: list[tuple[int, Fields]], day_first: bool | None, cursor: Cursor) -> Iterator[Fields]:
-    for cursor.number, item in items:  # noqa: B020
+    for cursor.number, item in items:
         yield item | {field: read_time(item.get(field), day_first=day_first) for field in _TIMES}

@@ -75,7 +75,7 @@ def _rules_for(row: Row, mapping: FieldMapping, *, coded: bool) -> tuple[Rule, .
 
 
 def read_cell(cell: str, field: str) -> str:
-    """Space around a value is an accident of typing, except in a body. An id is kept from a spreadsheet's arithmetic."""
+    """Space around a value is an accident of typing, except in a body. Ids and codes are never numbers."""
     if field == "body":
         return unguard(cell)
     cell = cell.strip()

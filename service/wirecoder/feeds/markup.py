@@ -2,6 +2,7 @@
 
 import re
 from html import unescape
+from typing import cast
 
 from lxml import etree
 
@@ -27,7 +28,8 @@ def text_of_string(content: str, *, is_markup: bool = False) -> str:
     """Feeds label HTML as plain text, so content that is not said to be markup is looked at all the same."""
     if not is_markup and not _SURELY_MARKUP.search(content):
         return content.strip()
-    parser = etree.HTMLParser(target=_Paragraphs(), encoding="utf-8", no_network=True, huge_tree=True)
+    target = cast("etree.ParserTarget[str]", _Paragraphs())
+    parser = etree.HTMLParser(target=target, encoding="utf-8", no_network=True, huge_tree=True)
     parser.feed(read_text(content, "markup").encode() or b" ")
     text: str = parser.close()
     if parser.feed_error_log.filter_from_fatals():

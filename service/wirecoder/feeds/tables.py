@@ -69,7 +69,7 @@ def _names(header: list[str]) -> list[str]:
 
 def _under(header: list[str], rows: Iterable[_Numbered], cursor: Cursor) -> Iterator[Row]:
     names = _names(header)
-    for cursor.number, cells in rows:  # noqa: B020
+    for cursor.number, cells in rows:
         if cells[0].lstrip("\ufeff") == header[0] and _names(cells) == names:
             continue  # Files joined end to end repeat their header.
         if "".join(cells[len(names) :]).strip():

@@ -31,16 +31,20 @@ class Concept(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Vocabulary:
-    """Immutable. It governs the schemes that its concepts are in, and leaves codes of any other scheme alone."""
+    """Immutable. It governs the schemes that its usable concepts are in, and leaves codes of any other scheme alone."""
 
     def __init__(self, concepts: Sequence[Concept] = ()) -> None:
         self.concepts = tuple(concepts)
         self._by_spelling = {alias: concept for concept in self.concepts for alias in concept.aliases}
         self._by_spelling |= {concept.code: concept for concept in self.concepts}
-        self._schemes = {scheme_of(concept.code) for concept in self.concepts}
+        # A list of blocked codes alone says nothing about which others exist.
+        self._schemes = {scheme_of(concept.code) for concept in self.concepts if concept.assignable}
 
     def __len__(self) -> int:
         return len(self.concepts)
+
+    def __contains__(self, code: str) -> bool:
+        return self._find(code) is not None
 
     def resolve(self, code: str) -> str:
         """The vocabulary's own spelling of a code, qcode, URI or alias. An unknown code is returned as it is."""
@@ -120,7 +124,7 @@ class Vocabulary:
         if scheme in self._schemes:
             return True
         if scheme == DEFAULT_SCHEME:
-            return any(code.casefold() in self._short_names(concept) for concept in self.concepts)
+            return any(code.casefold() in self._short_names(known) for known in self.concepts if known.assignable)
         # URIs of different schemes share most of their letters, so only short names can be told to be slips.
         named = [known.casefold() for known in self._schemes if ":" not in known]
         return bool(get_close_matches(scheme.casefold(), named, 1, _MISTYPED_SCHEME))
@@ -133,10 +137,12 @@ class Vocabulary:
 
     def _nearest(self, code: str) -> str:
         typed = Concept(spell(code))
-        usable = [concept for concept in self.concepts if concept.assignable] or self.concepts
+        usable = [concept for concept in self.concepts if concept.assignable]
         rivals = [concept for concept in usable if scheme_of(concept.code) == scheme_of(typed.code)] or usable
         by_name = {name: concept.code for concept in rivals for name in self._short_names(concept)}
-        (name,) = get_close_matches(self._short_names(typed)[0], by_name, 1, 0)
+        word = self._short_names(typed)[0]
+        # A high bar first: it spares most names the full comparison.
+        (name,) = get_close_matches(word, by_name, 1, 0.75) or get_close_matches(word, by_name, 1, 0)
         return self._named(by_name[name])
 
     def _named(self, code: str) -> str:

@@ -1,0 +1,88 @@
+"""Writes `schemas/` from the message types. Run `python -m wirecoder.schemas` in the project's root."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from wirecoder.messages import Assignment, CodedStory, Correction, Story
+
+_TYPES = {"story": Story, "coded-story": CodedStory, "assignment": Assignment, "correction": Correction}
+_DEAD_LETTER_HEADERS = ("reason", "message", "topic", "partition", "offset")
+# What `Correction.__post_init__` enforces. An empty `add` and a false `confirm` count as left out.
+_ONE_VERDICT = [
+    {"required": ["codes"], "properties": {"codes": {"type": "array"}}},
+    {"anyOf": [{"required": [name], "properties": {name: {"minItems": 1}}} for name in ("add", "remove")]},
+    {"required": ["confirm"], "properties": {"confirm": {"const": True}}},
+]
+
+
+def schema_files() -> dict[str, str]:
+    """The text of each file, by name."""
+    documents = {f"{name}.schema.json": _schema(kind) for name, kind in _TYPES.items()} | {"asyncapi.json": _asyncapi()}
+    return {name: json.dumps(document, indent=2) + "\n" for name, document in documents.items()}
+
+
+def _definitions(pointer: str, *kinds: type) -> dict[str, Any]:
+    _, definitions = msgspec.json.schema_components(kinds, ref_template=pointer + "/{name}")
+    for definition in definitions.values():
+        # Python versions differ in how they indent a docstring.
+        definition["description"] = " ".join(definition.get("description", "").split())
+    if Correction in kinds:
+        definitions["Correction"]["oneOf"] = _ONE_VERDICT
+    return definitions
+
+
+def _schema(kind: type) -> dict[str, Any]:
+    definitions = _definitions("#/$defs", kind)
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **definitions.pop(kind.__name__)}
+    return schema | {"$defs": definitions} if definitions else schema
+
+
+def _asyncapi() -> dict[str, Any]:
+    headers = {f"wirecoder.{name}": {"type": "string"} for name in _DEAD_LETTER_HEADERS}
+    dead_letter = {
+        "summary": "A refused message, with its original key and value.",
+        "contentType": "application/octet-stream",
+        "headers": {"type": "object", "properties": headers, "required": list(headers)},
+    }
+    topics = {
+        "stories": ("receive", _message(Story, "Also JSON, ninjs, NewsML-G2, NITF or NewsML 1.")),
+        "corrections": ("receive", _message(Correction, "Also JSON.")),
+        "assignments": ("send", _message(Assignment, "JSON or ninjs instead, by --output-format.")),
+        "dead-letters": ("send", dead_letter),
+    }
+    return {
+        "asyncapi": "3.0.0",
+        "info": {"title": "wirecoder", "version": "1", "description": "Codes news stories from Kafka."},
+        "defaultContentType": "application/vnd.msgpack",
+        "channels": {
+            name: {
+                "address": f"{{prefix}}.{name}",
+                "parameters": {"prefix": {"description": "Set by --prefix.", "default": "wirecoder"}},
+                "messages": {"message": message},
+            }
+            for name, (_, message) in topics.items()
+        },
+        "operations": {
+            f"{action}-{name}": {"action": action, "channel": {"$ref": f"#/channels/{name}"}}
+            for name, (action, _) in topics.items()
+        },
+        "components": {"schemas": _definitions("#/components/schemas", Story, Correction, Assignment)},
+    }
+
+
+def _message(kind: type, summary: str) -> dict[str, Any]:
+    return {
+        "name": kind.__name__,
+        "summary": summary,
+        "payload": {"$ref": f"#/components/schemas/{kind.__name__}"},
+        "bindings": {"kafka": {"key": {"type": "string", "description": "The story's id."}}},
+    }
+
+
+if __name__ == "__main__":
+    Path("schemas").mkdir(exist_ok=True)
+    for file_name, text in schema_files().items():
+        Path("schemas", file_name).write_text(text, encoding="utf-8")

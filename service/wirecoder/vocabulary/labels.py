@@ -1,0 +1,16 @@
+"""Choosing among a concept's labels by language."""
+
+from collections.abc import Iterable
+
+
+def in_language(labels: Iterable[tuple[str, str]], language: str) -> list[str]:
+    """Of (language tag, label) pairs, those in the nearest language: the very one, its kin, none stated, English."""
+    wanted = language.lower().replace("_", "-")
+
+    def distance(tag: str) -> tuple[int, str]:
+        tag = tag.lower()
+        family = tag.partition("-")[0]
+        return [tag == wanted, family == wanted.partition("-")[0], not tag, family == "en", True].index(True), tag
+
+    ranked = sorted((distance(tag), label.strip()) for tag, label in labels if label.strip())
+    return [label for rank, label in ranked if rank == ranked[0][0]]
