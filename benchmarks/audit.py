@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from wirecoder import Assignment, CodedStory, Coder, WirecoderError
 from wirecoder.compiled import Array
 from wirecoder.messages import Correction
 from wirecoder.quality.audit import interval
+from wirecoder.recipe import Method, Recipe
 from wirecoder.settings import Settings
 from wirecoder.tally import Tally
 from wirecoder.training.facts import Corrected, Judged
@@ -111,6 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.audit", description=__doc__)
     parser.add_argument("corpora", type=Path, metavar="CORPORA", help="holds CORPUS/train.jsonl.gz and test.jsonl.gz")
     parser.add_argument("--corpus", default="reuters-wire", help="default: %(default)s")
+    parser.add_argument("--method", choices=get_args(Method), default=Recipe.method, help="default: %(default)s")
     arguments = parser.parse_args()
     try:
         train, test = (
@@ -118,7 +121,8 @@ def main() -> None:
         )
     except WirecoderError as failure:
         sys.exit(str(failure))
-    counts = np.array(list(map(counts_of, Coder.fit(train).classify(test, reasons=False), test)))
+    coder = Coder.fit(train, Recipe(arguments.method))
+    counts = np.array(list(map(counts_of, coder.classify(test, reasons=False), test)))
     cases = [*((marked, DILIGENT) for marked in (30, 100, 300, 1000)), *((300, desk) for desk in PARTIAL)]
     for table in tables(arguments.corpus, counts, cases):
         print(table)
