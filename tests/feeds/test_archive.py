@@ -35,6 +35,7 @@ SAVED = {
     "msgpack row": b"".join(map(msgpack.packb, RECORDS)),
     "msgpack list": msgpack.packb(RECORDS),
     "csv": CSV,
+    "fenced": f"```csv\n{CSV}```\n",
     "excel": '\ufeffExport;;;\r\n\r\nID ;Title;Date;Codes\r\n1.0; Café up ;01/02/2024;"topic/a, place/b"\r\n;;;\r\n'
     '2;"""Oil"" down";14/03/2024;\'04000000\r\n',
     "month first": CSV.replace("2024-02-01", "2/1/2024").replace("2024-03-14", "3/14/2024"),
@@ -95,6 +96,7 @@ FAULTS = {
     "line 2: the text is not UTF-8": CSV.encode("latin-1"),
     "line 2: a spreadsheet has rounded the id": CSV.replace("\n1,", "\n1.23457E+17,"),
     "line 4: the row holds only": CSV + "Two rows exported\n",
+    "more than 16,384 columns": CSV.replace("codes", "codes" + "," * 20_000),
     "no codes column": CSV.replace("codes", "tags"),
     "no header row with an id column": CSV.replace("id,", "ref,"),
     "line 1: .* no `codes` field": LINES.replace("codes", "tags"),
@@ -133,6 +135,7 @@ OUR_CODES = [{"code": f"t/{by}", "by": by} for by in ("model", "editor", "derive
         (nitf(head='<tobject><tobject.subject tobject.subject.refnum="04000000"/></tobject>'), ["subj:04000000"]),
         (newsml_1(), ["subj:04000000", "iso3166-1a3:GHA"]),
         (json.dumps({"id": "a", "body": "b", "codes": OUR_CODES}), ["t/editor"]),
+        ('id,body,codes\na,b,"[{""code"": ""t/a""}]"\n', ["t/a"]),
         ('id,body,codes\na,b,"person/Doe, Jo"\n', ["person/Doe, Jo"]),
         ("id,body,codes\na,b,\"['t/a', 't/b']\"\n", ["t/a", "t/b"]),
     ],
@@ -176,3 +179,12 @@ def test_our_ninjs_passes_iptcs_schema():
     for status in ("coded", "abstained", "withdrawn"):
         story = Story(id="é 1", language="en", published=STORIES[0].published, embargo_until=STORIES[1].published)
         jsonschema.validate(published(story, status), schema, format_checker=jsonschema.FormatChecker())
+
+
+def test_iptcs_samples():
+    folder = outside_data("WIRECODER_FEED_SAMPLES", "IPTC's sample stories and ninjs schemas")
+    stories = list(read_archive([folder / name for name in ("ninjs-1", "ninjs-2", "ninjs-3", "newsml-1", "nitf")]))
+    assert len(stories) == 68
+    assert not any("</" in story.body for story in stories)
+    assert all(story.headline or story.body for story in stories)
+    assert stories[-1].codes[:2] == ["subj:07001000", "subj:07000000"]

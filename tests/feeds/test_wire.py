@@ -121,6 +121,10 @@ def test_status_and_embargo(message, status, embargo):
     assert (one(message).status, one(message).embargo_until) == (status, embargo)
 
 
+def test_long_html_loses_nothing():
+    assert one(ninjs(body_text="<p>Caf&eacute; <b>ü</b>p" * 5000)).body == "\n".join(["Café üp"] * 5000)
+
+
 def test_a_notice_cancels_the_document_that_it_names():
     stories = read_stories(nitf('management-doc-idref="n-0" management-idref-status="canceled"'))
     assert [(story.id, story.status) for story in stories] == [("n-1", "usable"), ("n-0", "canceled")]
@@ -157,6 +161,7 @@ REFUSALS = {
     "deeper msgpack": (b"\x91" * 100_000, "too_large"),
     "deep xml": (b"<nitf>" * 70 + b"</nitf>" * 70, "too_large"),
     "deeper xml": (b"<nitf>" * 10_000, "too_large"),
+    "deep html": (ninjs(body_text="<div>a" * 1000 + "</div>"), "too_large"),
     "many items": (json.dumps([NATIVE] * 1001).encode(), "too_large"),
     "many parts": (msgpack.packb([[{}] * 1000] * 300), "too_large"),
 }

@@ -19,6 +19,10 @@ _WITHIN_A_LINE = frozenset({
     "chron", "city", "classifier", "country", "event", "function", "lang", "location", "money", "name.family",
     "name.given", "num", "object.title", "org", "person", "pronounce", "region", "state", "sublocation", "virtloc",
 })  # fmt: skip
+_PIECE = 1 << 14
+_OPEN_TAGS = 512
+"""Sloppy HTML leaves many tags open. The parser searches them all at each end tag, so there must be a bound."""
+
 _CELLS = frozenset({"td", "th"})
 # Plain wire copy has tickers such as <IBM> and <P>, but never a closing tag.
 _SURELY_MARKUP = re.compile(r"</[A-Za-z][\w.:-]{0,30}>|<[Bb][Rr] ?/?>|<p>")
@@ -26,14 +30,14 @@ _SURELY_MARKUP = re.compile(r"</[A-Za-z][\w.:-]{0,30}>|<[Bb][Rr] ?/?>|<p>")
 
 def text_of_string(content: str, *, is_markup: bool = False) -> str:
     """Feeds label HTML as plain text, so content that is not said to be markup is looked at all the same."""
-    if not is_markup and not _SURELY_MARKUP.search(content):
+    if not content or not (is_markup or _SURELY_MARKUP.search(content)):
         return content.strip()
     target = cast("etree.ParserTarget[str]", _Paragraphs())
     parser = etree.HTMLParser(target=target, encoding="utf-8", no_network=True, huge_tree=True)
-    parser.feed(read_text(content, "markup").encode() or b" ")
+    # In pieces, because the parser runs to the end of what it was given before it passes on a refusal.
+    for start in range(0, len(content), _PIECE):
+        parser.feed(read_text(content[start : start + _PIECE], "markup").encode())
     text: str = parser.close()
-    if parser.feed_error_log.filter_from_fatals():
-        raise BadInput("the story's markup is nested too deeply", "too_large")
     return text
 
 
@@ -72,12 +76,17 @@ class _Paragraphs:
     def __init__(self) -> None:
         self._lines: list[list[str]] = [[]]
         self._hidden = 0
+        self._open = 0
 
     def start(self, tag: str, attributes: object) -> None:
+        self._open += 1
+        if self._open > _OPEN_TAGS:
+            raise BadInput(f"the story's HTML is nested more than {_OPEN_TAGS} levels deep", "too_large")
         self._hidden += tag in _NOT_THE_STORY
         self._part(tag)
 
     def end(self, tag: str) -> None:
+        self._open -= 1
         self._hidden -= tag in _NOT_THE_STORY
         self._part(tag)
 

@@ -24,6 +24,10 @@ _Numbered = tuple[int, list[str]]
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30
+_COLUMNS = 16_384
+_NO_ROW = re.compile(r"(```\w*)?")
+"""Nothing, or the fence around a table that was copied from a chat."""
+
 _NUMBERED_CODES = re.compile(r"codes?[0-9]+")
 _AS_TEXT_FORMULA = re.compile(r'="([^"]*)"')
 # What a spreadsheet would run as a formula, and what our own reading of a cell would trim or take for a number.
@@ -51,7 +55,7 @@ def rows_of(stream: BufferedReader, cursor: Cursor, score: HeaderScore, needed: 
         tables = [_delimited(lines_of(stream, cursor), cursor, score)]
     found, widest = False, list[str]()
     for rows in tables:
-        filled = ((number, cells) for number, cells in rows if "".join(cells).strip())
+        filled = ((number, cells) for number, cells in rows if not _NO_ROW.fullmatch("".join(cells).strip()))
         top = list(islice(filled, _HEADER_WITHIN))
         scores = [score(set(_names(cells))) for _, cells in top]
         if any(scores):
@@ -69,6 +73,8 @@ def _names(header: list[str]) -> list[str]:
 
 def _under(header: list[str], rows: Iterable[_Numbered], cursor: Cursor) -> Iterator[Row]:
     names = _names(header)
+    if len(names) > _COLUMNS:
+        raise BadInput(f"the table has more than {_COLUMNS:,} columns", "too_large")
     for cursor.number, cells in rows:
         if cells[0].lstrip("\ufeff") == header[0] and _names(cells) == names:
             continue  # Files joined end to end repeat their header.

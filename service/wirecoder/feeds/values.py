@@ -157,10 +157,11 @@ def split_codes(cell: str) -> list[str]:
 def _printed_list(cell: str) -> list[str]:
     """A list as JSON writes it, or as Python prints it."""
     try:
-        return [scalar(code) for code in json.loads(cell)]
+        entries = json.loads(cell)
     except (ValueError, RecursionError):
         quoted = [single or double for single, double in _QUOTED.findall(cell)]
         return quoted or split_codes(cell.strip("[] \t\r\n").replace("[", ""))
+    return [_code(entry, machine_made=False) for entry in entries]
 
 
 def _codes_in(value: object, machine_made: bool) -> Iterator[str]:

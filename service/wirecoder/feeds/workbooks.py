@@ -79,4 +79,5 @@ def _refusing_damage() -> Iterator[None]:
     except BadInput:
         raise
     except Exception as error:
-        raise BadInput(f"not a readable xlsx workbook: {error!s:.100}", "malformed") from None
+        cause = " ".join(str(error).split())
+        raise BadInput(f"not a readable xlsx workbook: {cause:.100}", "malformed") from None

@@ -34,6 +34,7 @@ def read_vocabulary(paths: Sequence[Path], language: str = "en") -> Vocabulary:
                 concepts[code] = _merged(concepts.get(code, Concept(code)), concept)
                 places[code] = str(cursor)
             if empty:
+                cursor.number = 0
                 raise BadInput("the file holds no codes", "empty")
     # Of two concepts with one alias, the later has it, and that should be the one in force.
     ordered = sorted(concepts.values(), key=lambda concept: (concept.assignable, concept.code))
