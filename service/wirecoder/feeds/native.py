@@ -1,6 +1,7 @@
 """Stories and corrections in the service's own form, from typed objects or plain dicts."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -59,14 +60,26 @@ class TidyStory(msgspec.Struct, forbid_unknown_fields=True, gc=False):
         )
 
 
+class _TidyAmongOthers(TidyStory, forbid_unknown_fields=False, gc=False):
+    pass
+
+
+@lru_cache(maxsize=32)
+def _spelt_exactly(names: tuple[object, ...]) -> bool:
+    """Whether no field that we know is among these under another spelling. A feed has few sets of names."""
+    return all(_OWN_NAMES.get(field_name(name), name) == name for name in names)
+
+
 def as_story(obj: Story | Mapping[str, Any]) -> Story:
     """A typed story as it is, or a dict checked and tidied. Unknown fields are ignored."""
     if isinstance(obj, Story):
         return obj
-    try:
-        return _within_size(msgspec.convert(obj, TidyStory).story())
-    except (msgspec.ValidationError, UnicodeError):
-        return _within_size(_tidied(native_fields(obj)))
+    if type(obj) is dict and _spelt_exactly(tuple(obj)):
+        try:
+            return _within_size(msgspec.convert(obj, _TidyAmongOthers).story())
+        except (msgspec.ValidationError, UnicodeError):
+            pass
+    return _within_size(_tidied(native_fields(obj)))
 
 
 def as_coded_story(obj: Story | Mapping[str, Any]) -> CodedStory:

@@ -1,5 +1,6 @@
 """One message from a topic or an HTTP request. Whatever its bytes, only `BadInput` is raised."""
 
+from contextlib import suppress
 from itertools import islice
 
 import msgspec
@@ -15,6 +16,11 @@ from wirecoder.messages import Correction, Story
 _tidy_json = msgspec.json.Decoder(TidyStory).decode
 _tidy_msgpack = msgspec.msgpack.Decoder(TidyStory).decode
 
+# Most feeds add a few plain fields of their own. Such a story cannot nest too deeply, and with a body it is no wrapper.
+_Flat = dict[str, str | int | float | bool | list[str] | None]
+_flat_json = msgspec.json.Decoder(_Flat).decode
+_flat_msgpack = msgspec.msgpack.Decoder(_Flat).decode
+
 _TIDY_BYTES = 256 * 1024
 """A larger message is rare, and goes the way on which every limit is checked before memory is spent."""
 
@@ -25,7 +31,10 @@ def read_stories(value: bytes | None, mapping: FieldMapping | None = None) -> li
         try:
             return [(_tidy_msgpack if value[0] & 0x80 else _tidy_json)(value).story()]
         except (ValueError, RecursionError):
-            pass
+            with suppress(ValueError):
+                flat = (_flat_msgpack if value[0] & 0x80 else _flat_json)(value)
+                if "id" in flat and "body" in flat:
+                    return [as_story(flat)]
     items = list(islice(items_in(decode(value), mapping), limits.ITEMS_PER_MESSAGE + 1))
     if not items:
         raise BadInput("the message holds no news item", "empty")
