@@ -56,9 +56,10 @@ class Coder:
         Canceled, held and replaced stories are left out. `labels` gives the names that codes go by.
         """
         recipe = recipe or Recipe()
-        intake = take_in(map(as_coded_story, stories), progress)
+        stems = method_named(recipe.method).STEMS
+        intake = take_in(map(as_coded_story, stories), stems, progress)
         progress("Indexing", 0, None)
-        archive, rulings = Archive.of(intake, labels or {}), Rulings.of(intake.rulings)
+        archive, rulings = Archive.of(intake, labels or {}, stems), Rulings.of(intake.rulings)
         del intake
         model = fit_model(archive, recipe, progress)
         index = Index(archive.segment, Fresh([]), rulings)
@@ -85,12 +86,12 @@ class Coder:
         self, query: Story | Mapping[str, Any], limit: int = 10, among: Collection[str] | None = None
     ) -> list[Neighbour]:
         """The stories most like `query` by exact cosine, perhaps only among some ids."""
-        terms = read([as_story(query)]).terms
+        terms = read([as_story(query)], self._model.method.STEMS).terms
         return self._index.ranked(self._vectors(terms)._replace(keys=terms.keys), limit, among) if limit > 0 else []
 
     def taught(self, lessons: Iterable[CodedStory | Mapping[str, Any]], forget: Iterable[str] = ()) -> "Coder":
         """A new coder without the stories in `forget`, and with each lesson in place of any story with its ids."""
-        intake = take_in(map(as_coded_story, lessons))
+        intake = take_in(map(as_coded_story, lessons), self._model.method.STEMS)
         new_codes = sorted({code for codes in intake.codes for code in codes}.difference(self.codes))
         codes = self.codes + new_codes
         thresholds = np.append(self._thresholds, self._model.thresholds_of(new_codes))
@@ -143,10 +144,10 @@ class Coder:
         return Batch(bags, vectors, fitted.nearest(vectors, self._model.neighbours), fitted)
 
     def _examine(self, stories: list[Story]) -> Findings:
-        fields = []
+        fields: list[str] = []
         for story in stories:
             fields += ("", "") if story.status == "canceled" else (story.headline, story.body)
-        batch = self._batch(read_fields(fields))
+        batch = self._batch(read_fields(fields, self._model.method.STEMS))
         findings = Findings(batch.bags, batch.vectors, batch.neighbours, self._model.confidences(batch))
         return self._with_lessons(findings) if self._index.fresh.tiers else findings
 

@@ -4,6 +4,7 @@ Kernels check no bounds. Each states what it needs, and its Python caller sees t
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
@@ -12,13 +13,20 @@ import numpy as np
 Array = np.ndarray[Any, np.dtype[Any]]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Casts for kernels, whose results are plain numbers as far as the type checker need know.
+int64 = cast(Callable[[Any], int], np.int64)
+float32 = cast(Callable[[Any], float], np.float32)
+
 # Sums may be reordered and fused, so that they run on vector units. NaN and infinity keep their meaning.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. Other threads run while a kernel does."""
-    return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:
@@ -121,6 +129,17 @@ def room_for(height: int, entries: int) -> Rows:
     starts = np.empty(height + 1, np.int64)
     starts[0] = 0
     return Rows(starts, np.empty(entries, np.uint32), np.empty(entries, np.float32))
+
+
+@step
+def with_room(rows: Rows, entries: int) -> Rows:
+    """The same rows, moved if need be to where that many entries fit."""
+    if entries <= len(rows.keys):
+        return rows
+    keys, values = np.empty(2 * entries, np.uint32), np.empty(2 * entries, np.float32)
+    for entry in range(len(rows.keys)):
+        keys[entry], values[entry] = rows.keys[entry], rows.values[entry]
+    return Rows(rows.starts, keys, values)
 
 
 @step

@@ -46,11 +46,11 @@ class Archive(NamedTuple):
     """The code that each name is of."""
 
     @classmethod
-    def of(cls, intake: Intake, labels: Mapping[str, Sequence[str]]) -> "Archive":
+    def of(cls, intake: Intake, labels: Mapping[str, Sequence[str]], stems: bool = False) -> "Archive":
         codes = sorted({code for story in intake.codes for code in story} | labels.keys())
         numbers = {code: number for number, code in enumerate(codes)}
         carried = Rows.of([numbers[code] for code in story] for story in intake.codes)
-        names, named = _names(codes, labels)
+        names, named = _names(codes, labels, stems)
         lexicon = Lexicon.of(intake.terms.keys, also=names.keys)
         rarities = lexicon.rarities(len(intake.ids))
         segment = Segment.of(intake.ids, lexicon, weigh(lexicon.numbered(intake.terms), rarities), carried)
@@ -74,17 +74,20 @@ class Archive(NamedTuple):
         carried, width = self.segment.codes.take(stories), np.int64(len(self.codes))
         return np.isin(candidates.owners * width + candidates.keys, carried.owners * width + carried.keys)
 
-    def folds(self) -> Iterator[Fold]:
-        """Hold out each fifth of the stories in turn, near copies together. A large archive gives one fold, a sample."""
+    def folds(self, enough: int = ENOUGH_HELD_OUT) -> Iterator[Fold]:
+        """Hold out a fifth of the stories, or less of a huge archive, in turn until `enough` have been.
+
+        Near copies stay together.
+        """
         ids, voters = self.segment.ids, self.shares > 0
         lots = np.array([crc32(id.encode(errors="replace")) for id in ids], np.int64).argsort().argsort()[self.family]
         parts = max(FOLDS, len(ids) // ENOUGH_HELD_OUT)
-        for part in range(min(parts, -(-ENOUGH_HELD_OUT * parts // max(len(ids), 1)))):
+        for part in range(min(parts, -(-enough * parts // max(len(ids), 1)))):
             held_out = lots % parts == part
             yield Fold(np.flatnonzero(held_out & voters), mask_of(~held_out & voters))
 
 
-def _names(codes: list[str], labels: Mapping[str, Sequence[str]]) -> tuple[Rows, Array]:
+def _names(codes: list[str], labels: Mapping[str, Sequence[str]], stems: bool) -> tuple[Rows, Array]:
     """A code goes by its labels, and by its own spelling after the scheme."""
     names, named = [], []
     for number, code in enumerate(codes):
@@ -93,5 +96,5 @@ def _names(codes: list[str], labels: Mapping[str, Sequence[str]]) -> tuple[Rows,
         for name in sorted({re.sub(r"[\W_]+", " ", own), *labels.get(code, ())}):
             names += ["", name]
             named.append(number)
-    words = read_fields(names).terms
+    words = read_fields(names, stems).terms
     return words.where(words.keys & PAIR == 0), np.array(named, np.uint32)

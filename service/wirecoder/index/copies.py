@@ -32,7 +32,7 @@ def families(vectors: Rows, width: int) -> Array:
 def vote_shares(family: Array, codes: Rows) -> Array:
     """Each story's part of its family's one vote. It is zero for copies that others with the same codes speak for."""
     sizes = np.bincount(family, minlength=len(family))[family]
-    shares = (sizes == 1).astype(np.float32)
+    shares: Array = (sizes == 1).astype(np.float32)
     alike: dict[tuple[int, bytes], list[int]] = {}
     for story in np.flatnonzero(sizes > 1).tolist():
         alike.setdefault((family[story], codes.keys[codes.span(story)].tobytes()), []).append(story)

@@ -38,7 +38,7 @@ class Index(NamedTuple):
 
     def ranked(self, vector: Rows, limit: int, among: Collection[str] | None = None) -> list[Neighbour]:
         """The exact nearest live stories to one vector. Of equals, the lesser id leads."""
-        found = []
+        found: list[Neighbour] = []
         for segment in (self.fitted, *(tier.segment for tier in self.fresh.tiers)):
             numbers = None if among is None else segment.numbers_of(among)
             stories, similarities = segment.ranked(segment.lexicon.numbered(vector), limit, numbers)

@@ -66,7 +66,7 @@ def batches(stories: Iterable[AnyStory]) -> Iterator[list[AnyStory]]:
         yield batch
 
 
-def take_in(stories: Iterable[CodedStory], progress: Progress = silent) -> Intake:
+def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progress = silent) -> Intake:
     """Keep one version of each story. One that is canceled, held, replaced or has no terms is left out."""
     now = datetime.now(UTC)
     entries: dict[str, _Entry] = {}
@@ -74,7 +74,7 @@ def take_in(stories: Iterable[CodedStory], progress: Progress = silent) -> Intak
     parts, mentions = [], [np.empty((0, BEGIN), np.uint16)]
     count = 0
     for batch in batches(stories):
-        bags = read(batch)
+        bags = read(batch, stems)
         parts.append(bags.terms.copy())
         mentions.append(bags.mentions[:, :BEGIN].clip(max=2**16 - 1).astype(np.uint16))
         for story, fingerprint in zip(batch, _fingerprints(bags.terms), strict=True):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, kernel, rank, room_for, row_of, step
+from wirecoder.compiled import Array, Rows, filled, float32, kernel, rank, room_for, row_of, step
 
 ONE = 1 << 15
 """A rough score of 1. Products are rounded up, and half of the range is left to absorb that."""
@@ -114,8 +114,8 @@ def _accumulate(terms: Array, weights: Array, postings: Postings, budget: int, r
 
 @step
 def _least_worth(worths: Array, costs: Array, budget: int) -> float:
-    """Bisect, by ratio, for the worth at which the terms above it just overrun the budget. It is cheaper than a sort."""
-    low, high = np.float32(1e-14), np.float32(1)
+    """Bisect, by ratio, for the worth at which the terms above it just overrun the budget. A sort costs more."""
+    low, high = float32(1e-14), float32(1)
     for _ in range(9):
         middle, spent = np.sqrt(low * high), np.float32(0)
         for entry in range(len(worths)):
@@ -153,5 +153,5 @@ def _cut(scores: Array, count: int) -> int:
         trial, reached = np.uint16(cut | 1 << bit), np.int32(0)
         for place in range(len(scores)):
             reached = np.int32(reached + (scores[place] >= trial))
-        cut |= (reached >= count) << bit
+        cut |= int(reached >= count) << bit
     return max(cut, 1)

@@ -5,7 +5,7 @@ from importlib import import_module
 from wirecoder.methods.interface import Method
 
 _CLASSES = {
-    "blend": ("knn", "Knn"),
+    "blend": ("blend", "Blend"),
     "knn": ("knn", "Knn"),
     "mbr": ("mbr", "Mbr"),
     "centroid": ("centroid", "Centroid"),

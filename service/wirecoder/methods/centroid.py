@@ -24,6 +24,7 @@ class Centroid(Struct, frozen=True):
     NEIGHBOURS: ClassVar[int] = 10
     """They are shown as reasons, and have no vote."""
     CALIBRATED: ClassVar[bool] = False
+    STEMS: ClassVar[bool] = False
 
     sums: Rows
     """For each term, its weight in each code's sum."""

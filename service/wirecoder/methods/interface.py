@@ -36,6 +36,9 @@ class Method(Protocol):
     CALIBRATED: ClassVar[bool]
     """Whether its scores are probabilities already."""
 
+    STEMS: ClassVar[bool]
+    """Whether the first letters of each word are a term too."""
+
     @property
     def clues(self) -> Rows:
         """For each term, codes and how strongly the term speaks for each. Reasons are drawn from these."""

@@ -20,6 +20,7 @@ class Knn(Struct, frozen=True):
 
     NEIGHBOURS: ClassVar[int] = 20
     CALIBRATED: ClassVar[bool] = False
+    STEMS: ClassVar[bool] = False
 
     shares: Array
     code_count: int

@@ -34,6 +34,7 @@ class Mbr(Struct, frozen=True):
 
     NEIGHBOURS: ClassVar[int] = 11
     CALIBRATED: ClassVar[bool] = False
+    STEMS: ClassVar[bool] = False
 
     neighbours: int
     weights: Array

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, kernel, rank, room_for, row_of, step
+from wirecoder.compiled import Array, Rows, filled, int64, kernel, rank, room_for, row_of, step
 from wirecoder.text.terms import BEGIN, END, Bags
 
 WORDS_PER_CODE = 4
@@ -51,7 +51,7 @@ def cite(neighbours: Rows, given: Rows, fitted: Rows, fresh: Rows) -> tuple[Rows
             for place, neighbour in enumerate(near):
                 if end == cited.starts[entry] + NEIGHBOURS_PER_CODE:
                     break
-                code, number = given.keys[entry], np.int64(neighbour)
+                code, number = given.keys[entry], int64(neighbour)
                 if _has(fitted, number, code) if number < first_fresh else _has(fresh, number - first_fresh, code):
                     cited.keys[end], cited.values[end], is_cited[place] = neighbour, similarities[place], True
                     end += 1

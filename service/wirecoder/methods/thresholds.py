@@ -62,7 +62,7 @@ def choose(outcomes: Mapping[str, Outcomes], recipe: Recipe, fixed: float | None
 
 
 def for_f1(outcomes: Outcomes) -> float:
-    """F1 is flat near its peak and noisy. A pull towards the usual threshold, which fades with evidence, steadies it."""
+    """F1 is flat near its peak and noisy. A pull towards the usual threshold, fading with evidence, steadies it."""
     right, given = outcomes.counts()
     f1 = 2 * right / np.maximum(given + outcomes.due, 1)
     return float(GRID[np.argmax(f1 - 4 * (GRID - USUAL) ** 2 / np.sqrt(outcomes.due + 1))])
