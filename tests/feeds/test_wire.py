@@ -153,7 +153,7 @@ REFUSALS = {
     "no id": (b'{"headline": "a"}', "invalid"),
     "wrong type": (b'{"id": "a", "body": 4}', "invalid"),
     "bad version": (b'{"id": "a", "version": -1}', "invalid"),
-    "other xml": (b"<rss/>", "invalid"),
+    "other xml": (b"<html/>", "invalid"),
     "large": (ninjs(body_text="a" * limits.MESSAGE_BYTES), "too_large"),
     "long id": (ninjs(uri="a" * 2000), "too_large"),
     "deep": (b'{"id": "a", "body": "b", "x": ' + b"[" * 70 + b"]" * 70 + b"}", "too_large"),

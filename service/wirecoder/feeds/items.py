@@ -15,6 +15,7 @@ from wirecoder.feeds.newsml_1 import read_newsml_1
 from wirecoder.feeds.newsml_g2 import read_newsml_g2
 from wirecoder.feeds.ninjs import is_ninjs, read_ninjs
 from wirecoder.feeds.nitf import read_nitf
+from wirecoder.feeds.syndication import read_atom, read_rss
 from wirecoder.feeds.values import Fields, by_field_name, read_id, read_text
 from wirecoder.messages import CodedStory, Correction, Story
 
@@ -87,9 +88,13 @@ def _items_in_xml(root: Element, mapping: FieldMapping | None) -> Iterator[Field
         return read_nitf(root)
     if name == "NewsML":
         return read_newsml_1(root)
+    if name == "rss":
+        return read_rss(root)
+    if name == "feed":
+        return read_atom(root)
     if name in _G2_ROOTS:
         return read_newsml_g2(root, ignore_empty_embargo=bool(mapping and mapping.ignore_empty_embargo))
-    raise BadInput(f"XML that starts with <{name:.40}> is not NewsML-G2, NITF or NewsML 1")
+    raise BadInput(f"XML that starts with <{name:.40}> is not NewsML-G2, NITF, NewsML 1, RSS or Atom")
 
 
 def _carried_story(carried: object, story_id: str) -> Story | None:
