@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pytest
 from aiokafka import AIOKafkaProducer
+from confluent_kafka import TopicPartition
 
 from tests.brokers.driving import Echo, coded_ids, eventually, numbered, read_all, running
 from tests.brokers.proxy import END_TXN, TXN_OFFSET_COMMIT, open_proxy
@@ -102,6 +103,32 @@ async def test_a_coordinators_error_is_not_taken_for_a_missing_offset(
         await feed(broker, echo, range(5, 10))
     assert proxy.has_played()
     assert await coded_ids(broker, topics) == list(range(5, 10))
+
+
+async def test_the_last_holders_final_commit_is_seen_by_the_next(
+    broker, connection, topics, echo, outsider, monkeypatch
+):
+    async def start_after_a_last_commit(successor):
+        monkeypatch.undo()
+        last_holder = outsider.producer(transactional_id=f"{connection.code_group}.{topics.stories}.0")
+        group = outsider.consumer(group_id=connection.code_group)
+        last_holder.init_transactions()
+        last_holder.begin_transaction()
+        result = echo.result_of((await broker.fetch(topics.stories, 0, [5]))[5])
+        last_holder.produce(result.topic, result.value, result.key)
+        last_holder.send_offsets_to_transaction([TopicPartition(topics.stories, 0, 6)], group.consumer_group_metadata())
+        last_holder.commit_transaction()
+        group.close()
+        await successor.start()
+
+    outsider.create(topics.stories)
+    async with running(broker.transform, echo):
+        await feed(broker, echo, range(5))
+    await broker.publish(numbered(topics.stories, [5, 6]))
+    monkeypatch.setattr(producer.Producer, "start", start_after_a_last_commit)
+    async with running(broker.transform, echo):
+        await eventually(lambda: echo.committed > 5)
+    assert await coded_ids(broker, topics) == list(range(7))
 
 
 async def test_being_fenced_between_two_sends_is_routine(broker, connection, topics, outsider, monkeypatch):

@@ -1,4 +1,4 @@
-"""Replicas are killed, frozen and starved under load, and no story is lost or doubled."""
+"""Replicas are killed, frozen and starved under load, and no story is lost or doubled. The long run has more."""
 
 import pytest
 
@@ -13,7 +13,20 @@ def stage(tmp_path_factory, kafka):
         stage.check_everything()
 
 
-@pytest.mark.parametrize("fault", OF_REPLICAS)
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "killed after-send",
+        "killed after-offset",
+        "killed after-commit",
+        "killed after-learning",
+        "frozen before-begin",
+        "frozen after-offset",
+        "SIGTERM",
+        "cache corrupted",
+        "disk full",
+    ],
+)
 def test_work_resumes_with_nothing_lost_or_doubled(stage, fault):
     aborts = fault.endswith(("after-send", "after-offset"))
     aborted = stage.aborted() if aborts else None

@@ -9,20 +9,8 @@ from msgspec import Struct
 Headers = Sequence[tuple[str, bytes]]
 
 
-class Record(Protocol):
+class Record(Struct, gc=False):
     """A committed message as it was read. `timestamp` is in milliseconds since the epoch."""
-
-    topic: str
-    partition: int
-    offset: int
-    timestamp: int
-    key: bytes | None
-    value: bytes | None
-    headers: Headers
-
-
-class StoredRecord(Struct, gc=False):
-    """The `Record` that both brokers hand out."""
 
     topic: str
     partition: int

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct, json, msgpack
 
 from wirecoder import slots
-from wirecoder.brokers.interface import Outgoing, Page, Record, StoredRecord
+from wirecoder.brokers.interface import Outgoing, Page, Record
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
 from wirecoder.errors import WirecoderError
 
@@ -199,4 +199,4 @@ class Tables:
     @staticmethod
     def _records(topic: str, rows: sqlite3.Cursor) -> Iterator[Record]:
         for offset, timestamp, key, value, headers in rows:
-            yield StoredRecord(topic, 0, offset, timestamp, key, value, _decode_headers(headers) if headers else ())
+            yield Record(topic, 0, offset, timestamp, key, value, _decode_headers(headers) if headers else ())

@@ -12,7 +12,7 @@ from aiokafka import errors
 from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.record import MemoryRecords
 
-from wirecoder.brokers.interface import Record, StoredRecord
+from wirecoder.brokers.interface import Record
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.errors import Unavailable
 
@@ -41,12 +41,12 @@ class Stretch:
                 if (offset := r.offset) >= position:
                     headers = [(name, value or b"") for name, value in r.headers] if r.headers else ()
                     position = offset + 1
-                    yield StoredRecord(topic, partition, offset, r.timestamp or 0, r.key, r.value, headers)
+                    yield Record(topic, partition, offset, r.timestamp or 0, r.key, r.value, headers)
         except UnicodeDecodeError:
             # Kafka lets in a header whose name is not UTF-8, and aiokafka cannot read past one. The rest of the
             # batch comes out empty, to become dead letters that say where the messages are.
             for offset in range(max(position, batch.base_offset), batch.next_offset):
-                yield StoredRecord(topic, partition, offset, batch.max_timestamp, None, None, ())
+                yield Record(topic, partition, offset, batch.max_timestamp, None, None, ())
 
 
 async def fetch(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from aiokafka.partitioner import murmur2
 
-from wirecoder.brokers.interface import Outgoing, Record, StoredRecord
+from wirecoder.brokers.interface import Outgoing, Record
 from wirecoder.brokers.kafka.topics import Layout
 from wirecoder.brokers.policy import size_of
 from wirecoder.dead_letters import CUT_HEADER, dead_letter, source_of
@@ -93,6 +93,6 @@ def fit_outcome(
 
 
 def _source_offset(message: Outgoing) -> int:
-    assignment = read_assignment(StoredRecord(message.topic, 0, 0, 0, message.key, message.value, message.headers))
+    assignment = read_assignment(Record(message.topic, 0, 0, 0, message.key, message.value, message.headers))
     assert assignment is not None and assignment.source is not None, "a story's assignment names its source"
     return assignment.source.offset
