@@ -34,6 +34,19 @@ def step(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
 
 
+def tight(function: Function) -> Function:
+    """A step for inner loops, free of the atomic reference counts that otherwise cost more than its own work.
+
+    It may not make or return an array, nor call anything but `row_of` and other tight steps.
+    """
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+def _inlined(function: Function) -> Function:
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 class Rows(NamedTuple):
     """A sparse matrix: row `i` pairs `keys[starts[i]:starts[i + 1]]` with the same stretch of `values`.
 
@@ -117,7 +130,7 @@ def starts_of(lengths: Array | Sequence[int]) -> Array:
     return starts
 
 
-@step
+@_inlined
 def row_of(rows: Rows, row: int) -> tuple[Array, Array]:
     start, end = rows.starts[row], rows.starts[row + 1]
     return rows.keys[start:end], rows.values[start:end]
@@ -147,7 +160,7 @@ def filled(rows: Rows) -> Rows:
     return Rows(rows.starts, rows.keys[: rows.starts[-1]], rows.values[: rows.starts[-1]])
 
 
-@step
+@tight
 def rank(keys: Array, values: Array, count: int, key: int, value: float) -> int:
     """Put a pair among the first `count`, which fall by value, and return the new count. Of equals, the earlier leads.
 

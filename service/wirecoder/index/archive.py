@@ -72,7 +72,8 @@ class Archive(NamedTuple):
     def carries(self, stories: Array, candidates: Rows) -> Array:
         """For each of the stories' candidate codes, whether the story has it."""
         carried, width = self.segment.codes.take(stories), np.int64(len(self.codes))
-        return np.isin(candidates.owners * width + candidates.keys, carried.owners * width + carried.keys)
+        pairs, true_pairs = candidates.owners * width + candidates.keys, carried.owners * width + carried.keys
+        return np.asarray(np.append(true_pairs, -1)[np.searchsorted(true_pairs, pairs)] == pairs)
 
     def folds(self, enough: int = ENOUGH_HELD_OUT) -> Iterator[Fold]:
         """Hold out a fifth of the stories, or less of a huge archive, in turn until `enough` have been.

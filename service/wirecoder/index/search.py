@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, float32, kernel, rank, room_for, row_of, step
+from wirecoder.compiled import Array, Rows, filled, float32, kernel, rank, room_for, row_of, tight
 
 ONE = 1 << 15
 """A rough score of 1. Products are rounded up, and half of the range is left to absorb that."""
 
-BLOCK = 32
-"""Rough scores are skimmed in blocks of one cache line."""
+BLOCK = 64
+"""Masks and lanes come in multiples of this, so that vector loops have no ragged end."""
 
 
 class Postings(NamedTuple):
@@ -26,10 +26,17 @@ class Postings(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """One thread's working space: a rough score for each story and a weight for each term. Zero between searches."""
+    """One thread's working space: a rough score for each story and a weight for each term, zero between searches."""
 
     rough: Array
     weights: Array
+    stories: Array
+    scores: Array
+
+    @classmethod
+    def of(cls, stories: int, terms: int) -> "Scratch":
+        lists = np.empty(stories + 1, np.uint32), np.empty(stories + 1, np.uint16)
+        return cls(np.zeros(stories, np.uint16), np.zeros(terms, np.float32), *lists)
 
 
 @kernel
@@ -51,23 +58,21 @@ def nearest(
 ) -> Rows:
     """Up to `count` of the stories marked in `wanted` for each query, nearest first, with exact similarities.
 
-    `wanted` is of bytes, and padded with zeros to a whole number of blocks.
+    `wanted` is of bytes, and padded with zeros to a whole number of blocks. A query may read `budget`
+    postings times the square root of its number of terms.
     """
     height = len(queries.starts) - 1
     found = room_for(height, height * count)
-    peaks = np.empty(len(wanted) // BLOCK, np.uint16)
-    stories, scores = np.empty(len(wanted) + 1, np.uint32), np.empty(len(wanted) + 1, np.uint16)
-    rough = scratch.rough[: len(wanted)]
+    plan = np.empty((2, len(queries.keys)), np.float32)
+    lanes = (int(np.sqrt(len(wanted) * count)) // BLOCK | 1) * BLOCK
+    peaks, rough = np.empty(lanes, np.uint16), scratch.rough[: len(wanted)]
     for query in range(height):
         terms, weights = row_of(queries, query)
-        _accumulate(terms, weights, postings, budget, rough)
-        best = _skim(rough, wanted, count, peaks, stories, scores)
-        rough[:] = 0
-        start, kept = found.starts[query], 0
+        _accumulate(terms, weights, postings, budget * np.sqrt(len(terms)), plan, rough)
+        best = scratch.stories[: _skim(rough, wanted, count, peaks, scratch.stories, scratch.scores)]
+        start = found.starts[query]
         keys, values = found.keys[start : start + count], found.values[start : start + count]
-        for place, similarity in enumerate(cosines(terms, weights, vectors, best, scratch.weights)):
-            kept = rank(keys, values, kept, best[place], similarity)
-        found.starts[query + 1] = start + kept
+        found.starts[query + 1] = start + rescore(terms, weights, vectors, best, scratch.weights, keys, values)
     return filled(found)
 
 
@@ -75,36 +80,63 @@ def nearest(
 def rough_scores(terms: Array, weights: Array, postings: Postings, stories: int) -> Array:
     """Every story's cosine out of ONE, too high by less than 2 for each term."""
     rough = np.zeros(stories, np.uint16)
-    _accumulate(terms, weights, postings, len(postings.stories), rough)
+    _accumulate(terms, weights, postings, np.inf, np.empty((2, len(terms)), np.float32), rough)
     return rough
 
 
 @kernel
 def cosines(terms: Array, weights: Array, vectors: Rows, stories: Array, spread: Array) -> Array:
     """The exact cosine of one vector with each of `stories`. `spread` is scratch with a zero for every term."""
-    for entry in range(len(terms)):
-        spread[terms[entry]] = weights[entry]
     similarities = np.empty(len(stories), np.float32)
-    starts, keys, values = vectors
+    _spread(terms, weights, 1, spread)
     for place, story in enumerate(stories):
-        total = np.float32(0)
-        for entry in range(np.uint64(starts[story]), np.uint64(starts[story + 1])):
-            total += spread[keys[entry]] * values[entry]
-        similarities[place] = min(total, np.float32(1))
-    for term in terms:
-        spread[term] = 0
+        similarities[place] = _cosine(spread, vectors, story)
+    _spread(terms, weights, 0, spread)
     return similarities
 
 
-@step
-def _accumulate(terms: Array, weights: Array, postings: Postings, budget: int, rough: Array) -> None:
+@tight
+def rescore(
+    terms: Array, weights: Array, vectors: Rows, stories: Array, spread: Array, keys: Array, values: Array
+) -> int:
+    """Rank `stories` by exact cosine into `keys` and `values`, and return how many those then hold."""
+    # Touching every cache line first lets the misses overlap. The sum is stored only so that it is not optimised away.
+    touched = 0
+    for story in stories:
+        for entry in range(np.uint64(vectors.starts[story]), np.uint64(vectors.starts[story + 1]), np.uint64(16)):
+            touched += (vectors.keys[entry] == 0) + (vectors.values[entry] == 0)
+    values[0], kept = touched, 0
+    _spread(terms, weights, 1, spread)
+    for story in stories:
+        kept = rank(keys, values, kept, story, _cosine(spread, vectors, story))
+    _spread(terms, weights, 0, spread)
+    return kept
+
+
+@tight
+def _spread(terms: Array, weights: Array, factor: int, spread: Array) -> None:
+    for entry in range(len(terms)):
+        spread[terms[entry]] = weights[entry] * factor
+
+
+@tight
+def _cosine(spread: Array, vectors: Rows, story: int) -> float:
+    starts, keys, values = vectors
+    total = float32(0)
+    for entry in range(np.uint64(starts[story]), np.uint64(starts[story + 1])):
+        total += spread[keys[entry]] * values[entry]
+    return min(total, float32(1))
+
+
+@tight
+def _accumulate(terms: Array, weights: Array, postings: Postings, budget: float, plan: Array, rough: Array) -> None:
     """Add in the postings of the terms that promise most for their cost, until the budget is spent."""
     starts, stories, story_weights = postings
-    costs, worths = np.empty(len(terms), np.float32), np.empty(len(terms), np.float32)
+    costs, worths = plan[0, : len(terms)], plan[1, : len(terms)]
     for entry, term in enumerate(terms):
         costs[entry] = starts[term + 1] - starts[term]
-        worths[entry] = weights[entry] * weights[entry] / max(costs[entry], np.float32(1))
-    least = _least_worth(worths, costs, budget) if budget < len(stories) else np.float32(0)
+        worths[entry] = weights[entry] * weights[entry] / max(costs[entry], float32(1))
+    least = _least_worth(worths, costs, budget)
     for entry, term in enumerate(terms):
         if worths[entry] >= least:
             weight = np.uint32(weights[entry] * ONE + 1)
@@ -112,46 +144,54 @@ def _accumulate(terms: Array, weights: Array, postings: Postings, budget: int, r
                 rough[stories[posting]] += (weight * story_weights[posting] >> 16) + 1
 
 
-@step
-def _least_worth(worths: Array, costs: Array, budget: int) -> float:
+@tight
+def _least_worth(worths: Array, costs: Array, budget: float) -> float:
     """Bisect, by ratio, for the worth at which the terms above it just overrun the budget. A sort costs more."""
-    low, high = float32(1e-14), float32(1)
+    low, high, least = float32(1e-14), float32(1), float32(0)
     for _ in range(9):
-        middle, spent = np.sqrt(low * high), np.float32(0)
+        middle, spent = np.sqrt(low * high), float32(0)
         for entry in range(len(worths)):
-            spent += costs[entry] if worths[entry] >= middle else np.float32(0)
-        low, high = (middle, high) if spent > budget else (low, middle)
-    return low
+            spent += costs[entry] * float32(worths[entry] >= middle)
+        low, high, least = (middle, high, middle) if spent > budget else (low, middle, least)
+    return least
 
 
-@step
-def _skim(rough: Array, wanted: Array, count: int, peaks: Array, stories: Array, scores: Array) -> Array:
-    """The `count` wanted stories with the best rough scores, and any that tie with the last."""
-    for block in range(len(peaks)):
-        peak = np.uint16(0)
-        for story in range(np.uint64(block * BLOCK), np.uint64(block * BLOCK + BLOCK)):
-            peak = max(peak, np.uint16(rough[story] * wanted[story]))
-        peaks[block] = peak
-    least, passed = _cut(peaks, count), 0
-    for block in range(len(peaks)):
-        if peaks[block] >= least:
-            for story in range(np.uint64(block * BLOCK), np.uint64(block * BLOCK + BLOCK)):
-                stories[passed], scores[passed] = story, rough[story]
-                passed += rough[story] * wanted[story] >= least
+@tight
+def _skim(rough: Array, wanted: Array, count: int, peaks: Array, stories: Array, scores: Array) -> int:
+    """List the `count` wanted stories with the best rough scores, and any that tie with the last. Clear `rough`.
+
+    The stories are dealt into lanes, whose peaks vector units find at speed. Only the best lanes are then read.
+    """
+    lanes = len(peaks)
+    for lane in range(lanes):
+        peaks[lane] = 0
+    for first in range(0, len(rough), lanes):
+        stretch, marks = rough[first : first + lanes], wanted[first : first + lanes]
+        for lane in range(len(stretch)):
+            peaks[lane] = max(peaks[lane], np.uint16(stretch[lane] * marks[lane]))
+    least, passed = _cut(peaks, count), np.uint64(0)
+    for lane in range(lanes):
+        if peaks[lane] >= least:
+            for story in range(np.uint64(lane), np.uint64(len(rough)), np.uint64(lanes)):
+                score = rough[story] * wanted[story]
+                stories[passed], scores[passed] = story, score
+                passed += np.uint64(score >= least)
+    for place in range(len(rough)):
+        rough[place] = 0
     least, kept = _cut(scores[:passed], count), 0
     for place in range(passed):
         stories[kept] = stories[place]
         kept += scores[place] >= least
-    return stories[:kept]
+    return kept
 
 
-@step
+@tight
 def _cut(scores: Array, count: int) -> int:
     """The highest score that `count` of them reach, but at least 1. It is found a bit at a time, without branches."""
     cut = 0
     for bit in range(15, -1, -1):
         trial, reached = np.uint16(cut | 1 << bit), np.int32(0)
         for place in range(len(scores)):
-            reached = np.int32(reached + (scores[place] >= trial))
+            reached = np.int32(reached + np.int32(scores[place] >= trial))
         cut |= int(reached >= count) << bit
     return max(cut, 1)

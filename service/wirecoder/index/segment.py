@@ -39,8 +39,8 @@ class Segment(Struct, frozen=True):
 
     @property
     def budget(self) -> int:
-        """How many postings one search may read."""
-        return int(40 * len(self.ids) ** 0.5) + 1000
+        """How many postings a search for one term may read. Recall holds up if it grows as the root of the size."""
+        return int(4 * len(self.ids) ** 0.5) + 100
 
     def numbers_of(self, ids: Iterable[str]) -> list[int]:
         """The numbers of those of `ids` that are here, live or not."""
@@ -80,8 +80,8 @@ class Segment(Struct, frozen=True):
         scratch: search.Scratch | None = getattr(_per_thread, "scratch", None)
         stories, terms = (len(scratch.rough), len(scratch.weights)) if scratch else (0, 0)
         if scratch is None or stories < len(self.live) or terms < self.lexicon.width:
-            rough = np.zeros(max(stories, len(self.live)), np.uint16)
-            scratch = _per_thread.scratch = search.Scratch(rough, np.zeros(max(terms, self.lexicon.width), np.float32))
+            scratch = search.Scratch.of(max(stories, len(self.live)), max(terms, self.lexicon.width))
+            _per_thread.scratch = scratch
         return scratch
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, int64, kernel, rank, room_for, row_of, step
+from wirecoder.compiled import Array, Rows, filled, int64, kernel, rank, room_for, row_of, tight
 from wirecoder.text.terms import BEGIN, END, Bags
 
 WORDS_PER_CODE = 4
@@ -65,7 +65,7 @@ def cite(neighbours: Rows, given: Rows, fitted: Rows, fresh: Rows) -> tuple[Rows
     return filled(shown), filled(cited)
 
 
-@step
+@tight
 def _has(codes: Rows, story: int, code: int) -> bool:
     found = False
     for entry in range(codes.starts[story], codes.starts[story + 1]):
@@ -99,7 +99,7 @@ def _spell(text: Array, mentions: Array, vectors: Rows, given: Rows, clues: Rows
     return spelt[:end]
 
 
-@step
+@tight
 def _write_words(text: Array, mentions: Array, entries: Array, weights: Array, spelt: Array, end: int) -> int:
     """Write the heaviest words from `end` on, less any that overlaps a heavier one, and return the new end."""
     written = 0

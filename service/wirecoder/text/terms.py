@@ -1,7 +1,7 @@
 """One compiled pass from UTF-8 bytes to each story's terms.
 
-A term is a word, its stem, a pair of capitalised words, or one or two characters of a script without spaces. It is known by a
-32-bit hash of its folded spelling, so no text is kept.
+A term is a word, its stem, a pair of capitalised words, or one or two characters of a script without spaces.
+It is known by a 32-bit hash of its folded spelling, so no text is kept.
 """
 
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, int64, kernel, room_for, step
+from wirecoder.compiled import Array, Rows, filled, int64, kernel, room_for, tight
 from wirecoder.messages import Story
 from wirecoder.text.alphabet import ADDEND, BASE, CAPITAL, DIGIT, FACTOR, KIND, MARK, STOP, TABLED, UNSPACED, alphabet
 
@@ -81,7 +81,7 @@ def _scan(text: Array, bounds: Array, table: Array, stem_letters: int) -> tuple[
     return filled(terms), mentions[: terms.starts[-1]]
 
 
-@step
+@tight
 def _split(text: Array, bounds: Array, table: Array, stem_letters: int, found: Array) -> int:
     """Note in `found` every mention of a term in one story, and return how many there are."""
     count = place = 0
@@ -110,7 +110,7 @@ def _split(text: Array, bounds: Array, table: Array, stem_letters: int, found: A
             # Written whether or not it is wanted, since a branch here could not be predicted.
             _note(found, count, _mixed(~stem) & ~PAIR, place, begin, at, stress, STEM_WORTH)
             count += (stem != 0) & (kind != DIGIT)
-            if kind == last_kind and kind in (CAPITAL, UNSPACED):
+            if (kind == last_kind) & ((kind == CAPITAL) | (kind == UNSPACED)):
                 pair, worth = _mixed(last_hash * BASE + word) | PAIR, PAIR_WORTH if kind == CAPITAL else WORD_WORTH
                 _note(found, count, pair, place - 1, last_begin, at, stress, worth)
                 count += 1
@@ -119,12 +119,12 @@ def _split(text: Array, bounds: Array, table: Array, stem_letters: int, found: A
     return count
 
 
-@step
+@tight
 def _stress(place: int) -> int:
     return OPENING_STRESS if place < OPENING_WORDS else LEAD_STRESS if place < LEAD_WORDS else 1
 
 
-@step
+@tight
 def _character(text: Array, at: int, table: Array) -> tuple[int, int, int, int]:
     """The kind, factor and addend of the character at `at`, and where the next one begins."""
     point = int64(text[np.uint64(at)])
@@ -140,25 +140,26 @@ def _character(text: Array, at: int, table: Array) -> tuple[int, int, int, int]:
     return int64(table[row, KIND]), int64(table[row, FACTOR]), int64(table[row, ADDEND]), at + size
 
 
-@step
+@tight
 def _mixed(value: int) -> int:
     """Spread a polynomial hash over all 32 bits, so that any of them can choose a slot in a table."""
     return int64(np.uint64(np.uint32(value)) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32))
 
 
-@step
+@tight
 def _note(found: Array, row: int, term: int, place: int, begin: int, end: int, stress: int, worth: int) -> None:
     found[row, _HASH], found[row, _STRESS], found[row, _WORTH] = term, stress, worth
     found[row, PLACE], found[row, BEGIN], found[row, END] = place, begin, end
 
 
-@step
+@tight
 def _bag(found: Array, slots: Array, hashes: Array, values: Array, mentions: Array) -> int:
     """Merge the mentions of each term, and return how many terms there are. `slots` is scratch."""
     size = 16
     while size < 8 * len(found) and 2 * size <= len(slots):
         size *= 2
-    slots[:size] = 0
+    for slot in range(size):
+        slots[slot] = 0
     distinct = 0
     for mention in range(len(found)):
         term = found[mention, _HASH]
@@ -167,7 +168,7 @@ def _bag(found: Array, slots: Array, hashes: Array, values: Array, mentions: Arr
             slot = (slot + 1) & (size - 1)
         if not slots[slot]:
             hashes[distinct], values[distinct], mentions[distinct, COUNT] = term, 0, 0
-            for column in (PLACE, BEGIN, END):
+            for column in range(PLACE, END + 1):
                 mentions[distinct, column] = found[mention, column]
             found[distinct, _WORTH] = found[mention, _WORTH]
             distinct += 1

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, kernel, row_of, step
+from wirecoder.compiled import Array, Rows, kernel, row_of, tight
 from wirecoder.methods.blend import features as f
 
 WHOLE_NAME = 0.95
 
-LIKELY = 0.02
-"""Only candidates with this chance after the first pass have a second."""
+POSSIBLE = 0.04
+LIKELY = 0.12
+"""By its chance after the first pass, a POSSIBLE candidate has a second, and a LIKELY one counts as company in it."""
 
 
 class Profiles(NamedTuple):
@@ -54,7 +55,7 @@ def first_pass(vectors: Rows, candidates: Rows, evidence: Array, profiles: Profi
             _leads(listed, schemes, rows, column, lead, floor, best)
 
 
-@step
+@tight
 def _leads(codes: Array, schemes: Array, evidence: Array, column: int, lead: int, floor: int, best: Array) -> None:
     """`best` is scratch for the top two values in each scheme. A code with no rival is measured from `floor`."""
     for code in codes:
@@ -70,24 +71,25 @@ def _leads(codes: Array, schemes: Array, evidence: Array, column: int, lead: int
 
 @kernel
 def second_pass(candidates: Rows, evidence: Array, chances: Array, profiles: Profiles) -> tuple[Array, Array]:
-    """The entries that are LIKELY, and their evidence with the company that each keeps among the others."""
-    likely, count = np.empty(len(chances), np.uint32), 0
+    """The entries that are POSSIBLE, and their evidence with the company that each keeps among the others."""
+    possible, likely, count = np.empty(len(chances), np.uint32), np.empty(len(chances), np.uint32), 0
     wider = np.empty((len(chances), f.SECOND_PASS), np.float32)
     for story in range(len(candidates.starts) - 1):
-        first = count
+        first, likely_count = count, 0
         for entry in range(candidates.starts[story], candidates.starts[story + 1]):
-            likely[count] = entry
-            count += chances[entry] >= LIKELY
+            possible[count] = likely[likely_count] = entry
+            count += chances[entry] >= POSSIBLE
+            likely_count += chances[entry] >= LIKELY
         for place in range(first, count):
-            entry, row = likely[place], wider[place]
+            entry, row = possible[place], wider[place]
             for column in range(f.SECOND_PASS):
                 row[column] = evidence[entry, column] if column < f.FIRST_PASS else 0
             row[f.GUESS] = np.log((chances[entry] + 1e-4) / (1 - chances[entry] + 1e-4))
-            _company(entry, likely[first:count], candidates.keys, chances, profiles, row)
-    return likely[:count], wider[:count]
+            _company(entry, likely[:likely_count], candidates.keys, chances, profiles, row)
+    return possible[:count], wider[:count]
 
 
-@step
+@tight
 def _company(entry: int, entries: Array, codes: Array, chances: Array, profiles: Profiles, row: Array) -> None:
     schemes, together, counts, stories = profiles[3:]
     code, whole = codes[entry], 0.3
@@ -113,7 +115,7 @@ def _company(entry: int, entries: Array, codes: Array, chances: Array, profiles:
     row[f.LIFT] /= whole
 
 
-@step
+@tight
 def _value_at(keys: Array, values: Array, key: int) -> float:
     """By bisection of sorted `keys`; zero if it is not there."""
     low, size = 0, len(keys)

@@ -4,7 +4,8 @@ GUESS = 0
 """Log-odds that the code is right, which a network then corrects. A small archive leaves them much as they are."""
 
 # From the shortlist: the neighbours' votes, the cues, the code's name, and the story as a whole.
-VOTE, CLOSE_VOTE, NEAREST, SUREST_CUE, SURE_CUES, BEST_CUE, CUES, NAME, NAME_WEIGHT, TOP, CROWD, LENGTH = range(1, 13)
+# Those before NEAREST are sums, and are given as their square roots.
+VOTE, CLOSE_VOTE, SURE_CUES, CUES, NAME_WEIGHT, NEAREST, SUREST_CUE, BEST_CUE, NAME, TOP, CROWD, LENGTH = range(1, 13)
 
 # From the code's own model, then by how much the code leads or trails the best other one in its scheme.
 LINEAR, NAME_PRECISION, LINEAR_LEAD, VOTE_LEAD, CUES_LEAD = range(13, 18)

@@ -13,20 +13,20 @@ from wirecoder.methods.blend.shortlist import count_terms
 from wirecoder.methods.clues import strongest
 
 COST = 0.6
-PASSES = 4
+PASSES = 3
 START = -0.5
 BIAS_EASE = 0.3
 """A code's bias starts at START, as most candidates are wrong, and moves this easily next to a plain term's weight."""
 
 FOCUS = 2.0
 NAME_EASE = 4.0
-"""A term's weight moves more easily by (1 + FOCUS × its correlation with the code)², and if it is in the code's name."""
+"""A term's weight moves (1 + FOCUS × its correlation with the code)² times as easily, and more if in the name."""
 
 FOCUSED_TERMS = 150
 """The focus fades where stories have more terms than this. A long story has evidence to spare, and the few terms that
 go best with its code are then a byline or a footer as often as not."""
 
-LEAST_WEIGHT = 0.05
+LEAST_WEIGHT = 0.08
 CODES_PER_TERM = 64
 
 MOST_EXAMPLES = 20_000

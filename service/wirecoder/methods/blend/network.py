@@ -33,9 +33,11 @@ class Network(NamedTuple):
         width = evidence.shape[1]
         if not len(evidence):
             return cls(np.zeros((HIDDEN, width + 1), np.float32), np.zeros(HIDDEN + 1, np.float32))
-        mean, spread = evidence.mean(axis=0, dtype=np.float64), evidence.std(axis=0, dtype=np.float64) + 0.02
+        some = evidence[:: len(evidence) // 10_000 + 1]
+        mean, spread = some.mean(axis=0), some.std(axis=0) + 0.02
         inputs = np.ones((len(evidence), width + 1), np.float32)
-        inputs[:, :-1] = (evidence - mean.astype(np.float32)) / spread.astype(np.float32)
+        np.subtract(evidence, mean, out=inputs[:, :-1])
+        inputs[:, :-1] /= spread
         hidden, output = _train(inputs, evidence[:, GUESS].copy(), right.astype(np.float32))
         # Fold the scaling of the inputs into the weights.
         hidden[:, :-1] /= spread

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, kernel, rank, room_for, row_of, step, with_room
+from wirecoder.compiled import Array, Rows, filled, float32, kernel, room_for, row_of, tight, with_room
 from wirecoder.index.archive import Archive
 from wirecoder.methods.blend import features as f
 
-LONGEST = 40
 FAINT = 0.12
 CLEAR = 2.0
-"""A code is a candidate only if its promise is this share of the best code's, so clear stories have short lists."""
+"""A code is a candidate only if its promise is FAINT times the best code's, or times CLEAR if that is less."""
 
 # A term is a cue for a code if the Dice overlap of their stories, or the chance of the code given the term, is this.
 LEAST_OVERLAP = 0.1
@@ -75,7 +74,7 @@ def _count_cues(vectors: Rows, carriers: Rows, frequencies: Array, stories: int)
     return filled(cues)
 
 
-@step
+@tight
 def count_terms(vectors: Rows, stories: Array, counts: Array, met: Array) -> int:
     """Count the stories with each term into `counts`, which start at zero. List those terms in `met`: how many?"""
     starts, terms, _ = vectors
@@ -90,16 +89,26 @@ def count_terms(vectors: Rows, stories: Array, counts: Array, met: Array) -> int
 
 @kernel
 def shortlist(
-    vectors: Rows, neighbours: Rows, carried: Rows, shares: Array, cues: Cues, names: Names, code_count: int
+    vectors: Rows,
+    neighbours: Rows,
+    carried: Rows,
+    shares: Array,
+    cues: Cues,
+    names: Names,
+    code_count: int,
+    length: int,
 ) -> tuple[Rows, Array]:
-    """Each story's candidates, and a row of evidence for each. `carried` and `shares` are by archived story."""
+    """Each story's candidates, and a row of evidence for each. The candidates' values are left unset.
+
+    `carried` and `shares` are by archived story, and `length` is the most candidates that a story may have.
+    """
     height = len(vectors.starts) - 1
-    candidates = room_for(height, height * LONGEST)
-    evidence = np.empty((height * LONGEST, f.FIRST_PASS), np.float32)
+    candidates = room_for(height, height * length + 1)
+    evidence = np.empty((height * length, f.FIRST_PASS), np.float32)
     # A code's tally is in the row given by `places`, which is 0 until the story first touches it.
     places, touched = np.zeros(code_count, np.uint32), np.empty(code_count + 2, np.uint32)
     tallies = np.zeros((code_count + 1, f.TOP), np.float32)
-    matches = np.zeros((len(names.codes), 2), np.float32)
+    promises, matches = np.empty(code_count + 1, np.float32), np.zeros((len(names.codes), 2), np.float32)
     for story in range(height):
         terms, weights = row_of(vectors, story)
         near, similarities = row_of(neighbours, story)
@@ -108,14 +117,12 @@ def shortlist(
         count = _tally_cues(terms, weights, cues, tallies, places, touched, count)
 
         start = candidates.starts[story]
-        chosen = candidates.keys[start : start + LONGEST]
-        kept = _choose(tallies[: count + 1], chosen, candidates.values[start : start + LONGEST])
+        chosen = candidates.keys[start:]
+        kept = _choose(tallies, promises[: count + 1], length, chosen)
         for place in range(kept):
             entry, row = start + place, chosen[place]
             for column in range(f.VOTE, f.TOP):
-                evidence[entry, column] = tallies[row, column]
-            for column in (f.VOTE, f.CLOSE_VOTE, f.SURE_CUES, f.CUES, f.NAME_WEIGHT):
-                evidence[entry, column] = np.sqrt(evidence[entry, column])
+                evidence[entry, column] = np.sqrt(tallies[row, column]) if column < f.NEAREST else tallies[row, column]
             evidence[entry, f.TOP] = similarities[0] if len(near) else 0
             evidence[entry, f.CROWD], evidence[entry, f.LENGTH] = crowd, np.sqrt(np.sqrt(np.float32(len(terms))))
             chosen[place] = touched[row]
@@ -126,7 +133,7 @@ def shortlist(
     return filled(candidates), evidence[: candidates.starts[-1]]
 
 
-@step
+@tight
 def _tally_votes(
     near: Array, similarities: Array, carried: Rows, shares: Array, tallies: Array, places: Array, touched: Array
 ) -> tuple[int, float]:
@@ -147,7 +154,7 @@ def _tally_votes(
     return count, np.sqrt(whole)
 
 
-@step
+@tight
 def _tally_names(
     terms: Array,
     weights: Array,
@@ -175,7 +182,7 @@ def _tally_names(
     return count
 
 
-@step
+@tight
 def _tally_cues(
     terms: Array, weights: Array, cues: Cues, tallies: Array, places: Array, touched: Array, count: int
 ) -> int:
@@ -191,7 +198,7 @@ def _tally_cues(
     return count
 
 
-@step
+@tight
 def _touch(code: int, places: Array, touched: Array, count: int) -> tuple[int, int]:
     """The row of a code's tally, and the new count of rows. It has no branch, as none could be predicted."""
     is_new = places[code] == 0
@@ -200,16 +207,29 @@ def _touch(code: int, places: Array, touched: Array, count: int) -> tuple[int, i
     return places[code], count + is_new
 
 
-@step
-def _choose(tallies: Array, rows: Array, promises: Array) -> int:
-    """Fill `rows` with the most promising, and return how many there are."""
-    best = 0.0
-    for row in range(1, len(tallies)):
+@tight
+def _choose(tallies: Array, promises: Array, length: int, rows: Array) -> int:
+    """Fill `rows` with up to `length` of the most promising, and return how many there are."""
+    best = float32(0)
+    for row in range(len(promises)):
         cues = tallies[row, f.CUES] + 0.5 * (tallies[row, f.SUREST_CUE] + tallies[row, f.BEST_CUE])
-        tallies[row, f.GUESS] = np.sqrt(tallies[row, f.VOTE]) + cues + 0.5 * tallies[row, f.NAME] ** 2
-        best = max(best, tallies[row, f.GUESS])
+        promises[row] = np.sqrt(tallies[row, f.VOTE]) + cues + 0.5 * tallies[row, f.NAME] ** 2
+        best = max(best, promises[row])
+    # Raising a bar step by step is cheaper than sorting.
+    bar = float32(FAINT * min(best, CLEAR))
+    while _above(promises, float32(bar * 1.1)) >= length:
+        bar = float32(bar * 1.1)
     kept = 0
-    for row in range(1, len(tallies)):
-        if tallies[row, f.GUESS] > FAINT * min(best, CLEAR):
-            kept = rank(rows, promises, kept, row, tallies[row, f.GUESS])
+    for least, most in ((bar * 1.1, np.inf), (bar * 1.0, bar * 1.1)):
+        for row in range(len(promises)):
+            rows[kept] = row
+            kept += (promises[row] > least) & (promises[row] <= most) & (kept < length)
     return kept
+
+
+@tight
+def _above(promises: Array, bar: float) -> int:
+    count = 0
+    for row in range(len(promises)):
+        count += promises[row] > bar
+    return count
