@@ -9,7 +9,7 @@ from msgspec import Struct
 from wirecoder import clock
 from wirecoder.brokers.connection import Topics
 from wirecoder.brokers.interface import Broker, Outgoing, Record
-from wirecoder.dead_letters import DeadLetter, read_dead_letter
+from wirecoder.dead_letters import TIMESTAMP_HEADER, DeadLetter, read_dead_letter
 
 REPLAYED_HEADER = "wirecoder.replayed"
 """Marks a receipt in the dead-letter topic, which keeps a second `--replay` from sending a message twice."""
@@ -57,12 +57,13 @@ class Office:
         for listing in listings:
             record = await self._fetch(self._topic, *self._places[listing.source])
             letter = record and read_dead_letter(record)
+            made = [header for header in record.headers if header[0] == TIMESTAMP_HEADER] if record else []
             if letter and letter.cut:
                 record = await self._fetch(letter.source.topic, letter.source.partition, letter.source.offset)
             if not letter or not record:
                 lost.append(listing)
                 continue
-            await self._broker.publish([Outgoing(letter.source.topic, record.key, record.value)])
+            await self._broker.publish([Outgoing(letter.source.topic, record.key, record.value, made)])
             await self._broker.publish(
                 [Outgoing(self._topic, None, None, [(REPLAYED_HEADER, listing.source.encode())])]
             )

@@ -8,6 +8,8 @@ from wirecoder.errors import BadInput
 from wirecoder.messages import Source
 
 CUT_HEADER = "wirecoder.cut"
+TIMESTAMP_HEADER = "wirecoder.timestamp"
+"""When a refused correction was made. Its replay carries this too, so that it never overturns a later one."""
 
 _MESSAGE_LENGTH = 1000
 
@@ -23,7 +25,9 @@ class DeadLetter(Struct):
     value: bytes | None
 
 
-def dead_letter(topic: str, error: BadInput, source: Source, key: bytes | None, value: bytes | None) -> Outgoing:
+def dead_letter(
+    topic: str, error: BadInput, source: Source, key: bytes | None, value: bytes | None, made: int | None = None
+) -> Outgoing:
     headers = {
         "wirecoder.reason": error.reason,
         "wirecoder.message": str(error)[:_MESSAGE_LENGTH],
@@ -31,6 +35,8 @@ def dead_letter(topic: str, error: BadInput, source: Source, key: bytes | None, 
         "wirecoder.partition": str(source.partition),
         "wirecoder.offset": str(source.offset),
     }
+    if made is not None:
+        headers[TIMESTAMP_HEADER] = str(made)
     if len(key or b"") + len(value or b"") > limits.MESSAGE_BYTES:
         key = key and key[: limits.MESSAGE_BYTES // 2]
         value = value and value[: limits.MESSAGE_BYTES - len(key or b"")]
@@ -49,6 +55,12 @@ def read_dead_letter(record: Record) -> DeadLetter | None:
     except (KeyError, ValueError):
         return None
     return DeadLetter(reason, message, source, CUT_HEADER in headers, record.key, record.value)
+
+
+def first_made(record: Record) -> int:
+    """A message's timestamp, or for a replay, that of the message which it replays."""
+    stated = dict(record.headers).get(TIMESTAMP_HEADER) or b""
+    return min(int(stated[:19]), record.timestamp) if stated.isdigit() else record.timestamp
 
 
 def source_of(record: Record) -> Source:

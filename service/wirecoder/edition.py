@@ -63,15 +63,12 @@ class Edition:
 
 def in_force(lessons: Iterable[Lesson], vocabulary: Vocabulary) -> Iterable[Lesson]:
     """Lessons in today's vocabulary. What is stored stays as people gave it."""
-    if not vocabulary.concepts:
-        return lessons
-    return (
-        structs.replace(
-            lesson,
-            codes=vocabulary.current(lesson.codes),
-            pins=tuple(
-                Pin(code, pin.wanted, pin.order) for pin in lesson.pins for code in vocabulary.current([pin.code])
-            ),
-        )
-        for lesson in lessons
-    )
+    return (_in_force(lesson, vocabulary) for lesson in lessons) if vocabulary.concepts else lessons
+
+
+def _in_force(lesson: Lesson, vocabulary: Vocabulary) -> Lesson:
+    """An editor who removed a code has removed it under its older spellings too."""
+    oldest_first = sorted(lesson.pins, key=lambda pin: (pin.order, pin.wanted))
+    pins = {code: Pin(code, pin.wanted, pin.order) for pin in oldest_first for code in vocabulary.current([pin.code])}
+    codes = [code for code in vocabulary.current(lesson.codes) if code not in pins or pins[code].wanted]
+    return structs.replace(lesson, codes=codes, pins=tuple(pins.values()))

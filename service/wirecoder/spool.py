@@ -6,6 +6,7 @@ from typing import Self
 
 import msgspec
 
+from wirecoder.errors import WirecoderError
 from wirecoder.progress import Progress
 
 _BATCH_BYTES = 8 * 1024 * 1024
@@ -19,7 +20,10 @@ class Spool:
         # SQLite takes an empty name to mean a private file that is gone when the connection is.
         self._file = sqlite3.connect("")
         self._file.execute(f"CREATE TABLE spool (key TEXT {'UNIQUE' if unique else ''}, value BLOB)")
-        self._file.executemany("INSERT OR REPLACE INTO spool VALUES (?, ?)", self._encoded(keyed, progress))
+        try:
+            self._file.executemany("INSERT OR REPLACE INTO spool VALUES (?, ?)", self._encoded(keyed, progress))
+        except sqlite3.OperationalError as error:
+            raise WirecoderError(f"cannot hold the input in the temporary folder ({error}): set TMPDIR") from None
 
     def __enter__(self) -> Self:
         return self

@@ -61,14 +61,16 @@ async def test_a_refused_correction_is_replayed_once_after_the_vocabulary_is_men
         await running.caught_up()
 
     await load("code,label\ntopic/oil,Oil\n")
-    await running.publish(running.topics.corrections, {"story_id": "old-1", "add": ["topic/gas"]})
+    await running.publish(running.topics.corrections, {"story_id": "old-1", "add": ["topic/gas", "topic/coal"]})
     await eventually(running.dead_letters)
-    await load("code,label\ntopic/oil,Oil\ntopic/gas,Gas\n")
+    await load("code,label\ntopic/oil,Oil\ntopic/gas,Gas\ntopic/coal,Coal\n")
+    await running.correct({"story_id": "old-1", "remove": ["topic/coal"]})
 
     assert "Replayed 1 " in wirecoder("dead-letters", "--replay", *reach).stderr
     assert "Replayed 0 " in wirecoder("dead-letters", "--replay", *reach).stderr
     assert [(each["reason"], each["replayed"]) for each in printed("dead-letters", *reach)] == [("unknown_code", True)]
     await eventually(lambda: "topic/gas" in running.stored()["old-1"].codes)
+    assert "topic/coal" not in running.stored()["old-1"].codes, "the replay overturned a later correction"
 
 
 def test_a_saved_model_codes_as_its_archive_does(archive_file, tmp_path):
@@ -95,7 +97,7 @@ def test_an_import_with_one_bad_line_stores_nothing(archive_file):
         (["classify", "stories.jsonl"], "--model"),
         (["serve", "--listen", "nowhere"], "HOST:PORT"),
         (["serve", "--refit-every", "soon"], "15m"),
-        (["serve", "--retention", "30"], "30d"),
+        (["serve", "--retention", "6M"], "30d"),
         (["serve", "--target-precision", "95"], "0.95"),
         (["serve", "--neighbours", "many"], "--neighbours"),
         (["undo", "--editor", "night-desk"], "--since"),

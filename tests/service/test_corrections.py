@@ -3,6 +3,8 @@ import pytest
 
 from tests.newsroom import archive, coded, codes_of, eventually, story
 from wirecoder import clock
+from wirecoder.edition import in_force
+from wirecoder.lessons import Lesson, Pin
 from wirecoder.training.facts import Undone
 from wirecoder.training.snapshot import vocabulary_fact
 from wirecoder.training.standing import PATIENCE
@@ -37,6 +39,22 @@ async def test_one_that_comes_before_its_story_waits_without_holding_up_others(r
     await room.until_state("late", "coded")
     assert room.stored()["late"].codes == ["topic/cocoa"]
     assert await room.metric("wirecoder_waiting_corrections") == 0
+
+
+async def test_one_that_waits_meets_an_imported_story_unless_it_is_undone(room):
+    await room.publish(room.topics.corrections, *({"story_id": each, "codes": ["topic/oil"]} for each in "ab"))
+    await room.until(lambda store: store.count_waiting() == 2)
+    ((fact, _),) = room.ask(lambda store: store.history(story_id="b"))
+    await room.service.replica.write([Undone(fact.story_id, fact.order)])
+    await room.import_stories([coded("a", "topic/cocoa"), coded("b", "topic/cocoa")])
+    await room.until(lambda store: store.count_waiting() == 0)
+    assert [room.stored()[each].codes for each in "ab"] == [["topic/oil"], ["topic/cocoa"]]
+
+
+def test_removing_a_code_removes_the_retired_one_that_it_replaced():
+    vocabulary = Vocabulary([Concept("topic/new"), Concept("topic/old", retired=True, replaced_by="topic/new")])
+    lesson = Lesson(id="a", codes=["topic/old", "place/north"], pins=(Pin("topic/new", False, (1, 0, 0)),))
+    assert [each.codes for each in in_force([lesson], vocabulary)] == [["place/north"]]
 
 
 async def test_one_whose_story_never_comes_is_a_dead_letter_after_seven_days(room, monkeypatch):

@@ -86,6 +86,21 @@ async def test_withholding_a_stored_story_masks_it_until_it_is_usable_again(runn
     assert "old-0" in neighbours_of(running, text)
 
 
+async def test_a_correction_after_a_notice_of_release_judges_the_story_and_not_the_notice(running):
+    await running.code(story("a", "topic/oil", "place/south", status="withheld"))
+    await running.code({"id": "a", "version": 2})
+    await running.correct({"story_id": "a", "confirm": True})
+    assert running.stored()["a"].codes == ["place/south", "topic/oil"]
+
+
+async def test_a_mistaken_replacement_is_mended_by_importing_again(newsroom):
+    await newsroom.start(start_empty=True)
+    await newsroom.import_stories([coded("a", "topic/oil"), coded("b", "topic/cocoa", replaces="a")])
+    assert list(newsroom.stored()) == ["b"]
+    await newsroom.import_stories([coded("b", "topic/cocoa")])
+    assert sorted(newsroom.stored()) == ["a", "b"]
+
+
 async def test_retention_erases_only_older_stories(newsroom):
     old = coded("aged", "topic/oil", published="2001-01-01T00:00:00Z")
     await newsroom.import_stories([*archive(), old])

@@ -51,8 +51,8 @@ def serve(
 
     if not 0 <= audit_share <= 1:
         raise WirecoderError(f"--audit-share must be from 0 to 1, such as 0.02, not {audit_share}")
-    if retention and retention.strip().isdecimal():
-        raise WirecoderError(f"--retention erases stories, so give its unit, such as {retention}d")
+    if retention and seconds(retention, "--retention") < seconds("1d", "--retention"):
+        raise WirecoderError(f"--retention erases stories, so it must be a day or more, such as 30d, not {retention!r}")
     host, port = _address(listen)
     settings = Settings(
         connection=connection,

@@ -88,6 +88,8 @@ def undo(
         if not only_list:
             if not found:
                 raise WirecoderError("no correction matches: `wirecoder undo --list` shows the history")
+            if correction and len(found) > 1:
+                raise WirecoderError(f"{len(found)} stories have a correction {correction!r}: choose one with --story")
             found = [(fact, True) for fact, undone in found if not undone]
             await replica.write(Undone(fact.story_id, fact.order) for fact, _ in found)
             remark(f"Undid {len(found):,} corrections.")

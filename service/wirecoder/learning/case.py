@@ -111,6 +111,8 @@ class Case:
     def _judged_entry(self, fact: Waiting) -> Entry | None:
         """The assignment named; else the latest when the correction was made; else, for an early one, the first."""
         line = [entry for entry in self.entries if entry.story_id == fact.story_id and not entry.withdrawn]
+        # A notice with no words has no codes, and the editor is not looking at it.
+        line = [entry for entry in line if entry.has_text] or line
         if named := [entry for entry in line if entry.assignment_id == fact.correction.assignment_id]:
             return named[0]
         if before := [entry for entry in line if entry.at <= fact.order[0]]:

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from contextlib import suppress
+from functools import cache
 
 from msgspec import Struct
 
@@ -40,10 +40,16 @@ async def look_up(
     sources = [(source, sighting) for sighting in sightings.values() if (source := sighting.assignment.source)]
     records = await fetch_all(broker, ((source.topic, source.partition, source.offset) for source, _ in sources))
 
+    @cache
+    def stories_at(place: Place) -> list[Story]:
+        try:
+            return read_stories(records[place].value, mapping)
+        except (KeyError, BadInput):
+            return []
+
     def read() -> None:
         for source, sighting in sources:
-            with suppress(KeyError, IndexError, BadInput):
-                story = read_stories(records[source.topic, source.partition, source.offset].value, mapping)[source.item]
+            for story in stories_at((source.topic, source.partition, source.offset))[source.item :][:1]:
                 if (story.id, story.version) == (sighting.assignment.story_id, sighting.assignment.story_version):
                     sighting.story = story
 

@@ -11,7 +11,7 @@ import msgspec
 from wirecoder import clock
 from wirecoder.activity import Activity
 from wirecoder.brokers.interface import Record
-from wirecoder.dead_letters import dead_letter, source_of
+from wirecoder.dead_letters import dead_letter, first_made, source_of
 from wirecoder.errors import BadInput, Unavailable
 from wirecoder.learning.case import Case
 from wirecoder.learning.intake import accept_message
@@ -27,7 +27,7 @@ from wirecoder.training.facts import Lapsed, StoryFact, Text, Waiting
 log = logging.getLogger(__name__)
 
 Arrival = tuple[Waiting, Story | None]
-Refusal = tuple[BadInput, Source, bytes | None, bytes | None]
+Refusal = tuple[BadInput, Source, bytes | None, bytes | None, int]
 
 _STORIES_AT_ONCE = 2000
 """Bounds the text held in memory while a backlog is worked through."""
@@ -79,7 +79,8 @@ class Learner:
         def survey() -> tuple[int | None, set[str], list[str]]:
             tended, now = ledger.tended(), clock.now()
             with self._replica.store.snapshot() as snapshot:
-                changed, due = snapshot.changed_ids(tended), snapshot.due(now)
+                changed = snapshot.changed_ids(tended)
+                due = snapshot.due(now) + (snapshot.waiting(tended) if changed else [])
                 aged = snapshot.dated_before(now - int(retention * 1000), _STORIES_AT_ONCE) if retention else []
             published = {each for entry in ledger.about(changed) for each in (entry.story_id, entry.replaces)}
             return (
@@ -109,12 +110,12 @@ class Learner:
             try:
                 correction = accept_message(record.value, vocabulary)
             except BadInput as error:
-                refusals.append((error, source_of(record), record.key, record.value))
+                refusals.append((error, source_of(record), record.key, record.value, first_made(record)))
                 continue
             # Text is kept only where a kill can erase it.
             story, correction.story = correction.story, None
             message = record.key, msgspec.json.encode(correction) if story else record.value
-            order = record.timestamp, record.partition, record.offset
+            order = first_made(record), record.partition, record.offset
             arrivals.append((Waiting(correction.story_id, order, correction, message), story))
         return arrivals, refusals
 
@@ -170,7 +171,7 @@ class Learner:
     def _lapse(self, case: Case, lapsed: Lapsed) -> Refusal:
         waiting = next(fact for fact in case.open if fact.order == lapsed.order)
         error = BadInput(f"no story {waiting.story_id!r} came within seven days of its correction", "unknown_story")
-        return error, Source(self._topics.corrections, *waiting.order[1:]), *waiting.message
+        return error, Source(self._topics.corrections, *waiting.order[1:]), *waiting.message, waiting.order[0]
 
     async def _refuse(self, refusals: Sequence[Refusal]) -> None:
         if refusals:

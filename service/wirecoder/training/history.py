@@ -5,7 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from wirecoder import clock
-from wirecoder.training.facts import Corrected
+from wirecoder.training.facts import Corrected, Filed
 
 
 class Remark(Struct, omit_defaults=True):
@@ -23,9 +23,9 @@ class Remark(Struct, omit_defaults=True):
     confirm: bool = False
 
     @classmethod
-    def of(cls, fact: Corrected, undone: bool) -> "Remark":
+    def of(cls, fact: Filed, undone: bool) -> "Remark":
         said, at = fact.correction, clock.moment(fact.order[0])
-        shown = [*fact.judged.own, *fact.judged.pinned] if fact.judged else None
+        shown = [*fact.judged.own, *fact.judged.pinned] if isinstance(fact, Corrected) and fact.judged else None
         return cls(
             fact.name, fact.story_id, said.editor, at, undone, shown, said.codes, said.add, said.remove, said.confirm
         )

@@ -14,7 +14,7 @@ from wirecoder.lessons import Lesson, Pin
 from wirecoder.messages import CodedStory
 from wirecoder.training import facts
 from wirecoder.training.database import Session, StaleCache
-from wirecoder.training.facts import Corrected, Fact, Imported, Order, StoryFact, Text
+from wirecoder.training.facts import Fact, Filed, Imported, Order, StoryFact, Text
 from wirecoder.training.standing import Standing, fold
 from wirecoder.vocabulary.concepts import Concept, Vocabulary
 
@@ -83,6 +83,10 @@ class Snapshot:
     def due(self, now: int) -> list[str]:
         return self._column("SELECT id FROM stories WHERE due <= ?", now)
 
+    def waiting(self, changed_since: int = 0) -> list[str]:
+        """Stories that a correction is waiting for."""
+        return self._column("SELECT id FROM stories WHERE due IS NOT NULL AND waiting AND +changed > ?", changed_since)
+
     def dated_before(self, time: int, limit: int) -> list[str]:
         """Stories with text, by when they were published or, failing that, stored."""
         return self._column("SELECT id FROM stories WHERE dated < ? LIMIT ?", time, limit)
@@ -95,8 +99,8 @@ class Snapshot:
         editor: str | None = None,
         since: int = 0,
         limit: int = -1,
-    ) -> list[tuple[Corrected, bool]]:
-        """Corrections, newest first, each with whether it has been undone."""
+    ) -> list[tuple[Filed, bool]]:
+        """Corrections, waiting ones too, newest first, each with whether it has been undone."""
         rows = self.session.run(
             """SELECT value, undone FROM corrections JOIN facts USING (key)
                WHERE at >= :since AND (:name IS NULL OR name = :name)
@@ -104,10 +108,11 @@ class Snapshot:
                AND (:editor IS NULL OR editor = :editor) ORDER BY at DESC, offset DESC LIMIT :limit""",
             {"name": name, "since": since, "story": story_id, "editor": editor, "limit": limit},
         )
-        return [(cast(Corrected, _stored(value)), bool(undone)) for value, undone in rows]
+        return [(cast(Filed, _stored(value)), bool(undone)) for value, undone in rows]
 
     def count_corrections(self) -> int:
-        return int(self.session.value("SELECT count(*) FROM corrections"))
+        """Those that have met their story."""
+        return int(self.session.value("SELECT count(*) FROM corrections")) - self.count_waiting()
 
     def count_waiting(self) -> int:
         return int(self.session.value("SELECT total(waiting) FROM stories WHERE due IS NOT NULL"))
@@ -156,12 +161,19 @@ def standings_of(session: Session, ids: Iterable[str]) -> list[Standing]:
 
 def _lines(session: Session, ids: set[str]) -> list[Collection[str]]:
     """Group ids with all those that `replaces` joins them to, in either direction."""
-    linked = {row[0] for row in session.among("SELECT story_id FROM links WHERE story_id IN ({})", ids)}
+    linked = {
+        row[0]
+        for column in ("story_id", "replaces")
+        for row in session.among(f"SELECT {column} FROM records WHERE +replaces NOTNULL AND {column} IN ({{}})", ids)
+    }
     lines: list[Collection[str]] = [(story_id,) for story_id in sorted(ids - linked)]
     while linked:
         rows = session.run(
-            """WITH RECURSIVE line (id) AS (VALUES (?) UNION SELECT other_id FROM links JOIN line ON story_id = id)
-               SELECT id FROM line""",
+            """WITH RECURSIVE line (id) AS (
+                   VALUES (?)
+                   UNION SELECT replaces FROM line CROSS JOIN records ON story_id = id WHERE +replaces NOTNULL
+                   UNION SELECT story_id FROM line CROSS JOIN records ON replaces = id
+               ) SELECT id FROM line""",
             (linked.pop(),),
         )
         line = {row[0] for row in rows}

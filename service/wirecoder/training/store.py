@@ -12,7 +12,7 @@ from wirecoder.brokers.interface import Record
 from wirecoder.errors import WirecoderError
 from wirecoder.training import facts, scoreboard
 from wirecoder.training.database import Database, Session
-from wirecoder.training.facts import StoryFact
+from wirecoder.training.facts import Fact, StoryFact
 from wirecoder.training.snapshot import Coding, Snapshot, standings_of
 from wirecoder.training.standing import Standing
 
@@ -25,11 +25,12 @@ CREATE TABLE place (position INTEGER NOT NULL, last_import INTEGER NOT NULL);
 INSERT INTO place VALUES (0, 0);
 
 {";".join(slots.SCHEMA)};
-CREATE TABLE records (key TEXT PRIMARY KEY, story_id TEXT, offset INT, timestamp INT, slot INT, size INT);
+CREATE TABLE records (
+    key TEXT PRIMARY KEY, story_id TEXT, replaces TEXT, offset INTEGER, timestamp INTEGER, slot INTEGER, size INTEGER
+);
 CREATE INDEX records_by_story ON records (story_id);
+CREATE INDEX replacements ON records (replaces) WHERE replaces IS NOT NULL;
 CREATE VIEW facts AS SELECT *, (SELECT substr(bytes, 1, size) FROM slots WHERE id = slot) AS value FROM records;
-
-CREATE TABLE links (story_id TEXT, other_id TEXT, PRIMARY KEY (story_id, other_id)) WITHOUT ROWID;
 
 CREATE TABLE stories (
     id TEXT PRIMARY KEY, changed INTEGER, state TEXT, text_key TEXT, dated INTEGER, due INTEGER, waiting INTEGER,
@@ -78,8 +79,7 @@ class Store:
             self._log_holds_erased_text = not self._database.flush_log()
 
     def _take(self, session: Session, records: Sequence[Record], position: int) -> None:
-        latest: dict[str, tuple[str | None, Record]] = {}
-        links = []
+        latest: dict[str, tuple[Fact, Record]] = {}
         last_import = 0
         for record in records:
             try:
@@ -87,30 +87,29 @@ class Store:
             except WirecoderError:
                 log.warning("passed over offset %d of %s: it is not a training record", record.offset, record.topic)
                 continue
-            story_id = None
-            if isinstance(fact, StoryFact):
-                story_id = fact.story_id
-                if replaced := facts.replaced_by(fact):
-                    links += [(story_id, replaced), (replaced, story_id)]
             if isinstance(fact, facts.Imported | facts.Importing):
                 last_import = record.timestamp
             self._log_holds_erased_text |= isinstance(fact, facts.Erased)
-            latest[fact.key] = story_id, record
+            latest[fact.key] = fact, record
         session.run("UPDATE place SET last_import = max(last_import, ?)", (last_import,))
-        _keep(session, latest)
-        session.write("INSERT OR IGNORE INTO links VALUES {}", links)
-        _record(session, standings_of(session, {story_id for story_id, _ in latest.values() if story_id}), position)
+        _record(session, standings_of(session, _keep(session, latest)), position)
 
 
-def _keep(session: Session, latest: Mapping[str, tuple[str | None, Record]]) -> None:
-    """Store each record under its key, leaving no trace of the one that was there."""
-    for (slot,) in session.among("SELECT slot FROM records WHERE key IN ({})", latest):
+def _keep(session: Session, latest: Mapping[str, tuple[Fact, Record]]) -> set[str]:
+    """Store each record under its key, leaving no trace of the one that was there. Gives the stories concerned."""
+    concerned = set()
+    for slot, once_replaced in session.among("SELECT slot, replaces FROM records WHERE key IN ({})", latest):
         slots.erase(session.connection, slot)
+        concerned.add(once_replaced)
     rows = []
-    for key, (story_id, record) in latest.items():
+    for key, (fact, record) in latest.items():
+        story_id, replaces = (fact.story_id, facts.replaced_by(fact)) if isinstance(fact, StoryFact) else (None, None)
         value = record.value or b""
-        rows.append((key, story_id, record.offset, record.timestamp, slots.fill(session.connection, value), len(value)))
+        slot = slots.fill(session.connection, value)
+        rows.append((key, story_id, replaces, record.offset, record.timestamp, slot, len(value)))
+        concerned.add(story_id)
     session.write("INSERT OR REPLACE INTO records VALUES {}", rows)
+    return concerned - {None}
 
 
 def _record(session: Session, standings: Collection[Standing], position: int) -> None:
@@ -137,8 +136,9 @@ def _record(session: Session, standings: Collection[Standing], position: int) ->
         stories += [(earlier, position, "replaced", None, None, None, 0, None) for earlier in earlier_ids]
         corrections += [
             (fact.story_id, fact.name, fact.key, fact.correction.editor, fact.order[0], fact.order in standing.undone)
-            for fact in standing.corrections
+            for fact in (*standing.corrections, *standing.waiting)
         ]
+    session.among("DELETE FROM corrections WHERE story_id IN ({})", (row[0] for row in stories))
     session.write("INSERT OR REPLACE INTO stories VALUES {}", stories)
-    session.write("INSERT OR REPLACE INTO corrections VALUES {}", corrections)
-    scoreboard.record(session, [standing for standing in standings if standing.corrections])
+    session.write("INSERT INTO corrections VALUES {}", corrections)
+    scoreboard.record(session, standings)
