@@ -40,6 +40,7 @@ class Assigner:
         self._is_empty = not (len(index.fitted) or len(index.fresh))
 
     def assign(self, stories: list[Story], findings: Findings, reasons: bool) -> list[Assignment]:
+        """A canceled story must have been examined as if it had no text."""
         given, confidences, unsure = decide(findings.confidences, self._thresholds)
         names = self._codes
         codes = [
@@ -67,9 +68,11 @@ class Assigner:
             self._explain(assignments, codes, given, findings)
         settled = self._pin(assignments, stories, findings, reasons) if self._index.rulings else ()
         for place, assignment in enumerate(assignments):
+            if assignment.codes or place in settled:
+                continue
             if stories[place].status == "canceled":
-                assignment.status, assignment.codes, assignment.review = "withdrawn", [], None
-            elif not assignment.codes and place not in settled:
+                assignment.status = "withdrawn"
+            else:
                 assignment.status, assignment.reason = "abstained", self._why_none(stories[place], place, findings)
                 assignment.review = "unsure" if assignment.reason == "low_confidence" else None
         return assignments
@@ -99,7 +102,7 @@ class Assigner:
         for place, story in enumerate(stories):
             on_copies = [ruling for id in copies[place] if (ruling := ruling_on(id))] if place in copies else []
             own = [ruling for id in (story.id, story.replaces) if id and (ruling := ruling_on(id))]
-            if not own and not on_copies:
+            if not (own or on_copies) or story.status == "canceled":
                 continue
             assignment = assignments[place]
             assignment.codes, is_settled = overrule(assignment.codes, story, own + on_copies)

@@ -40,7 +40,8 @@ class Coder:
         self._model = model
         self._index = index
         self._thresholds = thresholds
-        self._assigner = Assigner(index, codes, thresholds, model.method.clues, model.neighbours)
+        self._caution = learning.Caution.of(model.counts, index.fresh.codes, len(codes), len(index.fitted.ids))
+        self._assigner = Assigner(index, codes, thresholds, model.clues, model.neighbours)
 
     @classmethod
     def fit(
@@ -63,7 +64,7 @@ class Coder:
         del intake
         model = fit_model(archive, recipe, progress)
         index = Index(archive.segment, Fresh([]), rulings)
-        return cls(recipe, model, index, model.codes, model.thresholds_of(model.codes))
+        return cls(recipe, model, index, model.codes, model.own_thresholds())
 
     def classify(self, stories: Iterable[Story | Mapping[str, Any]], reasons: bool = True) -> list[Assignment]:
         """One assignment for each story, in order. Leaving out the reasons is faster and changes no code."""
@@ -102,7 +103,8 @@ class Coder:
     def save(self, path: str | PathLike[str]) -> None:
         """Write a folder that holds ids, codes and hashed terms, but no text. It may replace only a saved model."""
         fitted, fresh, rulings = self._index
-        files.save(_Contents(self.recipe, self._model, fitted, fresh.tiers, rulings, self.codes), Path(path))
+        contents = _Contents(self.recipe, self._model, fitted, fresh.tiers, rulings, self.codes, self._thresholds)
+        files.save(contents, Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Coder":
@@ -110,7 +112,7 @@ class Coder:
         shape: Any = _Contents
         contents = saved.read(shape[method_named(saved.read(_Heading).recipe.method)])
         index = Index(contents.fitted, Fresh(contents.fresh), contents.rulings)
-        return cls(contents.recipe, contents.model, index, contents.codes, contents.model.thresholds_of(contents.codes))
+        return cls(contents.recipe, contents.model, index, contents.codes, contents.thresholds)
 
     def __len__(self) -> int:
         return len(self._index.fitted) + self.fresh
@@ -126,7 +128,7 @@ class Coder:
 
     @property
     def threshold(self) -> float:
-        """The least score of a code, unless its scheme has a target of its own."""
+        """The least score of a code, unless its scheme has a target, or it is rare and the threshold was tuned."""
         if self.recipe.threshold is not None:
             return self.recipe.threshold
         return float(self._model.as_scores(np.array([self._model.thresholds[ALL_SCHEMES]]))[0])
@@ -155,8 +157,7 @@ class Coder:
         fitted, fresh, _ = self._index
         bags, vectors, neighbours, confidences = findings
         lessons = fresh.nearest(findings.hashed(), max(learning.LESSONS, self._model.neighbours))
-        code_counts = len(self._model.codes), len(self.codes)
-        confidences = learning.adjust(confidences, neighbours, lessons, fresh.surprises, *code_counts)
+        confidences = learning.adjust(confidences, neighbours, lessons, fresh.surprises, self._caution)
         neighbours = nearest_of(neighbours, lessons, len(fitted.ids), self._model.neighbours)
         return Findings(bags, vectors, neighbours, confidences)
 
@@ -178,3 +179,4 @@ class _Contents(_Heading, Generic[AnyMethod]):
     fresh: list[Tier]
     rulings: Rulings
     codes: list[str]
+    thresholds: Array

@@ -108,16 +108,8 @@ class Rows(NamedTuple):
 
     def take(self, rows: Array) -> "Rows":
         """The given rows, in the given order."""
-        starts, entries = self.entries(rows)
-        return Rows(starts, self.keys[entries], self.values[entries])
-
-    def entries(self, rows: Array) -> tuple[Array, Array]:
-        """The starts that `take` would give, and where each of its entries is now."""
-        lengths = self.starts[rows + 1] - self.starts[rows]
-        starts = starts_of(lengths)
-        entries = np.repeat(self.starts[rows] - starts[:-1], lengths)
-        entries += np.arange(len(entries))
-        return starts, entries
+        starts = starts_of(self.starts[rows + 1] - self.starts[rows])
+        return Rows(starts, *(reordered(column, self.starts[rows], starts) for column in (self.keys, self.values)))
 
     def where(self, kept: Array) -> "Rows":
         """The same rows, with only the entries that are marked."""
@@ -128,6 +120,20 @@ def starts_of(lengths: Array | Sequence[int]) -> Array:
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def reordered(column: Array, sources: Array, starts: Array) -> Array:
+    """Stretches of a column of 4-byte entries: the one that begins at `sources[i]` moves to `starts[i]`."""
+    return _reordered(column.view(np.uint32), sources, starts).view(column.dtype)
+
+
+@kernel
+def _reordered(column: Array, sources: Array, starts: Array) -> Array:
+    moved = np.empty(starts[-1], np.uint32)
+    for row, source in enumerate(sources):
+        for offset in range(starts[row + 1] - starts[row]):
+            moved[np.uint64(starts[row] + offset)] = column[np.uint64(source + offset)]
+    return moved
 
 
 @_inlined

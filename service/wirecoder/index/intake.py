@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
+from zlib import crc32
 
 import numpy as np
 from msgspec import Struct
 
-from wirecoder.compiled import Array, Rows
+from wirecoder.compiled import Array, Rows, reordered, starts_of
 from wirecoder.index.pins import Ruling
 from wirecoder.lessons import Lesson
 from wirecoder.messages import CodedStory, Story
@@ -43,7 +45,7 @@ class _Entry(Struct, gc=False):
     codes: tuple[str, ...]
     published: float
     ruling: Ruling | None
-    fingerprint: tuple[int, float]
+    fingerprint: int
     number: int
 
     def precedence(self) -> tuple[object, ...]:
@@ -71,30 +73,37 @@ def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progre
     now = datetime.now(UTC)
     entries: dict[str, _Entry] = {}
     replaced: set[str] = set()
-    parts, mentions = [], [np.empty((0, BEGIN), np.uint16)]
-    count = 0
+    # A bytearray grows in place, where joining a list of parts would need twice the memory.
+    hashes, values, mentions = bytearray(), bytearray(), bytearray()
+    lengths: list[int] = []
     for batch in batches(stories):
         bags = read(batch, stems)
-        parts.append(bags.terms.copy())
-        mentions.append(bags.mentions[:, :BEGIN].clip(max=2**16 - 1).astype(np.uint16))
-        for story, fingerprint in zip(batch, _fingerprints(bags.terms), strict=True):
-            entry = _entry(story, now, fingerprint, count)
+        hashes += bags.terms.keys.data
+        values += bags.terms.values.data
+        mentions += bags.mentions[:, :BEGIN].clip(max=2**16 - 1).astype(np.uint16).tobytes()
+        for story, (start, end) in zip(batch, pairwise(bags.terms.starts.tolist()), strict=True):
+            fingerprint = crc32(bags.terms.values[start:end].data, crc32(bags.terms.keys[start:end].data))
+            entry = _entry(story, now, fingerprint, len(lengths))
             if story.id not in entries or entry.precedence() > entries[story.id].precedence():
                 entries[story.id] = entry
             replaced.update(_replaced_by(story, now))
-            count += 1
-        progress("Reading stories", count, None)
+            lengths.append(end - start)
+        progress("Reading stories", len(lengths), None)
 
-    terms = Rows.joined(parts)
-    parts.clear()
     current = {id: entry for id, entry in entries.items() if not entry.canceled and id not in replaced}
-    has_terms = terms.lengths > 0
-    ids = sorted(id for id, entry in current.items() if not entry.held and has_terms[entry.number])
-    starts, kept = terms.entries(np.array([current[id].number for id in ids], np.int64))
+    ids = sorted(id for id, entry in current.items() if not entry.held and lengths[entry.number])
+    numbers = [current[id].number for id in ids]
+    sources, starts = starts_of(lengths)[numbers], starts_of([lengths[number] for number in numbers])
+
+    def in_order(column: bytearray) -> Array:
+        ordered = reordered(np.frombuffer(column, np.uint32), sources, starts)
+        column.clear()
+        return ordered
+
     return Intake(
         ids,
-        Rows(starts, terms.keys[kept], terms.values[kept]),
-        np.concatenate(mentions).take(kept, axis=0),
+        Rows(starts, in_order(hashes), in_order(values).view(np.float32)),
+        in_order(mentions).view(np.uint16).reshape(-1, BEGIN),
         [current[id].codes for id in ids],
         np.array([current[id].published for id in ids], np.float64),
         [entry.ruling for entry in current.values() if entry.ruling],
@@ -102,7 +111,7 @@ def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progre
     )
 
 
-def _entry(story: CodedStory, now: datetime, fingerprint: tuple[int, float], number: int) -> _Entry:
+def _entry(story: CodedStory, now: datetime, fingerprint: int, number: int) -> _Entry:
     published = story.published.timestamp() if story.published else np.nan
     canceled, codes = story.status == "canceled", tuple(sorted(set(story.codes)))
     return _Entry(story.version, canceled, story.is_held(now), codes, published, Ruling.of(story), fingerprint, number)
@@ -113,11 +122,3 @@ def _replaced_by(story: CodedStory, now: datetime) -> set[str]:
     if story.replaces and not story.is_held(now):
         earlier.add(story.replaces)
     return earlier - {story.id}
-
-
-def _fingerprints(terms: Rows) -> Iterator[tuple[int, float]]:
-    """Sums that tell two bags apart. Each is exact, so it does not depend on the rest of the batch."""
-    owners = terms.owners
-    places = np.arange(len(owners)) - terms.starts[owners] + 1
-    hashes = np.bincount(owners, terms.keys * places % 2**31, terms.height)
-    return zip(hashes.tolist(), np.bincount(owners, terms.values * places, terms.height).tolist(), strict=True)

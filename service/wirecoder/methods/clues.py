@@ -4,10 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, kernel, rank, room_for, row_of
+from wirecoder.compiled import Array, Rows, filled, kernel, rank, room_for, row_of, tight
 from wirecoder.index.archive import Archive
+from wirecoder.methods.common_words import common_terms
 
 CODES_PER_TERM = 64
+
+TELLING = 2.5
+"""A term tells a reader something if it is this many times as common in the code's stories as in the others."""
 
 
 def summed_vectors(archive: Archive) -> Any:
@@ -24,6 +28,46 @@ def clues_from(codes_by_terms: Any) -> Rows:
     """Turn a SciPy matrix of codes by terms into each term's strongest codes."""
     table = Rows.from_matrix(codes_by_terms.T)
     return strongest(table, table.values, CODES_PER_TERM)
+
+
+def telling(clues: Rows, archive: Archive) -> Rows:
+    """The clues that are fit to show as reasons. A model may lean on "the", but that explains nothing."""
+    segment, code_count = archive.segment, len(archive.codes)
+    clues = clues.where((clues.values > 0) & ~common_terms(segment.lexicon)[clues.owners])
+    by_code = Rows.from_matrix(clues.matrix(code_count).T)
+    carriers = Rows.from_matrix(segment.codes.matrix(code_count).T)
+    inside = _counts_among(by_code, carriers, segment.vectors, segment.lexicon.width)
+    own = carriers.lengths[by_code.owners]
+    outside, others = segment.lexicon.frequencies[by_code.keys] - inside, len(segment.ids) - own
+    kept = by_code.where((inside * others >= TELLING * outside * own) & (inside > 0))
+    return Rows.from_matrix(kept.matrix(segment.lexicon.width).T)
+
+
+@kernel
+def _counts_among(terms: Rows, stories: Rows, vectors: Rows, width: int) -> Array:
+    """For each entry of `terms`, how many of the stories in the same row have it."""
+    found = np.empty(len(terms.keys), np.int64)
+    counts, met = np.zeros(width, np.int32), np.empty(width + 1, np.uint32)
+    for row in range(len(terms.starts) - 1):
+        distinct = count_terms(vectors, row_of(stories, row)[0], counts, met)
+        for entry in range(terms.starts[row], terms.starts[row + 1]):
+            found[entry] = counts[terms.keys[entry]]
+        for term in met[:distinct]:
+            counts[term] = 0
+    return found
+
+
+@tight
+def count_terms(vectors: Rows, stories: Array, counts: Array, met: Array) -> int:
+    """Count the stories with each term into `counts`, which start at zero. List those terms in `met`: how many?"""
+    starts, terms, _ = vectors
+    distinct = 0
+    for story in stories:
+        for entry in range(np.uint64(starts[story]), np.uint64(starts[story + 1])):
+            met[distinct] = terms[entry]
+            distinct += counts[terms[entry]] == 0
+            counts[terms[entry]] += 1
+    return distinct
 
 
 @kernel

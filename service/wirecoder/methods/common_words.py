@@ -1,8 +1,10 @@
 """English words that carry no content. In another language, its own are found by their frequency alone."""
 
+from functools import cache
+
 import numpy as np
 
-from wirecoder.compiled import Array
+from wirecoder.compiled import Array, Rows
 from wirecoder.text.lexicon import Lexicon
 from wirecoder.text.terms import read_fields
 
@@ -33,9 +35,18 @@ including regarding concerning mr mrs ms etc
 """
 
 
+@cache
+def _common() -> Rows:
+    return read_fields(["", _COMMON_WORDS], stems=True).terms
+
+
+def are_common(hashes: Array) -> Array:
+    return np.isin(hashes, _common().keys)
+
+
 def common_terms(lexicon: Lexicon) -> Array:
     """For each of the lexicon's terms, whether it is one of these words."""
     common = np.zeros(lexicon.width, np.bool_)
-    common[lexicon.numbered(read_fields(["", _COMMON_WORDS]).terms).keys] = True
+    common[lexicon.numbered(_common()).keys] = True
     common[-1] = False
     return common

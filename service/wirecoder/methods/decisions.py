@@ -8,24 +8,28 @@ from wirecoder.limits import CODES_PER_STORY
 CLOSE = 1.35
 """A decision is close when a code's odds are within this factor of the threshold's, on either side."""
 
+SWAY = 0.25
+"""A story is unsure when its close decisions are at least this share of those and the codes that it clearly has."""
+
 
 @kernel
 def decide(confidences: Rows, thresholds: Array) -> tuple[Rows, Array, Array]:
-    """Each story's codes, surest first; their confidences to four places; and whether any decision was close."""
+    """Each story's codes, surest first; their confidences to four places; and whether it is unsure."""
     height = len(confidences.starts) - 1
     given = room_for(height, len(confidences.keys))
     unsure = np.zeros(height, np.bool_)
     for story in range(height):
         codes, chances = row_of(confidences, story)
-        start, count = given.starts[story], 0
+        start, count, close, clear = given.starts[story], 0, 0, 0
         keys, values = given.keys[start : start + CODES_PER_STORY], given.values[start : start + CODES_PER_STORY]
         for place, code in enumerate(codes):
             chance, threshold = chances[place], thresholds[code]
             odds, threshold_odds = chance * (1 - threshold), threshold * (1 - chance)
-            unsure[story] |= (odds < CLOSE * threshold_odds) & (threshold_odds < CLOSE * odds)
+            close += (odds < CLOSE * threshold_odds) & (threshold_odds < CLOSE * odds)
+            clear += odds >= CLOSE * threshold_odds
             if chance >= threshold and chance > 0:
                 count = rank(keys, values, count, code, chance)
-        given.starts[story + 1] = start + count
+        given.starts[story + 1], unsure[story] = start + count, close > 0 and close >= SWAY * (close + clear)
     given = filled(given)
     return given, to_four_places(given.values), unsure
 

@@ -5,23 +5,44 @@ the mean surprise of the lessons near it, weighted by closeness and shrunk towar
 had right only steadies it, and a code that the model never saw is given to whatever is close to the lessons with it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from wirecoder.compiled import Rows, filled, kernel, room_for, row_of
+from wirecoder.compiled import Array, Rows, filled, kernel, room_for, row_of, tight
 
 LESSONS = 16
-"""How many of the nearest lessons have a say."""
+"""At least this many of the nearest lessons have a say."""
 
-SHARPNESS = 4
-"""A lesson weighs its similarity to this power."""
+DOUBT = 0.04
+"""The weight that is always on no surprise at all: that of a lesson at a similarity of 0.2."""
 
-DOUBT = 0.002
-TRUST = 0.5
-"""The weight of no surprise at all is DOUBT, plus TRUST times what the nearest fitted story would weigh as a lesson.
-A code that is newer than the fit has only DOUBT against it, since no fitted story had the chance to carry it."""
+TRUST = 1.5
+"""Times its similarity squared, the nearest fitted story adds to that weight."""
+
+HANDFUL = 12
+"""With this many lessons to a new code, the lessons that lack it count half against it."""
 
 SLIGHT = 0.02
 """A smaller surprise is not kept."""
+
+
+class Caution(NamedTuple):
+    """For each code, how far fitted stories and other lessons hold it back."""
+
+    trust: Array
+    dissent: Array
+
+    @classmethod
+    def of(cls, fitted_counts: Array, taught: Rows, code_count: int, fitted_stories: int) -> "Caution":
+        """No fitted story had the chance to carry a new code, and its few lessons are bound to be outnumbered.
+
+        That is no handicap where most stories are lessons, since every code then shares it.
+        """
+        is_fitted = np.pad(fitted_counts > 0, (0, code_count - len(fitted_counts)))
+        lessons = np.bincount(taught.keys, minlength=code_count)
+        dissent = np.maximum(lessons / (lessons + HANDFUL), taught.height / max(taught.height + fitted_stories, 1))
+        return cls(TRUST * is_fitted, np.where(is_fitted, 1, dissent))
 
 
 def surprises(confidences: Rows, codes: Rows, code_count: int) -> Rows:
@@ -30,34 +51,41 @@ def surprises(confidences: Rows, codes: Rows, code_count: int) -> Rows:
 
 
 @kernel
-def adjust(confidences: Rows, neighbours: Rows, lessons: Rows, surprises: Rows, fitted_codes: int, codes: int) -> Rows:
+def adjust(confidences: Rows, neighbours: Rows, lessons: Rows, surprises: Rows, caution: Caution) -> Rows:
     """Move each story's confidences by the surprises of its nearest `lessons`. `neighbours` are its fitted ones."""
     room = len(confidences.keys)
     for lesson in lessons.keys:
         room += surprises.starts[lesson + 1] - surprises.starts[lesson]
     moved = room_for(len(confidences.starts) - 1, room)
-    places = np.full(codes, -1)
+    places, pulls = np.full(len(caution.trust), -1), np.zeros(room)
     for story in range(len(confidences.starts) - 1):
         start = end = moved.starts[story]
-        candidates, chances = row_of(confidences, story)
-        for place, code in enumerate(candidates):
-            places[code], moved.keys[end], moved.values[end] = end, code, chances[place]
+        for entry in range(confidences.starts[story], confidences.starts[story + 1]):
+            code = confidences.keys[entry]
+            places[code], moved.keys[end], moved.values[end] = end, code, confidences.values[entry]
             end += 1
         near, similarities = row_of(lessons, story)
-        fitted = row_of(neighbours, story)[1]
-        trust = TRUST * fitted[0] ** SHARPNESS if len(fitted) else 0.0
-        whole = DOUBT
-        for similarity in similarities:
-            whole += similarity**SHARPNESS
+        whole = 0.0
         for place, lesson in enumerate(near):
-            weight = similarities[place] ** SHARPNESS
+            weight = _weight(similarities[place])
+            whole += weight
             for entry in range(surprises.starts[lesson], surprises.starts[lesson + 1]):
                 code = surprises.keys[entry]
                 if places[code] < start:
                     places[code], moved.keys[end], moved.values[end] = end, code, 0
                     end += 1
-                moved.values[places[code]] += weight * surprises.values[entry] / (whole + trust * (code < fitted_codes))
+                pulls[places[code]] += weight * surprises.values[entry]
+        fitted = row_of(neighbours, story)[1]
+        nearest = fitted[0] if len(fitted) else 0
         for entry in range(start, end):
-            moved.values[entry] = min(max(moved.values[entry], 0), 1)
+            code, pull = moved.keys[entry], pulls[entry]
+            against = DOUBT + caution.trust[code] * nearest**2 + caution.dissent[code] * (whole - abs(pull))
+            moved.values[entry] = min(max(moved.values[entry] + pull / (abs(pull) + against), 0), 1)
         moved.starts[story + 1] = end
     return filled(moved)
+
+
+@tight
+def _weight(similarity: float) -> float:
+    """The square pools many loosely like lessons. The eighth power lets one very close lesson carry the day."""
+    return similarity**2 + 10 * similarity**8

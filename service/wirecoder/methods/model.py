@@ -11,6 +11,7 @@ from wirecoder.compiled import Array, Rows
 from wirecoder.index.archive import Archive
 from wirecoder.methods import method_named, thresholds
 from wirecoder.methods.calibration import Calibration
+from wirecoder.methods.clues import telling
 from wirecoder.methods.interface import Batch, Method, Trial
 from wirecoder.progress import Progress
 from wirecoder.recipe import ALL_SCHEMES, Recipe
@@ -24,10 +25,16 @@ class Model(Struct, Generic[AnyMethod], frozen=True):
     neighbours: int
     rarities: Array
     codes: list[str]
+    counts: Array
+    """How many stories carry each code."""
     calibration: Calibration | None
     thresholds: dict[str, float]
     """The least confidence for a code of each scheme that has a target, and under `all` for the rest."""
+    leniencies: Array
+    """The factor on that threshold for each code."""
     holdout: dict[str, Tally]
+    clues: Rows
+    """The method's clues, less those that would tell a reader nothing."""
 
     def confidences(self, batch: Batch) -> Rows:
         return _calibrated(self.method.score(batch), self.calibration)
@@ -37,8 +44,12 @@ class Model(Struct, Generic[AnyMethod], frozen=True):
         return self.calibration.scores(confidences) if self.calibration else confidences
 
     def thresholds_of(self, codes: list[str]) -> Array:
+        """For codes that it was not fitted on."""
         common = self.thresholds[ALL_SCHEMES]
         return np.array([self.thresholds.get(scheme_of(code), common) for code in codes], np.float32)
+
+    def own_thresholds(self) -> Array:
+        return np.asarray(self.thresholds_of(self.codes) * self.leniencies)
 
 
 def fit_model(archive: Archive, recipe: Recipe, progress: Progress) -> Model[Method]:
@@ -48,14 +59,21 @@ def fit_model(archive: Archive, recipe: Recipe, progress: Progress) -> Model[Met
     method, trial = kind.fit(archive, neighbours, progress)
     right = archive.carries(trial.stories, trial.scores)
     calibration = None if kind.CALIBRATED else Calibration.fit(trial.scores.values, right)
-    outcomes = _by_scheme(archive, Trial(trial.stories, _calibrated(trial.scores, calibration)), right)
+    counts = np.bincount(archive.segment.codes.keys, minlength=len(archive.codes))
+    lenient = [kind.CALIBRATED and thresholds.is_for_f1(recipe, scheme_of(code)) for code in archive.codes]
+    leniencies = np.where(lenient, thresholds.leniencies(counts, len(archive.shares)), np.float32(1))
+    starts, codes, confidences = _calibrated(trial.scores, calibration)
+    outcomes = _by_scheme(archive, Trial(trial.stories, Rows(starts, codes, confidences / leniencies[codes])), right)
 
     fixed = recipe.threshold
     if fixed is not None and calibration:
         fixed = float(calibration.confidences(np.array([fixed], np.float32))[0])
     chosen = thresholds.choose(outcomes, recipe, fixed)
     holdout = {scheme: part.tally(chosen.get(scheme, chosen[ALL_SCHEMES])) for scheme, part in outcomes.items()}
-    return Model(method, neighbours, archive.rarities, archive.codes, calibration, chosen, holdout)
+    clues = telling(method.clues, archive)
+    return Model(
+        method, neighbours, archive.rarities, archive.codes, counts, calibration, chosen, leniencies, holdout, clues
+    )
 
 
 def _calibrated(scores: Rows, calibration: Calibration | None) -> Rows:

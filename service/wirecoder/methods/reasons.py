@@ -3,6 +3,7 @@
 import numpy as np
 
 from wirecoder.compiled import Array, Rows, filled, int64, kernel, rank, room_for, row_of, tight
+from wirecoder.methods.common_words import are_common
 from wirecoder.text.terms import BEGIN, END, Bags
 
 WORDS_PER_CODE = 4
@@ -30,8 +31,9 @@ def shared_words(bags: Bags, vectors: Rows, story: int, neighbour: Rows) -> list
     span = bags.terms.span(story)
     _, ours, theirs = np.intersect1d(bags.terms.keys[span], neighbour.keys, assume_unique=True, return_indices=True)
     heaviest = ours[np.argsort(-vectors.values[span][ours] * neighbour.values[theirs], kind="stable")]
-    words = (bags.spelling(span.start + entry) for entry in heaviest[:WORDS_PER_CODE])
-    return [word for word in words if len(word.encode()) <= LONGEST_WORD]
+    heaviest = heaviest[~are_common(bags.terms.keys[span][heaviest])]
+    words = dict.fromkeys(bags.spelling(span.start + entry) for entry in heaviest[: 2 * WORDS_PER_CODE])
+    return [word for word in words if len(word.encode()) <= LONGEST_WORD][:WORDS_PER_CODE]
 
 
 @kernel
@@ -89,7 +91,7 @@ def _spell(text: Array, mentions: Array, vectors: Rows, given: Rows, clues: Rows
             term = vectors.keys[entry]
             for clue in range(np.uint64(starts[term]), np.uint64(starts[term + 1])):
                 place = places[codes[clue]]
-                if place >= first and strengths[clue] > 0:
+                if place >= first:
                     weight = strengths[clue] * vectors.values[entry]
                     counts[place] = rank(entries[place], weights[place], counts[place], entry, weight)
         for place in range(first, last):

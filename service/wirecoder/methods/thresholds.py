@@ -16,6 +16,19 @@ GRID = np.linspace(0.001, 0.999, 999).astype(np.float32)
 USUAL = 0.45
 """The best threshold for F1 is half of that F1 (Lipton et al. 2014), so this one serves where there is no evidence."""
 
+RARE = 10
+RARE_SHARE = 0.002
+"""A code is rare with up to RARE stories, or that share of a small archive."""
+
+
+def leniencies(counts: Array, stories: int) -> Array:
+    """By how much each code's threshold for F1 is lowered, down to half for the rarest.
+
+    A rare code reaches a lower F1, and so does best at a lower threshold. It costs the overall F1 next to nothing.
+    """
+    rare = min(RARE, RARE_SHARE * stories)
+    return np.where(counts > 0, 1 - 0.5 * rare / (rare + counts.clip(1)), 1).astype(np.float32)
+
 
 class Outcomes(NamedTuple):
     """The candidate codes of held-out stories, and how many codes those stories truly have."""
@@ -39,6 +52,11 @@ class Outcomes(NamedTuple):
         """How many codes are right, and how many are given, at each threshold of the grid."""
         right, given = np.sort(self.confidences[self.right]), np.sort(self.confidences)
         return len(right) - np.searchsorted(right, GRID), len(given) - np.searchsorted(given, GRID)
+
+
+def is_for_f1(recipe: Recipe, scheme: str) -> bool:
+    """Whether the user has left the scheme's threshold open."""
+    return recipe.threshold is None and not {scheme, ALL_SCHEMES} & {*recipe.target_precision, *recipe.target_recall}
 
 
 def choose(outcomes: Mapping[str, Outcomes], recipe: Recipe, fixed: float | None) -> dict[str, float]:

@@ -8,26 +8,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, kernel, room_for, row_of, step, with_room
-from wirecoder.methods.blend.shortlist import count_terms
-from wirecoder.methods.clues import strongest
+from wirecoder.compiled import Array, Rows, filled, kernel, room_for, row_of, step, tight, with_room
+from wirecoder.methods.clues import count_terms, strongest
 
-COST = 0.6
-PASSES = 3
+COST = 0.5
+"""What an error weighs against the size of the weights."""
+
+PASSES = 6
+SETTLED = 0.15
+"""A story this far beyond the margin is not visited again."""
+
 START = -0.5
 BIAS_EASE = 0.3
 """A code's bias starts at START, as most candidates are wrong, and moves this easily next to a plain term's weight."""
 
-FOCUS = 2.0
+FOCUS = 3.0
 NAME_EASE = 4.0
 """A term's weight moves (1 + FOCUS × its correlation with the code)² times as easily, and more if in the name."""
 
-FOCUSED_TERMS = 150
+FOCUSED_TERMS = 220
 """The focus fades where stories have more terms than this. A long story has evidence to spare, and the few terms that
 go best with its code are then a byline or a footer as often as not."""
 
-LEAST_WEIGHT = 0.08
+LEAST_WEIGHT = 0.02
 CODES_PER_TERM = 64
+"""Lighter weights are dropped, which spares nine tenths of the work of scoring. The least rises with the focus."""
 
 MOST_EXAMPLES = 20_000
 """Of each kind, for one code. It bounds the time that a huge archive takes."""
@@ -64,7 +69,7 @@ def _fit_all(
         named = row_of(names, code)[0]
         for term in named:
             eases[term] += NAME_EASE
-        chosen, signs = _shuffled(carriers, impostors)
+        chosen, signs = _mixed(carriers, impostors)
         biases[code], supports = _descend(vectors, chosen, signs, eases, weights)
 
         # Only the terms of support vectors have weights. Collect those, and put the scratch back as it was.
@@ -76,7 +81,7 @@ def _fit_all(
         kept = with_room(kept, end + distinct)
         for term in met[:distinct]:
             kept.keys[end], kept.values[end] = term, weights[term]
-            end += abs(weights[term]) >= LEAST_WEIGHT
+            end += abs(weights[term]) >= LEAST_WEIGHT * (1 + focus)
             weights[term] = counts[term] = 0
         kept.starts[code + 1] = end
     return filled(kept), biases
@@ -90,18 +95,14 @@ def _correlation(both: int, with_term: int, with_code: int, stories: int) -> flo
 
 
 @step
-def _shuffled(carriers: Array, impostors: Array) -> tuple[Array, Array]:
-    """Both kinds of story in a fixed random order, and the sign of each. Too many are thinned out evenly."""
+def _mixed(carriers: Array, impostors: Array) -> tuple[Array, Array]:
+    """Both kinds of story, and the sign of each. Too many are thinned out evenly."""
     count = min(len(carriers), MOST_EXAMPLES) + min(len(impostors), MOST_EXAMPLES)
-    stories, signs = np.empty(count, np.uint32), np.empty(count, np.float32)
-    placed, random = 0, 1
+    stories, signs, placed = np.empty(count, np.uint32), np.empty(count, np.float32), 0
     for kind, sign in ((carriers, 1), (impostors, -1)):
         taken = min(len(kind), MOST_EXAMPLES)
         for pick in range(taken):
-            random = random * 48271 % 2147483647
-            other = random % (placed + 1)
-            stories[placed], signs[placed] = stories[other], signs[other]
-            stories[other], signs[other] = kind[pick * len(kind) // taken], sign
+            stories[placed], signs[placed] = kind[pick * len(kind) // taken], sign
             placed += 1
     return stories, signs
 
@@ -112,21 +113,26 @@ def _descend(vectors: Rows, stories: Array, signs: Array, eases: Array, weights:
     starts, terms, values = vectors
     pulls, curvatures = np.zeros(len(stories)), np.zeros(len(stories))
     supports, support_count = np.empty(len(stories), np.uint32), 0
+    order, active, random = np.arange(len(stories)), len(stories), 1
     bias, softness = START, 0.5 / COST
-    for _ in range(PASSES):
-        for place, story in enumerate(stories):
-            entries = range(np.uint64(starts[story]), np.uint64(starts[story + 1]))
+    for done in range(PASSES):
+        random, visits, active = _shuffle(order, active, random), active, 0
+        for visit in range(visits):
+            place = order[visit]
+            entries = range(np.uint64(starts[stories[place]]), np.uint64(starts[stories[place] + 1]))
             score = np.float32(0)
             for entry in entries:
                 score += weights[terms[entry]] * values[entry]
             gradient = signs[place] * (score + bias) - 1 + softness * pulls[place]
+            order[active] = place
+            active += done == 0 or pulls[place] > 0 or gradient < SETTLED
             if gradient >= 0 and pulls[place] == 0:
                 continue
             if curvatures[place] == 0:
                 square = np.float32(0)
                 for entry in entries:
                     square += eases[terms[entry]] * values[entry] * values[entry]
-                curvatures[place], supports[support_count] = square + BIAS_EASE + softness, story
+                curvatures[place], supports[support_count] = square + BIAS_EASE + softness, stories[place]
                 support_count += 1
             change = max(-gradient / curvatures[place], -pulls[place])
             pulls[place] += change
@@ -135,3 +141,13 @@ def _descend(vectors: Rows, stories: Array, signs: Array, eases: Array, weights:
             for entry in entries:
                 weights[terms[entry]] += move * eases[terms[entry]] * values[entry]
     return bias, supports[:support_count]
+
+
+@tight
+def _shuffle(order: Array, count: int, random: int) -> int:
+    """Shuffle the first `count` by a generator of its own, so that a fit is repeatable. Return its new state."""
+    for place in range(1, count):
+        random = random * 48271 % 2147483647
+        other = random * (place + 1) >> 31
+        order[place], order[other] = order[other], order[place]
+    return random

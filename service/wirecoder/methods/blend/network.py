@@ -10,11 +10,11 @@ from wirecoder.methods.calibration import logistic
 
 HIDDEN = 32
 BATCH = 512
-EPOCHS = 8
-FEWEST_STEPS, MOST_STEPS = 200, 2000
+EPOCHS = 12
+FEWEST_STEPS, MOST_STEPS = 200, 3000
 RATE = 0.01
 
-DECAY = 10.0
+DECAY = 15.0
 """The pull of the weights towards zero, against the summed loss. It is what keeps a small archive near the guess."""
 
 _LANES = 64

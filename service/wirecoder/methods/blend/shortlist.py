@@ -7,6 +7,7 @@ import numpy as np
 from wirecoder.compiled import Array, Rows, filled, float32, kernel, room_for, row_of, tight, with_room
 from wirecoder.index.archive import Archive
 from wirecoder.methods.blend import features as f
+from wirecoder.methods.clues import count_terms
 
 FAINT = 0.12
 CLEAR = 2.0
@@ -72,19 +73,6 @@ def _count_cues(vectors: Rows, carriers: Rows, frequencies: Array, stories: int)
             counts[term] = 0
         cues.starts[code + 1] = end
     return filled(cues)
-
-
-@tight
-def count_terms(vectors: Rows, stories: Array, counts: Array, met: Array) -> int:
-    """Count the stories with each term into `counts`, which start at zero. List those terms in `met`: how many?"""
-    starts, terms, _ = vectors
-    distinct = 0
-    for story in stories:
-        for entry in range(np.uint64(starts[story]), np.uint64(starts[story + 1])):
-            met[distinct] = terms[entry]
-            distinct += counts[terms[entry]] == 0
-            counts[terms[entry]] += 1
-    return distinct
 
 
 @kernel
