@@ -102,7 +102,7 @@ class Assigner:
         for place, story in enumerate(stories):
             on_copies = [ruling for id in copies[place] if (ruling := ruling_on(id))] if place in copies else []
             own = [ruling for id in (story.id, story.replaces) if id and (ruling := ruling_on(id))]
-            if not (own or on_copies) or story.status == "canceled":
+            if not (own or on_copies) or story.status == "canceled" or not _has_text(story):
                 continue
             assignment = assignments[place]
             assignment.codes, is_settled = overrule(assignment.codes, story, own + on_copies)
@@ -116,9 +116,13 @@ class Assigner:
         return settled
 
     def _why_none(self, story: Story, place: int, findings: Findings) -> Abstention:
-        if not story.headline.strip() and not story.body.strip():
+        if not _has_text(story):
             return "no_text"
         if self._is_empty:
             return "empty_index"
         starts = findings.neighbours.starts
         return "low_confidence" if starts[place + 1] > starts[place] else "no_known_terms"
+
+
+def _has_text(story: Story) -> bool:
+    return bool(story.headline.strip() or story.body.strip())

@@ -13,6 +13,9 @@ from wirecoder.compiled import Array, Rows, filled, float32, kernel, rank, room_
 ONE = 1 << 15
 """A rough score of 1. Products are rounded up, and half of the range is left to absorb that."""
 
+CHECKED = 0.5
+"""Times the root of the postings read, how many stories get an exact cosine. A longer search has more near misses."""
+
 BLOCK = 64
 """Masks and lanes come in multiples of this, so that vector loops have no ragged end."""
 
@@ -64,12 +67,14 @@ def nearest(
     height = len(queries.starts) - 1
     found = room_for(height, height * count)
     plan = np.empty((2, len(queries.keys)), np.float32)
-    lanes = (int(np.sqrt(len(wanted) * count)) // BLOCK | 1) * BLOCK
+    lanes = (int(np.sqrt(len(wanted) * max(count, 32))) // BLOCK | 1) * BLOCK
     peaks, rough = np.empty(lanes, np.uint16), scratch.rough[: len(wanted)]
     for query in range(height):
         terms, weights = row_of(queries, query)
-        _accumulate(terms, weights, postings, budget * np.sqrt(len(terms)), plan, rough)
-        best = scratch.stories[: _skim(rough, wanted, count, peaks, scratch.stories, scratch.scores)]
+        allowed = budget * np.sqrt(len(terms))
+        _accumulate(terms, weights, postings, allowed, plan, rough)
+        checked = max(count, int(CHECKED * np.sqrt(allowed)))
+        best = scratch.stories[: _skim(rough, wanted, checked, peaks, scratch.stories, scratch.scores)]
         start = found.starts[query]
         keys, values = found.keys[start : start + count], found.values[start : start + count]
         found.starts[query + 1] = start + rescore(terms, weights, vectors, best, scratch.weights, keys, values)

@@ -13,8 +13,9 @@ from wirecoder.tally import Tally
 GRID = np.linspace(0.001, 0.999, 999).astype(np.float32)
 """The confidences that are tried as thresholds."""
 
-USUAL = 0.45
-"""The best threshold for F1 is half of that F1 (Lipton et al. 2014), so this one serves where there is no evidence."""
+USUAL_F1 = 0.9
+USUAL_CODES = 50
+"""The F1 that is assumed where there is little evidence, and how many held-out codes that assumption is worth."""
 
 RARE = 10
 RARE_SHARE = 0.002
@@ -80,10 +81,15 @@ def choose(outcomes: Mapping[str, Outcomes], recipe: Recipe, fixed: float | None
 
 
 def for_f1(outcomes: Outcomes) -> float:
-    """F1 is flat near its peak and noisy. A pull towards the usual threshold, fading with evidence, steadies it."""
+    """F1 is flat and noisy near its peak, so the choice is pulled towards what theory gives.
+
+    For calibrated confidences the best threshold is half of the best F1 (Lipton et al. 2014).
+    """
     right, given = outcomes.counts()
     f1 = 2 * right / np.maximum(given + outcomes.due, 1)
-    return float(GRID[np.argmax(f1 - 4 * (GRID - USUAL) ** 2 / np.sqrt(outcomes.due + 1))])
+    in_theory = (f1.max() * outcomes.due + USUAL_F1 * USUAL_CODES) / (outcomes.due + USUAL_CODES) / 2
+    pull = 0.5 + 8 / np.sqrt(outcomes.due + 1)
+    return float(GRID[np.argmax(f1 - pull * (GRID - in_theory) ** 2)])
 
 
 def for_precision(outcomes: Outcomes, target: float) -> float:

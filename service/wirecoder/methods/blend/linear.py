@@ -22,9 +22,12 @@ START = -0.5
 BIAS_EASE = 0.3
 """A code's bias starts at START, as most candidates are wrong, and moves this easily next to a plain term's weight."""
 
+NAME_EASE = 6.0
+NAME_STORIES = 30
+"""A word of the code's name moves this much more easily: by half as much once the code has this many stories."""
+
 FOCUS = 3.0
-NAME_EASE = 4.0
-"""A term's weight moves (1 + FOCUS × its correlation with the code)² times as easily, and more if in the name."""
+"""A term's weight moves (1 + FOCUS × its correlation with the code)² times as easily as a plain one."""
 
 FOCUSED_TERMS = 220
 """The focus fades where stories have more terms than this. A long story has evidence to spare, and the few terms that
@@ -68,7 +71,7 @@ def _fit_all(
             eases[term] = (1 + focus * _correlation(counts[term], frequencies[term], len(carriers), stories)) ** 2
         named = row_of(names, code)[0]
         for term in named:
-            eases[term] += NAME_EASE
+            eases[term] += NAME_EASE * NAME_STORIES / (NAME_STORIES + len(carriers))
         chosen, signs = _mixed(carriers, impostors)
         biases[code], supports = _descend(vectors, chosen, signs, eases, weights)
 
