@@ -39,7 +39,8 @@ class Placed(NamedTuple):
         return cls(Rows(kept.starts, kept.keys[order], np.ones(len(order), np.float32)), places[order])
 
     def take(self, stories: Array) -> "Placed":
-        return Placed(self.terms.take(stories), self.places[self.terms.entries(stories)[1]])
+        placed = self.terms._replace(values=self.places.astype(np.float32)).take(stories)
+        return Placed(placed._replace(values=np.ones_like(placed.values)), placed.values.astype(np.uint16))
 
 
 def term_weights(lexicon: Lexicon, occurrences: Array) -> Array:
