@@ -47,13 +47,17 @@ class Archive(NamedTuple):
 
     @classmethod
     def of(cls, intake: Intake, labels: Mapping[str, Sequence[str]], stems: bool = False) -> "Archive":
+        """The terms of `intake` become the vectors, in place: a huge archive has no room for both."""
         codes = sorted({code for story in intake.codes for code in story} | labels.keys())
         numbers = {code: number for number, code in enumerate(codes)}
         carried = Rows.of([numbers[code] for code in story] for story in intake.codes)
         names, named = _names(codes, labels, stems)
         lexicon = Lexicon.of(intake.terms.keys, also=names.keys)
         rarities = lexicon.rarities(len(intake.ids))
-        segment = Segment.of(intake.ids, lexicon, weigh(lexicon.numbered(intake.terms), rarities), carried)
+        vectors = intake.terms
+        vectors.keys[:] = lexicon.numbered(vectors).keys
+        vectors.values[:] = weigh(vectors, rarities).values
+        segment = Segment.of(intake.ids, lexicon, vectors, carried)
 
         family = families(segment.vectors, lexicon.width)
         shares = vote_shares(family, carried)
@@ -68,6 +72,11 @@ class Archive(NamedTuple):
         """The names of the schemes, and each code's place among them."""
         names, numbers = np.unique(np.array([scheme_of(code) for code in self.codes], object), return_inverse=True)
         return names.tolist(), numbers
+
+    def name_terms(self) -> Rows:
+        """The terms of all of each code's names."""
+        names_of = Rows.of([code] for code in self.named).matrix(len(self.codes)).T
+        return Rows.from_matrix(names_of @ self.names.matrix(len(self.rarities)))
 
     def carries(self, stories: Array, candidates: Rows) -> Array:
         """For each of the stories' candidate codes, whether the story has it."""

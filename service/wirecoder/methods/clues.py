@@ -31,16 +31,22 @@ def clues_from(codes_by_terms: Any) -> Rows:
 
 
 def telling(clues: Rows, archive: Archive) -> Rows:
-    """The clues that are fit to show as reasons. A model may lean on "the", but that explains nothing."""
+    """The clues that are fit to show as reasons. A model may lean on "the", but that explains nothing.
+
+    A code with no stories has the words of its names.
+    """
     segment, code_count = archive.segment, len(archive.codes)
-    clues = clues.where((clues.values > 0) & ~common_terms(segment.lexicon)[clues.owners])
+    common = common_terms(segment.lexicon)
+    clues = clues.where((clues.values > 0) & ~common[clues.owners])
     by_code = Rows.from_matrix(clues.matrix(code_count).T)
     carriers = Rows.from_matrix(segment.codes.matrix(code_count).T)
     inside = _counts_among(by_code, carriers, segment.vectors, segment.lexicon.width)
     own = carriers.lengths[by_code.owners]
     outside, others = segment.lexicon.frequencies[by_code.keys] - inside, len(segment.ids) - own
     kept = by_code.where((inside * others >= TELLING * outside * own) & (inside > 0))
-    return Rows.from_matrix(kept.matrix(segment.lexicon.width).T)
+    names = archive.name_terms()
+    names = names.where((carriers.lengths[names.owners] == 0) & ~common[names.keys])
+    return Rows.from_matrix((kept.matrix(len(common)) + names.matrix(len(common))).T)
 
 
 @kernel

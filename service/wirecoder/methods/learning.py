@@ -15,7 +15,7 @@ LESSONS = 16
 """At least this many of the nearest lessons have a say."""
 
 DOUBT = 0.04
-"""The weight that is always on no surprise at all: that of a lesson at a similarity of 0.2."""
+"""The weight on no surprise at all: that of a lesson at a similarity of 0.2."""
 
 TRUST = 1.5
 """Times its similarity squared, the nearest fitted story adds to that weight."""
@@ -28,8 +28,9 @@ SLIGHT = 0.02
 
 
 class Caution(NamedTuple):
-    """For each code, how far fitted stories and other lessons hold it back."""
+    """For each code, how far doubt, fitted stories and other lessons hold it back."""
 
+    doubt: Array
     trust: Array
     dissent: Array
 
@@ -37,12 +38,15 @@ class Caution(NamedTuple):
     def of(cls, fitted_counts: Array, taught: Rows, code_count: int, fitted_stories: int) -> "Caution":
         """No fitted story had the chance to carry a new code, and its few lessons are bound to be outnumbered.
 
-        That is no handicap where most stories are lessons, since every code then shares it.
+        Where most stories are lessons, every code shares that handicap, and there is little else to go on.
         """
         is_fitted = np.pad(fitted_counts > 0, (0, code_count - len(fitted_counts)))
         lessons = np.bincount(taught.keys, minlength=code_count)
-        dissent = np.maximum(lessons / (lessons + HANDFUL), taught.height / max(taught.height + fitted_stories, 1))
-        return cls(TRUST * is_fitted, np.where(is_fitted, 1, dissent))
+        taught_share = taught.height / max(taught.height + fitted_stories, 1)
+        dissent = np.maximum(lessons / (lessons + HANDFUL), taught_share)
+        return cls(
+            DOUBT * np.where(is_fitted, 1, 1 - 0.7 * taught_share), TRUST * is_fitted, np.where(is_fitted, 1, dissent)
+        )
 
 
 def surprises(confidences: Rows, codes: Rows, code_count: int) -> Rows:
@@ -79,7 +83,9 @@ def adjust(confidences: Rows, neighbours: Rows, lessons: Rows, surprises: Rows, 
         nearest = fitted[0] if len(fitted) else 0
         for entry in range(start, end):
             code, pull = moved.keys[entry], pulls[entry]
-            against = DOUBT + caution.trust[code] * nearest**2 + caution.dissent[code] * (whole - abs(pull))
+            against = (
+                caution.doubt[code] + caution.trust[code] * nearest**2 + caution.dissent[code] * (whole - abs(pull))
+            )
             moved.values[entry] = min(max(moved.values[entry] + pull / (abs(pull) + against), 0), 1)
         moved.starts[story + 1] = end
     return filled(moved)

@@ -8,6 +8,8 @@ from wirecoder.compiled import Array, Rows, kernel, row_of, tight
 from wirecoder.methods.blend import features as f
 
 WHOLE_NAME = 0.95
+PROMINENT = 0.12
+"""About the weight of a rare word in the headline of a long story."""
 
 POSSIBLE = 0.04
 LIKELY = 0.12
@@ -71,12 +73,18 @@ def _leads(codes: Array, schemes: Array, evidence: Array, column: int, lead: int
 
 @kernel
 def second_pass(candidates: Rows, evidence: Array, chances: Array, profiles: Profiles) -> tuple[Array, Array]:
-    """The entries that are POSSIBLE, and their evidence with the company that each keeps among the others."""
+    """The entries that are POSSIBLE, and their evidence with the company that each keeps among the others.
+
+    The chance of a code that no story carries is settled here, in `chances`.
+    """
     possible, likely, count = np.empty(len(chances), np.uint32), np.empty(len(chances), np.uint32), 0
     wider = np.empty((len(chances), f.SECOND_PASS), np.float32)
     for story in range(len(candidates.starts) - 1):
         first, likely_count = count, 0
         for entry in range(candidates.starts[story], candidates.starts[story + 1]):
+            if profiles.counts[candidates.keys[entry]] == 0:
+                chances[entry] = _by_name_alone(evidence[entry, f.NAME_PRECISION], evidence[entry, f.NAME_WEIGHT] ** 2)
+                continue
             possible[count] = likely[likely_count] = entry
             count += chances[entry] >= POSSIBLE
             likely_count += chances[entry] >= LIKELY
@@ -87,6 +95,15 @@ def second_pass(candidates: Rows, evidence: Array, chances: Array, profiles: Pro
             row[f.GUESS] = np.log((chances[entry] + 1e-4) / (1 - chances[entry] + 1e-4))
             _company(entry, likely[:likely_count], candidates.keys, chances, profiles, row)
     return possible[:count], wider[:count]
+
+
+@tight
+def _by_name_alone(precision: float, weight: float) -> float:
+    """No network can learn this, with no story to learn from. It is at most 2/3, for a name that is new to the archive.
+
+    It falls with every archived story that has the name and yet not the code, and if the name is only in passing.
+    """
+    return 2 * precision * min(1, weight / PROMINENT)
 
 
 @tight

@@ -100,46 +100,43 @@ class _Listed(NamedTuple):
     candidates: Rows
     evidence: Array
     right: Array
-    in_use: Array
-    """Whether any story at all has the candidate. A code known only by its label can never have been right."""
 
     @classmethod
     def of(cls, archive: Archive, fold: Fold, names: Names, neighbours: int, length: int) -> "_Listed":
-        segment, code_count = archive.segment, len(archive.codes)
+        segment = archive.segment
         sample, vectors = Sample(archive, fold.rest[: len(segment.ids)] > 0), segment.vectors.take(fold.held_out)
         near = segment.nearest(vectors, neighbours, fold.rest)
         candidates, evidence = shortlist(
-            vectors, near, segment.codes, archive.shares, sample.cues(), names, code_count, length
+            vectors, near, segment.codes, archive.shares, sample.cues(), names, len(archive.codes), length
         )
-        in_use = np.bincount(segment.codes.keys, minlength=code_count)[candidates.keys] > 0
-        return cls(fold.held_out, sample, candidates, evidence, archive.carries(fold.held_out, candidates), in_use)
+        return cls(fold.held_out, sample, candidates, evidence, archive.carries(fold.held_out, candidates))
 
 
 def _all_shortlisted(listed: list[_Listed]) -> Shortlisted:
-    stories = np.concatenate([part.stories[part.candidates.owners][part.in_use] for part in listed])
-    codes = np.concatenate([part.candidates.keys[part.in_use] for part in listed])
-    right = np.concatenate([part.right[part.in_use] for part in listed])
-    named = np.concatenate([part.evidence[part.in_use, f.NAME] >= WHOLE_NAME for part in listed])
-    order = np.argsort(codes, kind="stable")
-    return Shortlisted(stories[order].astype(np.uint32), codes[order], right[order], named[order])
+    stories = np.concatenate([part.stories[part.candidates.owners] for part in listed]).astype(np.uint32)
+    codes = np.concatenate([part.candidates.keys for part in listed])
+    right = np.concatenate([part.right for part in listed])
+    named = np.concatenate([part.evidence[:, f.NAME] >= WHOLE_NAME for part in listed])
+    order = np.argsort(codes.astype(np.uint64) << 32 | stories)
+    return Shortlisted(stories[order], codes[order], right[order], named[order])
 
 
 def _fit_networks(listed: list[_Listed], profiles: list[Profiles]) -> tuple[Network, Network, Rows]:
     """Both networks, and the held-out stories' chances by them."""
-    evidence = np.concatenate([part.evidence[part.in_use] for part in listed])
-    first = Network.fit(evidence, np.concatenate([part.right[part.in_use] for part in listed]))
+    parts = list(zip(listed, profiles, strict=True))
+    in_use = np.concatenate([known.counts[part.candidates.keys] > 0 for part, known in parts])
+    right = np.concatenate([part.right for part in listed])
+    first = Network.fit(np.concatenate([part.evidence for part in listed])[in_use], right[in_use])
 
-    chances, possible, wider = [], [], []
-    for part, profile in zip(listed, profiles, strict=True):
-        chances.append(first.chances(part.evidence))
-        entries, rows = second_pass(part.candidates, part.evidence, chances[-1], profile)
-        possible.append(entries)
+    scores, possible, wider = [], [], []
+    entries_before = 0
+    for part, known in parts:
+        scores.append(part.candidates._replace(values=first.chances(part.evidence)))
+        entries, rows = second_pass(part.candidates, part.evidence, scores[-1].values, known)
+        possible.append(entries + entries_before)
         wider.append(rows)
-    right = np.concatenate([part.right[entries] for part, entries in zip(listed, possible, strict=True)])
-    in_use = np.concatenate([part.in_use[entries] for part, entries in zip(listed, possible, strict=True)])
-    second = Network.fit(np.concatenate(wider)[in_use], right[in_use])
-
-    for part_chances, entries, rows in zip(chances, possible, wider, strict=True):
-        part_chances[entries] = second.chances(rows)
-    scores = [part.candidates._replace(values=values) for part, values in zip(listed, chances, strict=True)]
-    return first, second, Rows.joined(scores)
+        entries_before += len(part.right)
+    joined, entries, rows = Rows.joined(scores), np.concatenate(possible), np.concatenate(wider)
+    second = Network.fit(rows, right[entries])
+    joined.values[entries] = second.chances(rows)
+    return first, second, joined

@@ -26,13 +26,19 @@ class Network(NamedTuple):
 
     hidden: Array
     output: Array
+    bounds: Array
+    """The least and the most that it has seen in each column. Beyond those it would only be guessing wildly."""
 
     @classmethod
     def fit(cls, evidence: Array, right: Array) -> "Network":
         """By Adam on the log loss, with a fixed seed."""
         width = evidence.shape[1]
         if not len(evidence):
-            return cls(np.zeros((HIDDEN, width + 1), np.float32), np.zeros(HIDDEN + 1, np.float32))
+            return cls(
+                np.zeros((HIDDEN, width + 1), np.float32),
+                np.zeros(HIDDEN + 1, np.float32),
+                np.zeros((2, width), np.float32),
+            )
         some = evidence[:: len(evidence) // 10_000 + 1]
         mean, spread = some.mean(axis=0), some.std(axis=0) + 0.02
         inputs = np.ones((len(evidence), width + 1), np.float32)
@@ -42,10 +48,10 @@ class Network(NamedTuple):
         # Fold the scaling of the inputs into the weights.
         hidden[:, :-1] /= spread
         hidden[:, -1] -= hidden[:, :-1] @ mean
-        return cls(hidden, output)
+        return cls(hidden, output, np.array([some.min(axis=0), some.max(axis=0)]))
 
     def chances(self, evidence: Array) -> Array:
-        return _run(evidence, self.hidden, self.output)
+        return _run(evidence, self.hidden, self.output, self.bounds)
 
 
 def _train(inputs: Array, guesses: Array, right: Array) -> tuple[Array, Array]:
@@ -75,7 +81,7 @@ def _train(inputs: Array, guesses: Array, right: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _run(evidence: Array, hidden: Array, output: Array) -> Array:
+def _run(evidence: Array, hidden: Array, output: Array, bounds: Array) -> Array:
     rows, width = evidence.shape
     chances = np.empty(rows, np.float32)
     columns, logits = np.zeros((width, _LANES), np.float32), np.empty(_LANES, np.float32)
@@ -87,6 +93,10 @@ def _run(evidence: Array, hidden: Array, output: Array) -> Array:
                 columns[column, lane] = evidence[first + lane, column]
         for lane in range(_LANES):
             logits[lane] = columns[GUESS, lane] + output[HIDDEN]
+        for column in range(width):
+            least, most = bounds[0, column], bounds[1, column]
+            for lane in range(_LANES):
+                columns[column, lane] = min(max(columns[column, lane], least), most)
         for unit in range(HIDDEN):
             sums[:] = hidden[unit, width]
             for column in range(width):

@@ -43,9 +43,12 @@ class Sample:
         def by_code(marked: Array) -> Array:
             return np.bincount(codes[marked], minlength=len(counts))
 
-        impostors = Rows(starts_of(by_code(~right)), stories[~right], np.ones((~right).sum(), np.float32))
+        wrong = ~right & (counts[codes] > 0)
+        impostors = Rows(starts_of(by_code(wrong)), stories[wrong], np.ones(wrong.sum(), np.float32))
         examples = Examples(self._carriers, impostors)
-        weights, biases = fit_linear(archive.segment.vectors, examples, self._frequencies, self._size, self._names())
+        weights, biases = fit_linear(
+            archive.segment.vectors, examples, self._frequencies, self._size, archive.name_terms()
+        )
 
         schemes = archive.schemes()[1].astype(np.uint32)
         traits = np.empty((len(counts), f.FIRST_PASS - f.TRAITS), np.float32)
@@ -56,9 +59,3 @@ class Sample:
         name_precisions = ((by_code(named & right) + 0.5) / (by_code(named) + 1.5)).astype(np.float32)
         together = Rows.from_matrix((self._carried.T @ self._carried).tocsr().sorted_indices())
         return Profiles(weights, traits, name_precisions, schemes, together, counts.astype(np.float32), self._size)
-
-    def _names(self) -> Rows:
-        """The terms of each code's names."""
-        archive = self._archive
-        names_of = Rows.of([code] for code in archive.named).matrix(len(archive.codes)).T
-        return Rows.from_matrix(names_of @ archive.names.matrix(len(archive.rarities)))
