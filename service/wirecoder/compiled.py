@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 Array = np.ndarray[Any, np.dtype[Any]]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -182,3 +184,29 @@ def rank(keys: Array, values: Array, count: int, key: int, value: float) -> int:
         place -= 1
     keys[place], values[place] = key, value
     return count + 1
+
+
+def _prefetch_typing(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.gep(data, [context.cast(builder, arguments[1], index, numba.intp)])
+        word, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+        hint = builder.module.declare_intrinsic(
+            "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        )
+        builder.call(hint, [builder.bitcast(address, pointer), word(0), word(3), word(1)])  # To read, and keep: data.
+
+    return numba.void(array, index), emit
+
+
+prefetch: Callable[[Array, int], None] = intrinsic(_prefetch_typing)
+"""Ask for an entry to be brought into the cache, without waiting. Any index is safe."""
+
+
+@tight
+def prefetch_rows(rows: tuple[Array, Array, Array], wanted: Array) -> None:
+    """Ask for the start of each wanted row, so that the misses overlap where a walk would wait for each in turn."""
+    starts, keys, values = rows
+    for row in wanted:
+        prefetch(keys, starts[row])
+        prefetch(values, starts[row])

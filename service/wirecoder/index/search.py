@@ -8,7 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, float32, kernel, rank, room_for, row_of, tight
+from wirecoder.compiled import (
+    Array,
+    Rows,
+    filled,
+    float32,
+    kernel,
+    prefetch,
+    prefetch_rows,
+    rank,
+    room_for,
+    row_of,
+    tight,
+)
 
 ONE = 1 << 15
 """A rough score of 1. Products are rounded up, and half of the range is left to absorb that."""
@@ -105,14 +117,14 @@ def rescore(
     terms: Array, weights: Array, vectors: Rows, stories: Array, spread: Array, keys: Array, values: Array
 ) -> int:
     """Rank `stories` by exact cosine into `keys` and `values`, and return how many those then hold."""
-    # Touching every cache line first lets the misses overlap. The sum is stored only so that it is not optimised away.
-    touched = 0
-    for story in stories:
-        for entry in range(np.uint64(vectors.starts[story]), np.uint64(vectors.starts[story + 1]), np.uint64(16)):
-            touched += (vectors.keys[entry] == 0) + (vectors.values[entry] == 0)
-    values[0], kept = touched, 0
+    prefetch_rows(vectors, stories)
+    kept = 0
     _spread(terms, weights, 1, spread)
-    for story in stories:
+    for place, story in enumerate(stories):
+        coming = stories[min(place + 2, len(stories) - 1)]
+        for entry in range(vectors.starts[coming], vectors.starts[coming + 1], 16):
+            prefetch(vectors.keys, entry)
+            prefetch(vectors.values, entry)
         kept = rank(keys, values, kept, story, _cosine(spread, vectors, story))
     _spread(terms, weights, 0, spread)
     return kept
@@ -141,6 +153,7 @@ def _accumulate(terms: Array, weights: Array, postings: Postings, budget: float,
     for entry, term in enumerate(terms):
         costs[entry] = starts[term + 1] - starts[term]
         worths[entry] = weights[entry] * weights[entry] / max(costs[entry], float32(1))
+    prefetch_rows(postings, terms)
     least = _least_worth(worths, costs, budget)
     for entry, term in enumerate(terms):
         if worths[entry] >= least:

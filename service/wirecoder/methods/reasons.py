@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, int64, kernel, rank, room_for, row_of, tight
+from wirecoder.compiled import Array, Rows, filled, int64, kernel, prefetch_rows, rank, room_for, row_of, tight
 from wirecoder.methods.common_words import are_common
 from wirecoder.text.terms import BEGIN, END, Bags
 
@@ -85,6 +85,7 @@ def _spell(text: Array, mentions: Array, vectors: Rows, given: Rows, clues: Rows
     starts, codes, strengths = clues
     for story in range(len(given.starts) - 1):
         first, last = given.starts[story], given.starts[story + 1]
+        prefetch_rows(clues, row_of(vectors, story)[0])
         for place in range(first, last):
             places[given.keys[place]] = place
         for entry in range(vectors.starts[story], vectors.starts[story + 1] if last > first else 0):

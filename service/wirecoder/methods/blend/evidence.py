@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, kernel, row_of, tight
+from wirecoder.compiled import Array, Rows, kernel, prefetch_rows, row_of, tight
 from wirecoder.methods.blend import features as f
 
 WHOLE_NAME = 0.95
@@ -39,6 +39,7 @@ def first_pass(vectors: Rows, candidates: Rows, evidence: Array, profiles: Profi
     best = np.empty((len(schemes), 2), np.float32)
     for story in range(len(vectors.starts) - 1):
         first, last = candidates.starts[story], candidates.starts[story + 1]
+        prefetch_rows(profiles.weights, row_of(vectors, story)[0])
         for entry in range(first, last):
             sums[candidates.keys[entry]] = traits[candidates.keys[entry], f.BIAS]
         for entry in range(vectors.starts[story], vectors.starts[story + 1]):

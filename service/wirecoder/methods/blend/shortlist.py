@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, float32, kernel, room_for, row_of, tight, with_room
+from wirecoder.compiled import Array, Rows, filled, float32, kernel, prefetch_rows, room_for, row_of, tight, with_room
 from wirecoder.index.archive import Archive
 from wirecoder.methods.blend import features as f
 from wirecoder.methods.clues import count_terms
@@ -100,6 +100,8 @@ def shortlist(
     for story in range(height):
         terms, weights = row_of(vectors, story)
         near, similarities = row_of(neighbours, story)
+        prefetch_rows(carried, near)
+        prefetch_rows(cues.overlaps, terms)
         count, crowd = _tally_votes(near, similarities, carried, shares, tallies, places, touched)
         count = _tally_names(terms, weights, names, matches, tallies, places, touched, count)
         count = _tally_cues(terms, weights, cues, tallies, places, touched, count)
