@@ -34,6 +34,7 @@ class Stage:
         self.script, self.results = Script(seed), Results(self.topics)
         self.story_partitions, self._waits = 6, []
         self.sent, self._awaited, self._failures = {}, [], []
+        self._unplaced = set()
         self._producer = self.outsider.producer(topic_metadata_refresh_interval_ms=1000)
         self._feeding, self._over = threading.RLock(), threading.Event()
 
@@ -71,6 +72,9 @@ class Stage:
     def _delivered(self, error, message):
         if error:
             self._failures.append(error)
+        elif message.offset() is None:
+            # When a resent batch proves to be stored already, the client is not always told where.
+            self._unplaced.add((message.topic(), message.key()))
         else:
             source = message.topic(), message.partition(), message.offset()
             self.sent[source] = message.key()
@@ -132,6 +136,10 @@ class Stage:
             afresh = Results(self.topics)
             for message in self.outsider.read(self.topics.assignments) + self.outsider.read(self.topics.dead_letters):
                 note(afresh, message)
+            for topic in {topic for topic, _ in self._unplaced}:
+                for message in self.outsider.read(topic):
+                    if (topic, message.key()) in self._unplaced:
+                        self.sent[topic, message.partition(), message.offset()] = message.key()
             afresh.check_against(self.sent)
             newcomer = Replica(self.folder / f"newcomer-{uuid.uuid4().hex[:8]}", self._options)
             check_stores(self.replicas, self.script, newcomer)
