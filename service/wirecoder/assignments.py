@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows
+from wirecoder.compiled import Rows
 from wirecoder.index.index import Index
 from wirecoder.index.pins import overrule
 from wirecoder.messages import Abstention, AssignedCode, Assignment, Neighbour, Story
 from wirecoder.methods.decisions import decide, to_four_places
+from wirecoder.methods.interface import Method
+from wirecoder.methods.model import Model
 from wirecoder.methods.reasons import NEIGHBOURS_PER_CODE, cite, shared_words, telling_words
 from wirecoder.text.terms import Bags
 
@@ -29,19 +31,18 @@ class Findings(NamedTuple):
 
 
 class Assigner:
-    """`codes` names every code by its number, and `thresholds` gives each its least confidence."""
+    """`codes` names every code by its number: the model's, then those that have been taught since."""
 
-    def __init__(self, index: Index, codes: list[str], thresholds: Array, clues: Rows, neighbours: int) -> None:
+    def __init__(self, model: Model[Method], index: Index, codes: list[str]) -> None:
+        self._model = model
         self._index = index
         self._codes = codes
-        self._thresholds = thresholds
-        self._clues = clues
-        self._neighbours = neighbours
+        self._thresholds = model.thresholds_with(codes[len(model.codes) :])
         self._is_empty = not (len(index.fitted) or len(index.fresh))
 
     def assign(self, stories: list[Story], findings: Findings, reasons: bool) -> list[Assignment]:
         """A canceled story must have been examined as if it had no text."""
-        given, confidences, unsure = decide(findings.confidences, self._thresholds)
+        given, confidences, unsure = decide(findings.confidences, self._thresholds, self._model.margin)
         names = self._codes
         codes = [
             AssignedCode(names[code], confidence, "model", [], [])
@@ -84,7 +85,7 @@ class Assigner:
         for assignment, (start, end) in zip(assignments, pairwise(shown.starts.tolist()), strict=True):
             assignment.neighbours = neighbours[start:end]
 
-        words = telling_words(found.bags, found.vectors, given, self._clues, len(self._codes))
+        words = telling_words(found.bags, found.vectors, given, self._model.clues, len(self._codes))
         ids = index.ids_of(cited.keys.tolist())
         for entry, (start, end) in enumerate(pairwise(cited.starts.tolist())):
             code = codes[entry]
@@ -97,7 +98,7 @@ class Assigner:
     def _pin(self, assignments: list[Assignment], stories: list[Story], findings: Findings, reasons: bool) -> set[int]:
         """Apply editors' rulings, and return the places of the stories whose whole set of codes they settle."""
         ruling_on = self._index.rulings.get
-        copies = self._index.near_copies(findings.hashed(), findings.neighbours, self._neighbours)
+        copies = self._index.near_copies(findings.hashed(), findings.neighbours, self._model.neighbours)
         settled = set()
         for place, story in enumerate(stories):
             on_copies = [ruling for id in copies[place] if (ruling := ruling_on(id))] if place in copies else []

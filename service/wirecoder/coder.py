@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from wirecoder.assignments import Assigner, Findings
-from wirecoder.compiled import Array, Rows
+from wirecoder.compiled import Rows
 from wirecoder.feeds.native import as_coded_story, as_story
 from wirecoder.index import files
 from wirecoder.index.archive import Archive
@@ -33,15 +33,14 @@ from wirecoder.text.terms import Bags, read, read_fields
 class Coder:
     """An immutable snapshot of a model and its stories, safe to share between threads. Make one by `fit` or `load`."""
 
-    def __init__(self, recipe: Recipe, model: Model[Method], index: Index, codes: list[str], thresholds: Array) -> None:
+    def __init__(self, recipe: Recipe, model: Model[Method], index: Index, codes: list[str]) -> None:
         self.recipe = recipe
         self.codes = codes
         """Every code that it knows: the fitted ones in order, then those that it has been taught."""
         self._model = model
         self._index = index
-        self._thresholds = thresholds
         self._caution = learning.Caution.of(model.counts, index.fresh.codes, len(codes), len(index.fitted.ids))
-        self._assigner = Assigner(index, codes, thresholds, model.clues, model.neighbours)
+        self._assigner = Assigner(model, index, codes)
 
     @classmethod
     def fit(
@@ -64,7 +63,7 @@ class Coder:
         del intake
         model = fit_model(archive, recipe, progress)
         index = Index(archive.segment, Fresh([]), rulings)
-        return cls(recipe, model, index, model.codes, model.own_thresholds())
+        return cls(recipe, model, index, model.codes)
 
     def classify(self, stories: Iterable[Story | Mapping[str, Any]], reasons: bool = True) -> list[Assignment]:
         """One assignment for each story, in order. Leaving out the reasons is faster and changes no code."""
@@ -93,17 +92,15 @@ class Coder:
     def taught(self, lessons: Iterable[CodedStory | Mapping[str, Any]], forget: Iterable[str] = ()) -> "Coder":
         """A new coder without the stories in `forget`, and with each lesson in place of any story with its ids."""
         intake = take_in(map(as_coded_story, lessons), self._model.method.STEMS)
-        new_codes = sorted({code for codes in intake.codes for code in codes}.difference(self.codes))
-        codes = self.codes + new_codes
-        thresholds = np.append(self._thresholds, self._model.thresholds_of(new_codes))
+        codes = self.codes + sorted({code for codes in intake.codes for code in codes}.difference(self.codes))
         tier = self._tier(intake, codes) if intake.ids else None
         index = self._index.changed(intake.seen.union(forget), tier, intake.rulings)
-        return Coder(self.recipe, self._model, index, codes, thresholds)
+        return Coder(self.recipe, self._model, index, codes)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a folder that holds ids, codes and hashed terms, but no text. It may replace only a saved model."""
         fitted, fresh, rulings = self._index
-        contents = _Contents(self.recipe, self._model, fitted, fresh.tiers, rulings, self.codes, self._thresholds)
+        contents = _Contents(self.recipe, self._model, fitted, fresh.tiers, rulings, self.codes)
         files.save(contents, Path(path))
 
     @classmethod
@@ -112,7 +109,7 @@ class Coder:
         shape: Any = _Contents
         contents = saved.read(shape[method_named(saved.read(_Heading).recipe.method)])
         index = Index(contents.fitted, Fresh(contents.fresh), contents.rulings)
-        return cls(contents.recipe, contents.model, index, contents.codes, contents.thresholds)
+        return cls(contents.recipe, contents.model, index, contents.codes)
 
     def __len__(self) -> int:
         return len(self._index.fitted) + self.fresh
@@ -179,4 +176,3 @@ class _Contents(_Heading, Generic[AnyMethod]):
     fresh: list[Tier]
     rulings: Rulings
     codes: list[str]
-    thresholds: Array

@@ -1,6 +1,8 @@
 """What every compiled kernel shares: how it is compiled, and the flat arrays that it takes and gives.
 
 Kernels check no bounds. Each states what it needs, and its Python caller sees to that.
+Numba's cache watches only a kernel's own file: after changing a step or a constant that other files use, delete the
+`__pycache__` folders.
 """
 
 from collections.abc import Callable, Iterable, Sequence

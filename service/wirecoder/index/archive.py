@@ -37,7 +37,6 @@ class Archive(NamedTuple):
     shares: Array
     """Each story's part of the one vote that it shares with its near copies."""
     family: Array
-    published: Array
     mentions: Array
     """For each entry of the segment's vectors, the COUNT and PLACE columns of its bag."""
     names: Rows
@@ -66,7 +65,7 @@ class Archive(NamedTuple):
         voters[segment.numbers_of(ruling.story_id for ruling in intake.rulings)] = True
         segment = structs.replace(segment, voters=mask_of(voters))
         names = lexicon.numbered(names)
-        return cls(segment, rarities, codes, shares, family, intake.published, intake.mentions, names, named)
+        return cls(segment, rarities, codes, shares, family, intake.mentions, names, named)
 
     def schemes(self) -> tuple[list[str], Array]:
         """The names of the schemes, and each code's place among them."""

@@ -53,6 +53,8 @@ def save(model: object, path: Path) -> None:
             new.rename(path)
     except OSError as error:
         raise WirecoderError(f"cannot save the model in {path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise WirecoderError(f"cannot save the model in {path}: an id or a code is not valid Unicode") from error
 
 
 class Saved:

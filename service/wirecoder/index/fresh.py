@@ -15,6 +15,9 @@ SMALLEST = 256
 """A tier is merged into the next unless it has this many stories, and GROWTH times as many as the next. So tiers are
 few, and a lesson seldom costs more than the rebuilding of a small one."""
 
+LEAST_EFFORT = 0.2
+"""The tiers share one search budget by size, but each has at least this much of it."""
+
 
 class Tier(NamedTuple):
     segment: Segment
@@ -69,7 +72,10 @@ class Fresh:
 
     def nearest(self, vectors: Rows, count: int) -> Rows:
         """`vectors` are by hash, and there must be a tier."""
-        found = [tier.segment.nearest(tier.segment.lexicon.numbered(vectors), count) for tier in self.tiers]
+        found = []
+        for segment, _ in self.tiers:
+            effort = max(len(segment.ids) / len(self.ids), LEAST_EFFORT)
+            found.append(segment.nearest(segment.lexicon.numbered(vectors), count, effort=effort))
         best = found[0]
         for first, others in zip(self.firsts[1:], found[1:], strict=True):
             best = nearest_of(best, others, first, count)

@@ -31,8 +31,6 @@ class Intake(NamedTuple):
     mentions: Array
     """For each entry of `terms`, the COUNT and PLACE columns of its bag."""
     codes: list[tuple[str, ...]]
-    published: Array
-    """In seconds since 1970, or NaN."""
     rulings: list[Ruling]
     seen: set[str]
     """Every id that was met, also of stories that were left out, and every earlier id."""
@@ -43,7 +41,6 @@ class _Entry(Struct, gc=False):
     canceled: bool
     held: bool
     codes: tuple[str, ...]
-    published: float
     ruling: Ruling | None
     fingerprint: int
     number: int
@@ -51,7 +48,7 @@ class _Entry(Struct, gc=False):
     def precedence(self) -> tuple[object, ...]:
         """A kill is final. Otherwise the highest version counts, and the rest settles ties whatever the order."""
         corrected = (self.ruling and self.ruling.corrected) or ()
-        ties = self.held, self.codes, self.fingerprint, repr(self.published), repr(self.ruling)
+        ties = self.held, self.codes, self.fingerprint, repr(self.ruling)
         return self.canceled, self.version, corrected, *ties
 
 
@@ -105,16 +102,14 @@ def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progre
         Rows(starts, in_order(hashes), in_order(values).view(np.float32)),
         in_order(mentions).view(np.uint16).reshape(-1, BEGIN),
         [current[id].codes for id in ids],
-        np.array([current[id].published for id in ids], np.float64),
         [entry.ruling for entry in current.values() if entry.ruling],
         entries.keys() | replaced,
     )
 
 
 def _entry(story: CodedStory, now: datetime, fingerprint: int, number: int) -> _Entry:
-    published = story.published.timestamp() if story.published else np.nan
     canceled, codes = story.status == "canceled", tuple(sorted(set(story.codes)))
-    return _Entry(story.version, canceled, story.is_held(now), codes, published, Ruling.of(story), fingerprint, number)
+    return _Entry(story.version, canceled, story.is_held(now), codes, Ruling.of(story), fingerprint, number)
 
 
 def _replaced_by(story: CodedStory, now: datetime) -> set[str]:

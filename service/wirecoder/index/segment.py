@@ -59,10 +59,10 @@ class Segment(Struct, frozen=True):
         live[gone] = 0
         return structs.replace(self, live=live, voters=self.voters & live)
 
-    def nearest(self, vectors: Rows, count: int, among: Array | None = None) -> Rows:
-        """The neighbours that a search on a budget finds among the voters, or among the stories of another mask."""
-        wanted = self.voters if among is None else among
-        return search.nearest(vectors, self.postings, self.vectors, wanted, count, self.budget, self._scratch())
+    def nearest(self, vectors: Rows, count: int, among: Array | None = None, effort: float = 1) -> Rows:
+        """The neighbours found among the voters, or the stories of another mask, with a share of the budget."""
+        wanted, budget = self.voters if among is None else among, int(effort * self.budget)
+        return search.nearest(vectors, self.postings, self.vectors, wanted, count, budget, self._scratch())
 
     def ranked(self, vector: Rows, limit: int, among: Sequence[int] | None = None) -> tuple[Array, Array]:
         """The exact nearest live stories to one vector, and their similarities."""

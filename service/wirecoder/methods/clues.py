@@ -8,8 +8,6 @@ from wirecoder.compiled import Array, Rows, filled, kernel, rank, room_for, row_
 from wirecoder.index.archive import Archive
 from wirecoder.methods.common_words import common_terms
 
-CODES_PER_TERM = 64
-
 TELLING = 2.5
 """A term tells a reader something if it is this many times as common in the code's stories as in the others."""
 
@@ -24,10 +22,15 @@ def summed_vectors(archive: Archive) -> Any:
     return sums
 
 
+def codes_per_term(code_count: int) -> int:
+    """How many codes a term may speak for. It bounds the work of scoring a story, however many codes there are."""
+    return max(64, int(2 * code_count**0.5))
+
+
 def clues_from(codes_by_terms: Any) -> Rows:
     """Turn a SciPy matrix of codes by terms into each term's strongest codes."""
     table = Rows.from_matrix(codes_by_terms.T)
-    return strongest(table, table.values, CODES_PER_TERM)
+    return strongest(table, table.values, codes_per_term(codes_by_terms.shape[0]))
 
 
 def telling(clues: Rows, archive: Archive) -> Rows:

@@ -5,15 +5,24 @@ import numpy as np
 from wirecoder.compiled import Array, Rows, filled, kernel, rank, room_for, row_of
 from wirecoder.limits import CODES_PER_STORY
 
-CLOSE = 1.35
-"""A decision is close when a code's odds are within this factor of the threshold's, on either side."""
+MARGINS = (1.35, 1.2, 1.1, 1.05, 1.02)
+"""A decision is close when a code's odds are within such a factor of the threshold's, on either side."""
+
+REVIEWED = 0.15
+"""The share of stories that editors can be asked to look at."""
 
 SWAY = 0.25
 """A story is unsure when its close decisions are at least this share of those and the codes that it clearly has."""
 
 
+def margin_for(confidences: Rows, thresholds: Array) -> float:
+    """The widest margin that leaves few enough of these held-out stories unsure."""
+    most = REVIEWED * confidences.height
+    return next((margin for margin in MARGINS if decide(confidences, thresholds, margin)[2].sum() <= most), MARGINS[-1])
+
+
 @kernel
-def decide(confidences: Rows, thresholds: Array) -> tuple[Rows, Array, Array]:
+def decide(confidences: Rows, thresholds: Array, margin: float) -> tuple[Rows, Array, Array]:
     """Each story's codes, surest first; their confidences to four places; and whether it is unsure."""
     height = len(confidences.starts) - 1
     given = room_for(height, len(confidences.keys))
@@ -25,8 +34,8 @@ def decide(confidences: Rows, thresholds: Array) -> tuple[Rows, Array, Array]:
         for place, code in enumerate(codes):
             chance, threshold = chances[place], thresholds[code]
             odds, threshold_odds = chance * (1 - threshold), threshold * (1 - chance)
-            close += (odds < CLOSE * threshold_odds) & (threshold_odds < CLOSE * odds)
-            clear += odds >= CLOSE * threshold_odds
+            close += (odds < margin * threshold_odds) & (threshold_odds < margin * odds)
+            clear += odds >= margin * threshold_odds
             if chance >= threshold and chance > 0:
                 count = rank(keys, values, count, code, chance)
         given.starts[story + 1], unsure[story] = start + count, close > 0 and close >= SWAY * (close + clear)

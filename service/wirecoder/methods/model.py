@@ -12,6 +12,7 @@ from wirecoder.index.archive import Archive
 from wirecoder.methods import method_named, thresholds
 from wirecoder.methods.calibration import Calibration
 from wirecoder.methods.clues import telling
+from wirecoder.methods.decisions import margin_for
 from wirecoder.methods.interface import Batch, Method, Trial
 from wirecoder.progress import Progress
 from wirecoder.recipe import ALL_SCHEMES, Recipe
@@ -30,8 +31,10 @@ class Model(Struct, Generic[AnyMethod], frozen=True):
     calibration: Calibration | None
     thresholds: dict[str, float]
     """The least confidence for a code of each scheme that has a target, and under `all` for the rest."""
-    leniencies: Array
-    """The factor on that threshold for each code."""
+    code_thresholds: Array
+    """The same for each code, or lower for a rare one."""
+    margin: float
+    """How near to its threshold a decision counts as close."""
     holdout: dict[str, Tally]
     clues: Rows
     """The method's clues, less those that would tell a reader nothing."""
@@ -43,13 +46,9 @@ class Model(Struct, Generic[AnyMethod], frozen=True):
         """Back on the method's own scale."""
         return self.calibration.scores(confidences) if self.calibration else confidences
 
-    def thresholds_of(self, codes: list[str]) -> Array:
-        """For codes that it was not fitted on."""
-        common = self.thresholds[ALL_SCHEMES]
-        return np.array([self.thresholds.get(scheme_of(code), common) for code in codes], np.float32)
-
-    def own_thresholds(self) -> Array:
-        return np.asarray(self.thresholds_of(self.codes) * self.leniencies)
+    def thresholds_with(self, new_codes: list[str]) -> Array:
+        """For its own codes, and then for some that it was not fitted on."""
+        return np.append(self.code_thresholds, _thresholds_of(new_codes, self.thresholds))
 
 
 def fit_model(archive: Archive, recipe: Recipe, progress: Progress) -> Model[Method]:
@@ -70,10 +69,15 @@ def fit_model(archive: Archive, recipe: Recipe, progress: Progress) -> Model[Met
         fixed = float(calibration.confidences(np.array([fixed], np.float32))[0])
     chosen = thresholds.choose(outcomes, recipe, fixed)
     holdout = {scheme: part.tally(chosen.get(scheme, chosen[ALL_SCHEMES])) for scheme, part in outcomes.items()}
-    clues = telling(method.clues, archive)
+    own = _thresholds_of(archive.codes, chosen) * leniencies
+    margin, clues = margin_for(Rows(starts, codes, confidences), own), telling(method.clues, archive)
     return Model(
-        method, neighbours, archive.rarities, archive.codes, counts, calibration, chosen, leniencies, holdout, clues
+        method, neighbours, archive.rarities, archive.codes, counts, calibration, chosen, own, margin, holdout, clues
     )
+
+
+def _thresholds_of(codes: list[str], by_scheme: dict[str, float]) -> Array:
+    return np.array([by_scheme.get(scheme_of(code), by_scheme[ALL_SCHEMES]) for code in codes], np.float32)
 
 
 def _calibrated(scores: Rows, calibration: Calibration | None) -> Rows:

@@ -4,10 +4,11 @@ A term is a word, its stem, a pair of capitalised words, or one or two character
 It is known by a 32-bit hash of its folded spelling, so no text is kept.
 """
 
+import re
 from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
 import numpy as np
 
@@ -32,6 +33,7 @@ COUNT, PLACE, BEGIN, END = range(4)
 PAIR = 1
 """The bit that is set in the hash of a pair, and clear in that of a word or a character."""
 
+_LONG_RUN = re.compile(r"([^\w\s]{30})[^\w\s]+")
 _HASH, _STRESS, _WORTH = 0, 4, 5
 _DAMPED = ((1 + np.log(np.arange(256).clip(1))) / WORD_WORTH).astype(np.float32)
 
@@ -55,10 +57,15 @@ def read(stories: Iterable[Story], stems: bool = False) -> Bags:
 
 def read_fields(fields: list[str], stems: bool = False) -> Bags:
     """Read a headline and a body for each story in turn. Together they must be under 4 GB."""
-    encoded = [normalize("NFC", field).encode(errors="replace") for field in fields]
+    encoded = [field.encode() if field.isascii() else _composed(field).encode(errors="replace") for field in fields]
     text = b"".join(encoded)
     bounds = np.array([0, *accumulate(map(len, encoded))])
     return Bags(*_scan(np.frombuffer(text, np.uint8), bounds, alphabet(), STEM_LETTERS if stems else 0), text)
+
+
+def _composed(field: str) -> str:
+    """In Unicode's composed form. Ordering a run of marks takes quadratic time, so an absurd run is cut short first."""
+    return field if is_normalized("NFC", field) else normalize("NFC", _LONG_RUN.sub(r"\1", field))
 
 
 @kernel

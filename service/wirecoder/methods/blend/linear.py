@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, filled, kernel, room_for, row_of, step, tight, with_room
-from wirecoder.methods.clues import count_terms, strongest
+from wirecoder.compiled import Array, Rows, filled, float32, kernel, room_for, row_of, step, tight, with_room
+from wirecoder.methods.clues import codes_per_term, count_terms, strongest
 
 COST = 0.5
 """What an error weighs against the size of the weights."""
@@ -34,7 +34,6 @@ FOCUSED_TERMS = 220
 go best with its code are then a byline or a footer as often as not."""
 
 LEAST_WEIGHT = 0.02
-CODES_PER_TERM = 64
 """Lighter weights are dropped, which spares nine tenths of the work of scoring. The least rises with the focus."""
 
 MOST_EXAMPLES = 20_000
@@ -53,7 +52,7 @@ def fit_linear(vectors: Rows, examples: Examples, frequencies: Array, stories: i
     focus = FOCUS * min(1, FOCUSED_TERMS * stories / max(frequencies.sum(), 1)) ** 2
     weights, biases = _fit_all(vectors, examples, frequencies, stories, names, focus)
     by_term = Rows.from_matrix(weights.matrix(len(frequencies)).T)
-    return strongest(by_term, np.abs(by_term.values), CODES_PER_TERM), biases
+    return strongest(by_term, np.abs(by_term.values), codes_per_term(names.height)), biases
 
 
 @kernel
@@ -123,7 +122,7 @@ def _descend(vectors: Rows, stories: Array, signs: Array, eases: Array, weights:
         for visit in range(visits):
             place = order[visit]
             entries = range(np.uint64(starts[stories[place]]), np.uint64(starts[stories[place] + 1]))
-            score = np.float32(0)
+            score = float32(0)
             for entry in entries:
                 score += weights[terms[entry]] * values[entry]
             gradient = signs[place] * (score + bias) - 1 + softness * pulls[place]
@@ -132,14 +131,14 @@ def _descend(vectors: Rows, stories: Array, signs: Array, eases: Array, weights:
             if gradient >= 0 and pulls[place] == 0:
                 continue
             if curvatures[place] == 0:
-                square = np.float32(0)
+                square = float32(0)
                 for entry in entries:
                     square += eases[terms[entry]] * values[entry] * values[entry]
                 curvatures[place], supports[support_count] = square + BIAS_EASE + softness, stories[place]
                 support_count += 1
             change = max(-gradient / curvatures[place], -pulls[place])
             pulls[place] += change
-            move = np.float32(change * signs[place])
+            move = float32(change * signs[place])
             bias += move * BIAS_EASE
             for entry in entries:
                 weights[terms[entry]] += move * eases[terms[entry]] * values[entry]

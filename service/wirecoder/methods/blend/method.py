@@ -23,6 +23,13 @@ SHORTEST_LIST = 32
 CANDIDATES_PER_CODE = 8
 """A shortlist has room for this many candidates for each code that the average story carries."""
 
+LATER = (0.9, -0.08)
+"""A held-out story is as old as the archive, but a real one is newer and less like it. On the latest stories of five
+archives, log-odds came true when they were multiplied by about the first of these and moved by the second."""
+
+NONE_OF_THEM = 0.1
+"""Where stories have one code each, the weight that is kept for its being none of the candidates."""
+
 MOST_SHORTLISTED = 200_000
 """How many stories of a huge archive are searched for the codes that they might be mistaken for."""
 
@@ -34,6 +41,8 @@ class Blend(Struct, frozen=True):
 
     length: int
     """The most candidates that a story has."""
+    exclusive: bool
+    """Whether every archived story has exactly one code."""
     shares: Array
     cues: Cues
     names: Names
@@ -60,8 +69,9 @@ class Blend(Struct, frozen=True):
         first_pass(batch.vectors, candidates, evidence, profiles)
         chances = self.first.chances(evidence)
         possible, evidence = second_pass(candidates, evidence, chances, profiles)
-        chances.put(possible, self.second.chances(evidence))
-        return Rows(candidates.starts, candidates.keys, chances)
+        chances.put(possible, self.second.chances(evidence, LATER))
+        scores = Rows(candidates.starts, candidates.keys, chances)
+        return _one_of(scores) if self.exclusive else scores
 
     @classmethod
     def fit(cls, archive: Archive, neighbours: int, progress: Progress) -> tuple[Self, Trial]:
@@ -88,8 +98,9 @@ class Blend(Struct, frozen=True):
 
         progress("Weighing the evidence", 0, None)
         first, second, scores = _fit_networks(listed, profiles)
-        trial = Trial(np.concatenate([part.stories for part in listed]), scores)
-        return cls(length, archive.shares, cues, names, final, first, second), trial
+        exclusive = bool((archive.segment.codes.lengths == 1).all())
+        trial = Trial(np.concatenate([part.stories for part in listed]), _one_of(scores) if exclusive else scores)
+        return cls(length, exclusive, archive.shares, cues, names, final, first, second), trial
 
 
 class _Listed(NamedTuple):
@@ -110,6 +121,13 @@ class _Listed(NamedTuple):
             vectors, near, segment.codes, archive.shares, sample.cues(), names, len(archive.codes), length
         )
         return cls(fold.held_out, sample, candidates, evidence, archive.carries(fold.held_out, candidates))
+
+
+def _one_of(scores: Rows) -> Rows:
+    """Scale each story's chances to a sum of nearly 1, unless it is like nothing in the archive."""
+    owners = scores.owners
+    factors = (1 + NONE_OF_THEM) / (np.bincount(owners, scores.values)[owners] + NONE_OF_THEM)
+    return scores._replace(values=(scores.values * factors).astype(np.float32))
 
 
 def _all_shortlisted(listed: list[_Listed]) -> Shortlisted:

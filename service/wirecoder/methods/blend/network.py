@@ -50,8 +50,9 @@ class Network(NamedTuple):
         hidden[:, -1] -= hidden[:, :-1] @ mean
         return cls(hidden, output, np.array([some.min(axis=0), some.max(axis=0)]))
 
-    def chances(self, evidence: Array) -> Array:
-        return _run(evidence, self.hidden, self.output, self.bounds)
+    def chances(self, evidence: Array, temper: tuple[float, float] = (1.0, 0.0)) -> Array:
+        """The log-odds are multiplied by the first of `temper`, and moved by the second."""
+        return _run(evidence, self.hidden, self.output, self.bounds, *temper)
 
 
 def _train(inputs: Array, guesses: Array, right: Array) -> tuple[Array, Array]:
@@ -81,7 +82,7 @@ def _train(inputs: Array, guesses: Array, right: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _run(evidence: Array, hidden: Array, output: Array, bounds: Array) -> Array:
+def _run(evidence: Array, hidden: Array, output: Array, bounds: Array, factor: float, shift: float) -> Array:
     rows, width = evidence.shape
     chances = np.empty(rows, np.float32)
     columns, logits = np.zeros((width, _LANES), np.float32), np.empty(_LANES, np.float32)
@@ -106,5 +107,5 @@ def _run(evidence: Array, hidden: Array, output: Array, bounds: Array) -> Array:
             for lane in range(_LANES):
                 logits[lane] += output[unit] * max(sums[lane], np.float32(0))
         for lane in range(count):
-            chances[first + lane] = 1 / (1 + np.exp(-logits[lane]))
+            chances[first + lane] = 1 / (1 + np.exp(-np.float32(factor * logits[lane] + shift)))
     return chances
