@@ -84,9 +84,10 @@ def test_only_the_latest_usable_version_is_learnt():
         ({"body": "😀 \0 \ud800 !"}, "abstained", "no_known_terms"),
         ({"body": "x" * 4_000_000}, "abstained", "no_known_terms"),
         ({"body": "漢a" * 500_000}, "abstained", "no_known_terms"),
+        ({"body": "a" + "\u0301\u0323" * 900_000}, "abstained", "no_known_terms"),
         ({"body": NEW[0].body, "status": "canceled"}, "withdrawn", None),
     ],
-    ids=["blank", "unknown", "odd", "one word", "most terms", "canceled"],
+    ids=["blank", "unknown", "odd", "one word", "most terms", "heaped marks", "canceled"],
 )
 def test_a_story_with_nothing_to_go_on_says_why(fields, status, reason):
     (assignment,) = fitted().classify([Story(id="odd", **fields)])

@@ -1,5 +1,6 @@
 import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -65,3 +66,14 @@ def test_another_format_is_refused(saved):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 99}))
     with pytest.raises(WirecoderError, match="has format 99"):
         Coder.load(saved)
+
+
+def test_a_model_saved_by_an_earlier_release_of_this_format_still_codes():
+    """If this fails, terms or structures have changed their meaning: raise the format's version, and save anew."""
+    coder = Coder.load(Path(__file__).with_name("model-format-1"))
+    first, second = coder.classify(
+        [{"id": "a", "body": "Cocoa arrivals at Bahia"}, {"id": "b", "body": "原油 barrels"}]
+    )
+    assert ([code.code for code in first.codes], first.codes[0].terms[0]) == (["topic/cocoa"], "Cocoa")
+    assert [code.code for code in second.codes] == ["topic/oil"]
+    assert coder.search({"id": "c", "body": "原油"})[0].id == "oil-2"
