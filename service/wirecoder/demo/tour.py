@@ -13,9 +13,10 @@ import msgspec
 from rich.console import Console
 from rich.text import Text
 
+from wirecoder import clock
 from wirecoder.brokers.connection import Connection, Topics
 from wirecoder.brokers.interface import Outgoing
-from wirecoder.feeds.archive import read_archive
+from wirecoder.feeds.archive import read_archive, read_story_files
 from wirecoder.messages import Assignment, CodedStory, Correction, Story
 from wirecoder.published import read_assignment
 from wirecoder.running import open_service
@@ -28,6 +29,7 @@ from wirecoder.training.replica import open_replica
 _SAMPLE = Path(__file__).parent / "sample"
 _SHOWN = 4
 _FEED_SECONDS = 4
+_JUDGED_EVERY = 3
 
 
 def run_demo(kafka: str | None, host: str, port: int, *, desk: bool) -> None:
@@ -107,13 +109,20 @@ class Tour:
         )
 
     async def feed(self, address: str) -> None:
-        """Send the sample round and round, under new ids."""
+        """Send stories on subjects that have no code and one under embargo, then the sample round and round."""
+        *unforeseen, embargoed = read_story_files([_SAMPLE / "unforeseen.jsonl"])
+        embargoed.embargo_until = clock.moment(clock.now() + clock.DAY)
+        await self._code([embargoed, *unforeseen])
         self._heading(f"The desk is at {address}/ until you press Ctrl-C")
-        for number, story in enumerate(itertools.cycle(self._wire), 1):
-            await self._code([msgspec.structs.replace(story, id=f"live-{number}", published=None)])
+        for number, story in enumerate(itertools.cycle(self._wire[1::2]), 1):
             await asyncio.sleep(_FEED_SECONDS)
+            again = msgspec.structs.replace(story, id=f"live-{number}", published=None)
+            await self._code([again])
+            if number % _JUDGED_EVERY == 0:
+                judged = Correction(story_id=again.id, codes=again.codes, editor="demo-desk")
+                await self._publish(self._topics.corrections, {again.id: judged})
 
-    async def _code(self, stories: Sequence[CodedStory]) -> list[Assignment]:
+    async def _code(self, stories: Sequence[Story]) -> list[Assignment]:
         uncoded = [msgspec.convert(story, Story) for story in map(msgspec.structs.asdict, stories)]
         await self._publish(self._topics.stories, {story.id: story for story in uncoded})
         coded = [await anext(self._assignments) for _ in stories]

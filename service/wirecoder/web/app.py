@@ -9,11 +9,14 @@ from aiohttp.typedefs import Handler
 from prometheus_client import ProcessCollector
 
 from wirecoder import limits
+from wirecoder.desk.desk import Desk
 from wirecoder.errors import WirecoderError
 from wirecoder.metrics import Readings
 from wirecoder.service import Service
-from wirecoder.web import api
+from wirecoder.settings import Role
+from wirecoder.web import api, desk_api
 from wirecoder.web.guard import Guard, is_loopback
+from wirecoder.web.pages import pages
 from wirecoder.web.probes import probes
 from wirecoder.web.replies import refusal
 
@@ -48,6 +51,8 @@ def application(service: Service) -> web.Application:
         client_max_size=limits.MESSAGE_BYTES, middlewares=[answer], handler_args={"auto_decompress": False}
     )
     app.add_routes([*probes(service), *api.routes.given(service)])
+    if Role.DESK in service.settings.roles:
+        app.add_routes([*desk_api.routes.given(Desk(service)), *pages()])
     return app
 
 

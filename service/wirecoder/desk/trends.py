@@ -1,0 +1,96 @@
+"""Precision and recall over time, from the stories that editors have judged."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from datetime import datetime
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from wirecoder import clock
+from wirecoder.codes import scheme_of
+from wirecoder.tally import Tally
+from wirecoder.training.snapshot import Snapshot
+from wirecoder.training.verdict import Score
+
+Key = TypeVar("Key", bound=Hashable)
+
+MOST_ROWS = 200
+_MOST_STEPS = 40
+_STEPS = (10_000, 60_000, 300_000, 3_600_000, 6 * 3_600_000, clock.DAY, 7 * clock.DAY, 30 * clock.DAY)
+
+
+class Figures(Struct):
+    """Counts of the model's codes. A share is null where nothing has been counted that could give it."""
+
+    right: int
+    wrong: int
+    missed: int
+    precision: float | None
+    recall: float | None
+
+    @classmethod
+    def of(cls, tally: Tally) -> "Figures":
+        return cls(tally.right, tally.wrong, tally.missed, tally.precision, tally.recall)
+
+
+class Step(Struct):
+    start: datetime
+    figures: Figures
+
+
+class Trend(Struct):
+    """`total`, `audit` and `steps` are for the scheme or code asked for. The tables have the most used first."""
+
+    stories: int
+    total: Figures
+    audit: Figures
+    step_seconds: int
+    steps: list[Step]
+    schemes: dict[str, Figures]
+    codes: dict[str, Figures]
+
+
+def scores_since(snapshot: Snapshot, since: int) -> list[Score]:
+    """Less those of held stories, whose codes might give them away."""
+    rows = snapshot.session.run("SELECT score FROM scores JOIN stories ON id = story_id WHERE state != 'held'")
+    decode = msgspec.msgpack.Decoder(Score).decode
+    return [score for (stored,) in rows if (score := decode(stored)).at >= since]
+
+
+def trend(scores: Sequence[Score], scheme: str | None, code: str | None) -> Trend:
+    def in_scheme(each: str) -> bool:
+        return scheme in (None, scheme_of(each))
+
+    def chosen(each: str) -> bool:
+        return in_scheme(each) and code in (None, each)
+
+    times = [score.at for score in scores] or [0]
+    step = next((step for step in _STEPS if max(times) - min(times) <= step * _MOST_STEPS), _STEPS[-1])
+    samples = _tallies(scores, lambda score, each: score.audit if chosen(each) else None)
+    steps = _tallies(scores, lambda score, each: score.at // step * step if chosen(each) else None)
+    return Trend(
+        len(scores),
+        Figures.of(samples[True] + samples[False]),
+        Figures.of(samples[True]),
+        step // 1000,
+        [Step(clock.moment(start), Figures.of(steps[start])) for start in sorted(steps)],
+        _table(_tallies(scores, lambda _, each: scheme_of(each))),
+        _table(_tallies(scores, lambda _, each: each if in_scheme(each) else None)),
+    )
+
+
+def _tallies(scores: Sequence[Score], key: Callable[[Score, str], Key | None]) -> defaultdict[Key, Tally]:
+    """Codes whose key is None are not counted."""
+    right, wrong, missed = (
+        Counter(key(score, code) for score in scores for code in getattr(score, kind))
+        for kind in Tally.__struct_fields__
+    )
+    keys = [each for each in {*right, *wrong, *missed} if each is not None]
+    return defaultdict(Tally, {each: Tally(right[each], wrong[each], missed[each]) for each in keys})
+
+
+def _table(tallies: dict[str, Tally]) -> dict[str, Figures]:
+    names = sorted(tallies, key=lambda name: (-sum(msgspec.structs.astuple(tallies[name])), name))
+    return {name: Figures.of(tallies[name]) for name in names[:MOST_ROWS]}

@@ -1,0 +1,176 @@
+"""The desk's endpoints, which only a replica with the desk role serves."""
+
+import asyncio
+from datetime import UTC, date, datetime
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from wirecoder import clock, limits
+from wirecoder.desk import history, stories, trends
+from wirecoder.desk.cards import Card, card_of
+from wirecoder.desk.desk import Desk
+from wirecoder.desk.suggestions import Suggestion, suggest
+from wirecoder.discover import ClusterMethod
+from wirecoder.learning.intake import accept
+from wirecoder.messages import Code, Correction, Story, StoryId
+from wirecoder.search import Filter, as_query
+from wirecoder.web.api import Accepted, publish_corrections
+from wirecoder.web.routes import Routes
+
+routes = Routes[Desk]()
+
+Limit = Annotated[int, Meta(ge=1, le=500)]
+
+
+class Newest(Struct):
+    limit: Limit = 50
+
+
+class OneStory(Struct):
+    id: StoryId
+
+
+class Draft(Struct):
+    headline: str = ""
+    body: str = ""
+
+
+class Search(Struct):
+    q: Annotated[str, Meta(description="Words to look for.")] = ""
+    like: Annotated[StoryId | None, Meta(description="A story to start from, in place of words.")] = None
+    code: Annotated[list[Code], Meta(description="Codes that a story must all have.")] = []
+    since: Annotated[date | None, Meta(description="The first day, in UTC.")] = None
+    until: Annotated[date | None, Meta(description="The last day, in UTC.")] = None
+    limit: Limit = 20
+
+    def __post_init__(self) -> None:
+        if bool(self.q) == bool(self.like):
+            raise ValueError("give either q or like")
+
+
+class Typed(Struct):
+    q: Annotated[str, Meta(max_length=limits.CODE_LENGTH)] = ""
+
+
+class Clustering(Struct):
+    clusters: Annotated[int, Meta(ge=1, le=stories.RECENT)] | None = None
+    method: ClusterMethod = "seeded"
+
+
+class Scope(Struct):
+    since: datetime | None = None
+    scheme: Code | None = None
+    code: Code | None = None
+
+
+class Past(Struct):
+    editor: StoryId | None = None
+    since: datetime | None = None
+    limit: Limit = 100
+
+
+class Undo(Struct, forbid_unknown_fields=True):
+    """One correction by its id, or all of an editor's since a time."""
+
+    correction_id: StoryId | None = None
+    story_id: StoryId | None = None
+    editor: StoryId | None = None
+    since: datetime | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.correction_id or (self.editor and self.since)):
+            raise ValueError("give correction_id, or both editor and since")
+
+
+class UndoCount(Struct):
+    undone: int
+
+
+@routes.get("/v1/desk/wire")
+async def wire(desk: Desk, asked: Newest) -> list[Card]:
+    """The stories last coded, newest first."""
+    return await stories.wire(desk, asked.limit)
+
+
+@routes.get("/v1/desk/story")
+async def story(desk: Desk, asked: OneStory) -> Card:
+    """The current version of a story on the wire or in the store, by any of its ids."""
+    return await stories.story(desk, asked.id)
+
+
+@routes.get("/v1/desk/review")
+async def review_queue(desk: Desk, asked: Newest) -> list[Card]:
+    """Unsure, audit and held stories that nobody has judged, newest first and without confidences."""
+    return await stories.queue(desk, asked.limit)
+
+
+@routes.get("/v1/desk/review/story")
+async def story_for_review(desk: Desk, asked: OneStory) -> Card:
+    """A story of the review queue in full."""
+    return await stories.queued_story(desk, asked.id)
+
+
+@routes.post("/v1/desk/corrections", 202)
+async def send_corrections(desk: Desk, asked: Annotated[list[Correction], Meta(max_length=stories.RECENT)]) -> Accepted:
+    """Put several corrections on the corrections topic. None is sent unless all are sound."""
+
+    def checked() -> list[Correction]:
+        vocabulary = desk.service.replica.vocabulary()
+        return [accept(correction, vocabulary) for correction in asked]
+
+    return await publish_corrections(desk.service, await asyncio.to_thread(checked))
+
+
+@routes.get("/v1/desk/codes")
+async def complete_code(desk: Desk, asked: Typed) -> list[Suggestion]:
+    """Codes whose spelling or label matches what has been typed."""
+    edition = desk.service.edition
+    return await asyncio.to_thread(suggest, asked.q, edition.coder.codes, edition.vocabulary)
+
+
+@routes.post("/v1/desk/try")
+async def try_story(desk: Desk, asked: Draft) -> Card:
+    """Code some text, with the headlines of its precedents. Nothing is kept."""
+    draft = Story(id="(draft)", headline=asked.headline, body=asked.body)
+    code, ancestors = desk.service.edition.code, desk.service.settings.ancestors
+    (assignment,) = await asyncio.to_thread(code, [draft], reasons=True, ancestors=ancestors)
+    return card_of(draft, assignment, await desk.precedents(assignment))
+
+
+@routes.get("/v1/desk/search")
+async def search(desk: Desk, asked: Search) -> list[Card]:
+    """Stories in the store or lately on the wire, ranked by cosine."""
+    wanted = Filter.of(map(desk.service.edition.vocabulary.resolve, asked.code), asked.since, asked.until)
+    if asked.like:
+        return await stories.like(desk, asked.like, wanted, asked.limit)
+    return await stories.ranked(desk, as_query(asked.q), wanted, asked.limit)
+
+
+@routes.get("/v1/desk/clusters")
+async def clusters(desk: Desk, asked: Clustering) -> list[stories.Group]:
+    """Groups among the recent unsure stories, the largest first."""
+    return await stories.groups(desk, asked.clusters, asked.method)
+
+
+@routes.get("/v1/desk/quality")
+async def quality(desk: Desk, asked: Scope) -> trends.Trend:
+    """Precision and recall over time, by scheme and by code."""
+    since = _time(asked.since)
+    return await desk.ask(lambda store: trends.trend(trends.scores_since(store, since), asked.scheme, asked.code))
+
+
+@routes.get("/v1/desk/history")
+async def corrections_made(desk: Desk, asked: Past) -> list[history.Event]:
+    """Corrections, newest first."""
+    return await history.events(desk, asked.editor, _time(asked.since), asked.limit)
+
+
+@routes.post("/v1/desk/undo")
+async def undo(desk: Desk, asked: Undo) -> UndoCount:
+    """Undo corrections. They stay in the history and count for nothing else."""
+    return UndoCount(await history.undo(desk, asked.correction_id, asked.story_id, asked.editor, _time(asked.since)))
+
+
+def _time(since: datetime | None) -> int:
+    return clock.milliseconds(since.replace(tzinfo=since.tzinfo or UTC)) if since else 0
