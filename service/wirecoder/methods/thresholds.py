@@ -17,6 +17,10 @@ USUAL_F1 = 0.9
 USUAL_CODES = 50
 """The F1 that is assumed where there is little evidence, and how many held-out codes that assumption is worth."""
 
+WEAR = 1.25
+"""Later stories are coded worse than held-out ones. On the latest stories of four archives, a target was about met
+when the fit aimed at its log-odds times this: 97.5% for 95%, and 85% for 80%."""
+
 RARE = 10
 RARE_SHARE = 0.002
 """A code is rare with up to RARE stories, or that share of a small archive."""
@@ -93,19 +97,24 @@ def for_f1(outcomes: Outcomes) -> float:
 
 
 def for_precision(outcomes: Outcomes, target: float) -> float:
-    """The lowest threshold that meets the target. If none does, only codes that are as sure as the target pass."""
+    """The lowest threshold that meets the target. If none does, only codes that are as sure as it asks for pass."""
     right, given = outcomes.counts()
-    met = np.flatnonzero((given > 0) & (right >= target * given + _margin(target, given)))
-    return float(GRID[met[0]]) if len(met) else min(target, float(GRID[-1]))
+    met = np.flatnonzero((given > 0) & (right >= _needed(target, given)))
+    return float(GRID[met[0]]) if len(met) else min(_aim(target), float(GRID[-1]))
 
 
 def for_recall(outcomes: Outcomes, target: float) -> float:
     """The highest threshold that meets the target, or else the lowest of all."""
     right, _ = outcomes.counts()
-    met = np.flatnonzero((right > 0) & (right >= target * outcomes.due + _margin(target, outcomes.due)))
+    met = np.flatnonzero((right > 0) & (right >= _needed(target, outcomes.due)))
     return float(GRID[met[-1] if len(met) else 0])
 
 
-def _margin(share: float, count: Array | int) -> Array:
-    """One standard error, so that a target is not met by luck alone."""
-    return np.asarray(np.sqrt(share * (1 - share) * count))
+def _aim(target: float) -> float:
+    return max(target, float(target**WEAR / (target**WEAR + (1 - target) ** WEAR)))
+
+
+def _needed(target: float, count: Array | int) -> Array:
+    """How many of `count` must be right: the aim, and a standard error more, so that it is not met by luck alone."""
+    aim = _aim(target)
+    return np.asarray(aim * count + np.sqrt(aim * (1 - aim) * count))

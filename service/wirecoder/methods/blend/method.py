@@ -156,5 +156,5 @@ def _fit_networks(listed: list[_Listed], profiles: list[Profiles]) -> tuple[Netw
         entries_before += len(part.right)
     joined, entries, rows = Rows.joined(scores), np.concatenate(possible), np.concatenate(wider)
     second = Network.fit(rows, right[entries])
-    joined.values[entries] = second.chances(rows)
+    joined.values[entries] = second.chances(rows, LATER)
     return first, second, joined

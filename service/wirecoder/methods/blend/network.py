@@ -9,9 +9,11 @@ from wirecoder.methods.blend.features import GUESS
 from wirecoder.methods.calibration import logistic
 
 HIDDEN = 32
-BATCH = 512
-EPOCHS = 12
-FEWEST_STEPS, MOST_STEPS = 200, 3000
+BATCH = 256
+"""Products of this size are too small for BLAS to share out among threads, which would vary the sums."""
+
+EPOCHS = 10
+FEWEST_STEPS, MOST_STEPS = 300, 4000
 RATE = 0.01
 
 DECAY = 15.0
