@@ -1,5 +1,6 @@
 """Which of the rows in a file are stories that still stand."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import TypeVar
@@ -10,15 +11,23 @@ AnyStory = TypeVar("AnyStory", bound=Story)
 
 
 def standing(stories: Iterable[AnyStory]) -> list[AnyStory]:
-    """The highest version of each story, less those that are canceled, held or replaced. A kill is final."""
+    """The highest version of each story, less those that are canceled, held or replaced.
+
+    A kill is final, and takes with it whatever replaces the killed story.
+    """
     now = datetime.now(UTC)
     latest: dict[str, AnyStory] = {}
-    gone: set[str] = set()
+    successors: defaultdict[str, set[str]] = defaultdict(set)
+    killed = []
     for story in stories:
         if story.id not in latest or story.version >= latest[story.id].version:
             latest[story.id] = story
         if story.status == "canceled":
-            gone.add(story.id)
-        if story.replaces and story.replaces != story.id and not story.is_held(now):
-            gone.add(story.replaces)
+            killed.append(story.id)
+        if story.replaces and story.replaces != story.id:
+            successors[story.replaces].add(story.id)
+    gone = set(successors)
+    for story_id in killed:
+        killed += successors.pop(story_id, ())
+    gone.update(killed)
     return [story for story in latest.values() if story.id not in gone and not story.is_held(now)]

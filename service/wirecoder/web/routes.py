@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, Generic, TypeVar, get_origin, get_type_hints
 
 import msgspec
@@ -46,10 +46,10 @@ class Endpoint:
 
     def _query(self, request: web.Request) -> bytes:
         """As a JSON object. An empty parameter, as a form sends it, is one that was not given."""
-        query = {}
+        query, kinds = {}, _kinds(self.takes)
         for field in msgspec.structs.fields(self.takes):
             if given := [value for value in request.query.getall(field.encode_name, ()) if value]:
-                query[field.encode_name] = given if get_origin(field.type) is list else given[-1]
+                query[field.encode_name] = given if get_origin(kinds[field.name]) is list else given[-1]
         return msgspec.json.encode(query)
 
 
@@ -73,6 +73,9 @@ class Routes(Generic[Context]):
         _, takes, gives = get_type_hints(function, include_extras=True).values()
         self.endpoints.append(Endpoint(method, path, function, raw or takes, gives, status, raw is not None))
         return function
+
+
+_kinds = cache(get_type_hints)
 
 
 async def _body(request: web.Request) -> bytes:

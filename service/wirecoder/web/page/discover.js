@@ -36,7 +36,7 @@ export function discover() {
   const groups = h("div", { class: "groups" }, h("p", { class: "soft" }, "Grouping…"));
   const latest = onlyLatest();
   const tools = form({ class: "tools", onchange: refresh }, refresh,
-    field("Groups", h("input", { name: "clusters", type: "number", min: 1, max: 1000, placeholder: "Automatic" })),
+    field("Groups", h("input", { name: "clusters", type: "number", min: 1, max: 1000, placeholder: "Auto" })),
     field("Method", choice({ name: "method" }, METHODS)));
 
   async function refresh() {

@@ -2,7 +2,7 @@ import { get, onlyLatest } from "./api.js";
 import { choice, count, empty, field, fill, h, percent, svg } from "./dom.js";
 
 const HOUR = 3600_000;
-const PERIODS = { "": "All time", [HOUR]: "Last hour", [24 * HOUR]: "Last day", [168 * HOUR]: "Last week", [720 * HOUR]: "Last 30 days" };
+const PERIODS = { 0: "All time", [HOUR]: "Last hour", [24 * HOUR]: "Last day", [168 * HOUR]: "Last week", [720 * HOUR]: "Last 30 days" };
 const SHARES = ["precision", "recall"];
 
 function chart({ steps, step_seconds }, width) {
@@ -52,7 +52,7 @@ export function quality() {
   }
 
   async function refresh() {
-    const since = period.value && new Date(Date.now() - period.value).toISOString();
+    const since = Number(period.value) ? new Date(Date.now() - period.value).toISOString() : "";
     const trend = await latest(get("quality", { ...scope, since }));
     if (!trend.stories) return fill(content, empty("Nothing judged in this period", "Confirm or correct some stories, and the figures appear here."));
     const figure = (share, meaning) =>

@@ -5,7 +5,7 @@ import { h, percent, time } from "./dom.js";
 const COLOURS = 6;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー、。]/u;
 const LETTER = String.raw`[[\p{L}\p{N}]--${UNSPACED.source}]`;
-const SOURCES = { editor: "by an editor", derived: "broader code", archive: "from the archive" };
+const SOURCES = { editor: "by an editor", derived: "broader code", archive: "archive" };
 const ABSTENTIONS = {
   no_text: "There is no text to go by.",
   no_known_terms: "None of its words are in a coded story.",

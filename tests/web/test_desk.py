@@ -1,0 +1,132 @@
+"""The desk's endpoints, each reply held to the OpenAPI file."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from tests.newsroom import archive, eventually, story
+from wirecoder import clock
+from wirecoder.settings import Role
+from wirecoder.web.openapi import describe
+
+OPENAPI = json.loads((Path(__file__).parents[2] / "schemas/openapi.json").read_text())
+
+
+async def call(room, path, body=None, status=200, **query):
+    method, path = "get" if body is None else "post", f"/v1/desk/{path}"
+    async with room.http.request(method, path, json=body, params=query) as response:
+        answer = await response.json()
+    assert response.status == status, answer
+    described = OPENAPI["paths"][path][method]["responses"]["4XX" if status >= 400 else str(status)]
+    jsonschema.validate(
+        answer, described["content"]["application/json"]["schema"] | {"components": OPENAPI["components"]}
+    )
+    return answer
+
+
+def ids(cards):
+    return [card["id"] for card in cards]
+
+
+def test_the_openapi_file_is_current():
+    assert json.loads(json.dumps(describe())) == OPENAPI, "run: python -m wirecoder.web.openapi > schemas/openapi.json"
+
+
+async def test_an_editor_reviews_corrects_searches_and_undoes(either_newsroom):
+    room = either_newsroom
+    await room.import_stories([each | {"published": f"2020-01-{n % 9 + 1:02}"} for n, each in enumerate(archive())])
+    await room.start(audit_share=1)
+    await room.code(story("a", "topic/oil", "place/south"))
+
+    (card,) = await call(room, "review")
+    assert {code["confidence"] for code in card["codes"]} == {None} and "audit" not in json.dumps(card)
+    whole = await call(room, "story", id="a")
+    assert all(code["terms"] and code["precedents"] and code["confidence"] for code in whole["codes"])
+    assert [each["code"] for each in await call(room, "codes", q="coc")] == ["topic/cocoa"]
+
+    said = {"story_id": "a", "remove": ["place/south"], "editor": "night-desk", "correction_id": "c"}
+    await call(room, "corrections", [said], 202)
+    await room.until_state("a", "coded")
+    assert await call(room, "review") == []
+    assert [code["code"] for code in (await call(room, "wire"))[0]["codes"]] == ["topic/oil"]
+    assert (await call(room, "quality"))["schemes"]["place"]["precision"] == 0
+
+    found = await call(room, "search", like="a", code="topic/oil", since="2020-01-02", until="2020-01-02", limit=50)
+    assert sorted(ids(found)) == sorted(f"old-{n}" for n in range(1, 90, 9))
+    assert [each["similarity"] for each in found] == sorted((each["similarity"] for each in found), reverse=True)
+
+    assert await call(room, "undo", {"editor": "night-desk", "since": "2020-01-01T00:00:00Z"}) == {"undone": 1}
+    assert [event["correction"]["undone"] for event in await call(room, "history")] == [True]
+    assert ids(await call(room, "review")) == ["a"]
+
+
+async def test_held_stories_show_only_for_review_and_killed_ones_nowhere(running, monkeypatch):
+    embargo = datetime.now(UTC) + timedelta(hours=1)
+    first = story("e", "topic/oil", headline="zebrafish merger")
+    await running.code(first, story("k", "topic/oil", headline="zebrafish libel"))
+    await running.correct(*({"story_id": each, "confirm": True} for each in "ek"))
+    cites = await running.code_one(first | {"id": "cites", "headline": "merger"})
+    assert "e" in cites.codes[0].neighbours
+
+    await running.code(
+        first | {"id": "e2", "replaces": "e", "embargo_until": embargo},
+        story("w", "topic/oil", headline="zebrafish scoop", status="withheld"),
+        {"id": "k", "status": "canceled"},
+    )
+    everywhere_else = [
+        await call(running, "wire"),
+        await call(running, "story", id="cites"),
+        await call(running, "search", q="zebrafish crude"),
+        await call(running, "search", like="cites"),
+        await call(running, "try", {"headline": "merger", "body": first["body"]}),
+        await call(running, "clusters"),
+        await call(running, "history"),
+    ]
+    assert "zebrafish" not in json.dumps(everywhere_else)
+    for hidden in ("e", "e2", "w", "k"):
+        await call(running, "story", status=404, id=hidden)
+        await call(running, "search", status=404, like=hidden)
+    assert ("w", "withheld") in [(card["id"], card["hold"]) for card in await call(running, "review")]
+    await call(running, "review/story", status=404, id="k")
+
+    await running.until_state("e2", "held")
+    monkeypatch.setattr(clock, "now", lambda: clock.milliseconds(embargo))
+    await running.until_state("e2", "coded")
+    assert ids(await call(running, "search", q="zebrafish")) == ["e2"]
+
+
+async def test_a_bad_request_gets_its_reason(newsroom):
+    await newsroom.start(start_empty=True)
+    for path, body, query in [
+        ("wire", None, {"limit": "many"}),
+        ("search", None, {}),
+        ("search", None, {"q": "x", "since": "yesterday"}),
+        ("clusters", None, {"method": "magic"}),
+        ("corrections", [{"story_id": "a"}], {}),
+        ("undo", {"editor": "night-desk"}, {}),
+    ]:
+        assert (await call(newsroom, path, body, 400, **query))["reason"] == "invalid"
+
+
+@pytest.mark.parametrize(("role", "status"), [(Role.CODE, 404), (Role.DESK, 200)])
+async def test_only_the_desk_role_serves_the_desk_and_every_role_the_api(newsroom, role, status):
+    await newsroom.start(start_empty=True, roles=frozenset({role}))
+    for path in ("/", "/v1/desk/wire"):
+        async with newsroom.http.get(path) as response:
+            assert response.status == status
+    async with newsroom.http.post("/v1/classify", json={"id": "a", "body": "words"}) as response:
+        assert (await response.json())["reason"] == "empty_index"
+
+
+async def test_stories_and_corrections_can_be_posted(newsroom):
+    await newsroom.start(start_empty=True)
+    for path, body in (
+        ("/v1/stories", story("a", "topic/oil")),
+        ("/v1/corrections", {"story_id": "a", "codes": ["x"]}),
+    ):
+        async with newsroom.http.post(path, json=body) as response:
+            assert (response.status, await response.json()) == (202, {"accepted": ["a"]})
+    assert (await eventually(newsroom.stored))["a"].codes == ["x"]
