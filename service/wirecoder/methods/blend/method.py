@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from wirecoder.compiled import Array, Rows
-from wirecoder.index.archive import ENOUGH_HELD_OUT, Archive, Fold
+from wirecoder.index.archive import Archive, Fold
 from wirecoder.methods.blend import features as f
 from wirecoder.methods.blend.evidence import WHOLE_NAME, Profiles, first_pass, second_pass
 from wirecoder.methods.blend.network import Network
@@ -29,6 +29,9 @@ archives, log-odds came true when they were multiplied by about the first of the
 
 NONE_OF_THEM = 0.1
 """Where stories have one code each, the weight that is kept for its being none of the candidates."""
+
+ENOUGH_CANDIDATES = 350_000
+"""Once the networks have this many to learn from, a further fold is not worth its linear models."""
 
 MOST_SHORTLISTED = 200_000
 """How many stories of a huge archive are searched for the codes that they might be mistaken for."""
@@ -79,20 +82,19 @@ class Blend(Struct, frozen=True):
         length = max(
             SHORTEST_LIST, CANDIDATES_PER_CODE * len(archive.segment.codes.keys) // max(len(archive.shares), 1)
         )
-        tried = len(list(archive.folds(ENOUGH_HELD_OUT)))
         listed = []
         for done, fold in enumerate(folds):
             progress("Shortlisting codes", done, len(folds))
             listed.append(_Listed.of(archive, fold, names, neighbours, length))
         shortlisted = _all_shortlisted(listed)
-        del listed[tried:]
+        del listed[np.searchsorted(np.cumsum([len(part.right) for part in listed]), ENOUGH_CANDIDATES) + 1 :]
 
         profiles = []
         for done, part in enumerate(listed):
-            progress("Learning each code", done, tried + 1)
+            progress("Learning each code", done, len(listed) + 1)
             profiles.append(part.sample.profiles(shortlisted))
             first_pass(archive.segment.vectors.take(part.stories), part.candidates, part.evidence, profiles[-1])
-        progress("Learning each code", tried, tried + 1)
+        progress("Learning each code", len(listed), len(listed) + 1)
         whole = Sample(archive, archive.shares > 0)
         cues, final = whole.cues(), whole.profiles(shortlisted)
 
