@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from tests.coder.wire import noisy
 from wirecoder import Coder, Recipe, WirecoderError
 from wirecoder.compiled import Rows
 from wirecoder.methods.decisions import decide
+from wirecoder.methods.thresholds import leniencies
 from wirecoder.tally import Tally
 
 ARCHIVE, LATER = noisy("old", 1500), noisy("new", 1000)
@@ -72,3 +74,14 @@ def test_decisions_rank_what_passes_and_flag_a_close_call():
     given, rounded, unsure = decide(confidences, np.float32([0.5, 0.5, 0.95]), 1.35)
     assert (given.starts.tolist(), given.keys.tolist(), rounded.tolist()) == ([0, 2, 2, 2], [1, 0], [0.9, 0.7])
     assert unsure.tolist() == [False, True, False]
+
+
+def test_only_rare_codes_of_a_large_archive_get_a_much_lower_threshold():
+    counts = np.array([0, 1, 10, 5000])
+    assert leniencies(counts, 20_000) == pytest.approx([1, 0.545, 0.75, 1], abs=0.002)
+    assert leniencies(counts, 20).min() > 0.95
+
+
+def test_where_stories_have_one_code_the_chances_sum_to_about_one():
+    coder = Coder.fit(replace(story, codes=story.codes[:1]) for story in ARCHIVE[:300])
+    assert np.median([sum(scores.values()) for scores in coder.scores(LATER[:100])]) == pytest.approx(1, abs=0.03)
