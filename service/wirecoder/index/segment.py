@@ -40,7 +40,7 @@ class Segment(Struct, frozen=True):
     @property
     def budget(self) -> int:
         """How many postings a search for one term may read. Recall holds up if it grows as the root of the size."""
-        return max(340, int(2.9 * len(self.ids) ** 0.5))
+        return max(510, int(3.2 * len(self.ids) ** 0.5))
 
     def numbers_of(self, ids: Iterable[str]) -> list[int]:
         """The numbers of those of `ids` that are here, live or not."""
