@@ -26,10 +26,10 @@ pins:  ## Pin again after a change to the dependencies in pyproject.toml. Needs 
 
 .venv/installed: requirements/run.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --require-hashes --requirement requirements/run.txt
+	$(BIN)/pip install --quiet --require-hashes --requirement requirements/run.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
 .venv/dev-installed: .venv/installed requirements/dev.txt
-	$(BIN)/pip install --quiet --no-compile --require-hashes --requirement requirements/dev.txt
+	$(BIN)/pip install --quiet --require-hashes --requirement requirements/dev.txt
 	touch $@

@@ -53,7 +53,7 @@ class Proxy:
         """As a coordinator does while it loads or after it has moved: an error, and no partitions."""
 
         async def trick(request, forward):
-            return struct.pack(">i4siih", 14, request[8:12], 0, 0, error_code)
+            return struct.pack(">i4sbibhb", 13, request[8:12], 0, 0, 1, error_code, 0)
 
         self._tricks[OFFSET_FETCH] = [trick] * count
 

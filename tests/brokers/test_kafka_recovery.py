@@ -5,6 +5,7 @@ import gc
 import os
 import random
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from aiokafka import AIOKafkaProducer
@@ -14,6 +15,7 @@ from tests.brokers.driving import Echo, coded_ids, eventually, numbered, read_al
 from tests.brokers.proxy import END_TXN, TXN_OFFSET_COMMIT, open_proxy
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.brokers.kafka import producer
+from wirecoder.brokers.kafka.failures import patiently
 from wirecoder.brokers.opening import open_broker
 from wirecoder.dead_letters import dead_letter, source_of
 from wirecoder.errors import BadInput, Unavailable
@@ -103,6 +105,22 @@ async def test_a_coordinators_error_is_not_taken_for_a_missing_offset(
         await feed(broker, echo, range(5, 10))
     assert proxy.has_played()
     assert await coded_ids(broker, topics) == list(range(5, 10))
+
+
+async def test_an_offset_is_not_read_while_a_commit_of_it_is_unsettled(broker, connection, topics, outsider):
+    await broker.create_topics()
+    last_holder = outsider.producer(transactional_id=f"{connection.prefix}-unsettled")
+    group = outsider.consumer(group_id=connection.code_group)
+    last_holder.init_transactions()
+    last_holder.begin_transaction()
+    last_holder.send_offsets_to_transaction([TopicPartition(topics.stories, 0, 6)], group.consumer_group_metadata())
+    group.close()
+
+    read = partial(broker._client.stored_offset, connection.code_group, topics.stories, 0)
+    with pytest.raises(Unavailable, match="still under way"):
+        await read()
+    last_holder.commit_transaction()
+    assert (await patiently(read))[0] == 6
 
 
 async def test_the_last_holders_final_commit_is_seen_by_the_next(

@@ -13,12 +13,12 @@ from typing import Any
 
 from aiokafka import AIOKafkaClient, errors
 from aiokafka.client import ConnectionGroup, CoordinationType
-from aiokafka.protocol.commit import OffsetFetchRequest
 from aiokafka.protocol.metadata import MetadataRequest
 from aiokafka.protocol.offset import OffsetRequest
 
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import bounded, outage
+from wirecoder.brokers.kafka.stable_offsets import UNSTABLE_OFFSET_COMMIT, StableOffsetRequest
 from wirecoder.errors import Unavailable
 
 METADATA_SECONDS = 3
@@ -126,10 +126,12 @@ class Client:
         doing = f"read the offsets of {group}"
         async with self._online(doing):
             coordinator = await self._kafka.coordinator_lookup(CoordinationType.GROUP, group)
-        reply = await self.ask(doing, OffsetFetchRequest(group, [(topic, [partition])]), coordinator)
+        reply = await self.ask(doing, StableOffsetRequest(group, topic, partition), coordinator)
         self.check(doing, reply.error_code)
         for _, partitions in reply.topics:
-            for _, offset, note, error_code in partitions:
+            for _, offset, _, note, error_code in partitions:
+                if error_code == UNSTABLE_OFFSET_COMMIT:
+                    raise Unavailable(f"cannot {doing}: a commit is still under way")
                 self.check(doing, error_code)
                 return None if offset == -1 else (offset, note)
         raise Unavailable(f"cannot {doing}: the answer leaves out partition {partition}")
