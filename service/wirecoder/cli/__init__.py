@@ -15,8 +15,10 @@ def main() -> None:
 
     for module in COMMAND_MODULES:
         import_module(f"wirecoder.cli.{module}")
+    commands = typer.main.get_command(app)
+    commands.rich_markup_mode = None  # type: ignore[attr-defined]  # Loading Rich would double the time of `--help`.
     try:
-        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="wirecoder", standalone_mode=False))
+        sys.exit(commands(sys.argv[1:] or ["--help"], prog_name="wirecoder", standalone_mode=False))
     except typer.TyperException as error:
         print(f"wirecoder: {error.format_message()}", file=sys.stderr)
         sys.exit(2)
