@@ -15,6 +15,7 @@ Command = TypeVar("Command", bound=Callable[..., None])
 app = typer.Typer(
     help="Gives news stories their classification codes, from the stories that editors have already coded.",
     add_completion=False,
+    context_settings={"max_content_width": 120},
     pretty_exceptions_enable=False,
 )
 
