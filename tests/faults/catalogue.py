@@ -157,7 +157,7 @@ def coordinator_killed_in_a_rebalance(stage):
 def too_few_in_sync(stage):
     topic, nodes = stage.topics.assignments, stage.cluster.nodes
     stage.outsider.alter(topic, min_insync_replicas=len(nodes))
-    with _until_noticed(stage.replicas, "cannot commit"):
+    with _until_noticed(stage.replicas, "the code loop will try again"):
         stage.chance.choice(nodes).stop()
     _restart_brokers(stage)
     stage.outsider.alter(topic, min_insync_replicas=len(nodes) - 1)
