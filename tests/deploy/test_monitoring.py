@@ -135,6 +135,8 @@ def deployment(tmp_path_factory, kafka):
         wait_for(lambda: has_two_coders(deployment))
         deployment.until("count(count_over_time(wirecoder_index_stories[1m]) > 4) == 2")
         deployment.work()
+        # Rules are evaluated on a clock of their own, some time after the scrape that feeds them.
+        deployment.until("count(job_outcome:wirecoder_audit_codes:delta7d) == 3")
         deployment.moment = time.time()
         yield deployment
 
