@@ -4,7 +4,7 @@ Quality is worked out from stored corrections, so every replica reports the same
 """
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
@@ -18,10 +18,10 @@ from wirecoder.errors import WirecoderError
 from wirecoder.quality.audit import interval
 from wirecoder.recipe import ALL_SCHEMES
 from wirecoder.service import Service
-from wirecoder.tally import Tally
+from wirecoder.tally import Tally, most_used
 from wirecoder.training import scoreboard
 from wirecoder.training.snapshot import Snapshot
-from wirecoder.training.verdict import Score
+from wirecoder.training.verdict import Score, tallies_by
 
 WINDOW_DAYS = 7
 
@@ -74,7 +74,8 @@ class Readings(Collector):
                 self._feedback = state, Feedback(snapshot, since)
         feedback = self._feedback[1]
 
-        samples = {"reviewed": _by_scheme(feedback.ever), "audit": _by_scheme(_by_code(feedback.audits))}
+        audited = tallies_by(feedback.audits, lambda _, code: scheme_of(code))
+        samples = {"reviewed": _by_scheme(feedback.ever), "audit": _bounded(audited)}
         with suppress(WirecoderError):
             samples["holdout"] = _bounded(self._service.edition.coder.holdout)
         tallies = {(scheme, sample): each for sample, some in samples.items() for scheme, each in some.items()}
@@ -89,7 +90,7 @@ class Readings(Collector):
         window = f"over the last {WINDOW_DAYS} days"
         recent = {(scheme,): each for scheme, each in _by_scheme(feedback.recent).items()}
         yield from _shares("window_", window, ("scheme",), recent)
-        busiest = {(code,): feedback.recent[code] for code in _most_used(feedback.recent, MOST_CODES)}
+        busiest = {(code,): feedback.recent[code] for code in most_used(feedback.recent, MOST_CODES)}
         yield from _shares("code_", f"of the most used codes {window}", ("code",), busiest)
 
         yield CounterMetricFamily("wirecoder_corrections", "Corrections in the store.", feedback.corrections)
@@ -127,20 +128,13 @@ class Feedback:
         self.waiting = snapshot.count_waiting()
 
 
-def _by_code(scores: Sequence[Score]) -> dict[str, Tally]:
-    right, wrong, missed = (
-        Counter(code for score in scores for code in getattr(score, kind)) for kind in Tally.__struct_fields__
-    )
-    return {code: Tally(right[code], wrong[code], missed[code]) for code in {*right, *wrong, *missed}}
-
-
 def _by_scheme(codes: Mapping[str, Tally]) -> dict[str, Tally]:
     return _bounded(_summed((scheme_of(code), tally) for code, tally in codes.items()))
 
 
 def _bounded(schemes: Mapping[str, Tally]) -> dict[str, Tally]:
     """The most used schemes, `other` for the rest, and `all`."""
-    named = set(_most_used(schemes, MOST_SCHEMES)) - {ALL_SCHEMES}
+    named = set(most_used(schemes, MOST_SCHEMES)) - {ALL_SCHEMES}
     return _summed(
         (label, tally)
         for scheme, tally in schemes.items()
@@ -153,12 +147,6 @@ def _summed(tallies: Iterable[tuple[str, Tally]]) -> dict[str, Tally]:
     for name, tally in tallies:
         sums[name] += tally
     return sums
-
-
-def _most_used(tallies: Mapping[str, Tally], most: int) -> list[str]:
-    return sorted(tallies, key=lambda name: (-tallies[name].right - tallies[name].wrong - tallies[name].missed, name))[
-        :most
-    ]
 
 
 def _shares(prefix: str, scope: str, labels: Labels, tallies: Mapping[Key, Tally]) -> Iterator[Metric]:

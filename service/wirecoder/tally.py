@@ -1,6 +1,9 @@
 """Right, wrong and missed codes, and the shares that follow from them."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct
+from msgspec.structs import astuple
 
 
 class Tally(Struct, frozen=True):
@@ -28,3 +31,8 @@ class Tally(Struct, frozen=True):
 
 def _share(part: int, rest: int) -> float | None:
     return part / (part + rest) if part + rest else None
+
+
+def most_used(tallies: Mapping[str, Tally], most: int) -> list[str]:
+    """The names with the most codes counted. Of equals, the lesser name leads."""
+    return sorted(tallies, key=lambda name: (-sum(astuple(tallies[name])), name))[:most]

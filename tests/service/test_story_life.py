@@ -13,7 +13,7 @@ def neighbours_of(room, sent):
 
 async def test_a_new_version_replaces_the_old_and_a_late_older_one_does_not(running):
     await running.code(story("old-0", "topic/cocoa", version="11", headline="eleventh"))
-    await running.until(lambda store: next(store.coded_stories(["old-0"])).version == 11)
+    await running.until(lambda _: running.stored()["old-0"].version == 11)
     await running.code(story("old-0", "topic/cocoa", version="2", headline="second"))
     await running.correct({"story_id": "old-0", "add": ["topic/oil"]})
     assert running.stored()["old-0"].headline == "eleventh"

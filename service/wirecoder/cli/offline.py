@@ -16,8 +16,6 @@ from wirecoder.recipe import Recipe
 if TYPE_CHECKING:
     from wirecoder.coder import Coder
 
-_STORIES_AT_ONCE = 2000
-
 
 def fitted(archives: Sequence[Path], recipe: Recipe, mapping: FieldMapping | None) -> "Coder":
     from wirecoder.coder import Coder
@@ -57,7 +55,7 @@ def classify(
     """Print each story's assignment as a line of JSON, in the order of the input."""
     from wirecoder.coder import Coder
     from wirecoder.feeds.archive import read_story_files
-    from wirecoder.training.database import batched
+    from wirecoder.index.intake import batches
 
     if bool(model) == bool(archive):
         raise WirecoderError("give either --model DIR or --archive FILE")
@@ -66,7 +64,7 @@ def classify(
         raise WirecoderError("a saved model keeps the method and thresholds it was fitted with: give those to `fit`")
     with progress_bar() as progress:
         done = 0
-        for stories in batched(read_story_files(files, mapping), _STORIES_AT_ONCE):
+        for stories in batches(read_story_files(files, mapping)):
             print_json_lines(coder.classify(stories, reasons=not no_reasons))
             done += len(stories)
             progress("Coding", done, None)

@@ -1,20 +1,16 @@
 """Precision and recall over time, from the stories that editors have judged."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from wirecoder import clock
 from wirecoder.codes import scheme_of
-from wirecoder.tally import Tally
+from wirecoder.tally import Tally, most_used
 from wirecoder.training.snapshot import Snapshot
-from wirecoder.training.verdict import Score
-
-Key = TypeVar("Key", bound=Hashable)
+from wirecoder.training.verdict import Score, tallies_by
 
 MOST_ROWS = 200
 _MOST_STEPS = 40
@@ -68,29 +64,18 @@ def trend(scores: Sequence[Score], scheme: str | None, code: str | None) -> Tren
 
     times = [score.at for score in scores] or [0]
     step = next((step for step in _STEPS if max(times) - min(times) <= step * _MOST_STEPS), _STEPS[-1])
-    samples = _tallies(scores, lambda score, each: score.audit if chosen(each) else None)
-    steps = _tallies(scores, lambda score, each: score.at // step * step if chosen(each) else None)
+    samples = tallies_by(scores, lambda score, each: score.audit if chosen(each) else None)
+    steps = tallies_by(scores, lambda score, each: score.at // step * step if chosen(each) else None)
     return Trend(
         len(scores),
         Figures.of(samples[True] + samples[False]),
         Figures.of(samples[True]),
         step // 1000,
         [Step(clock.moment(start), Figures.of(steps[start])) for start in sorted(steps)],
-        _table(_tallies(scores, lambda _, each: scheme_of(each))),
-        _table(_tallies(scores, lambda _, each: each if in_scheme(each) else None)),
+        _table(tallies_by(scores, lambda _, each: scheme_of(each))),
+        _table(tallies_by(scores, lambda _, each: each if in_scheme(each) else None)),
     )
-
-
-def _tallies(scores: Sequence[Score], key: Callable[[Score, str], Key | None]) -> defaultdict[Key, Tally]:
-    """Codes whose key is None are not counted."""
-    right, wrong, missed = (
-        Counter(key(score, code) for score in scores for code in getattr(score, kind))
-        for kind in Tally.__struct_fields__
-    )
-    keys = [each for each in {*right, *wrong, *missed} if each is not None]
-    return defaultdict(Tally, {each: Tally(right[each], wrong[each], missed[each]) for each in keys})
 
 
 def _table(tallies: dict[str, Tally]) -> dict[str, Figures]:
-    names = sorted(tallies, key=lambda name: (-sum(msgspec.structs.astuple(tallies[name])), name))
-    return {name: Figures.of(tallies[name]) for name in names[:MOST_ROWS]}
+    return {name: Figures.of(tallies[name]) for name in most_used(tallies, MOST_ROWS)}

@@ -77,19 +77,21 @@ class Refitter:
         edition = self._follower.edition
         with self._store.snapshot() as snapshot:
             if snapshot.is_importing(clock.now()):
-                return self._wait("an import is under way")
+                self._wait("an import is under way")
+                return False
             if edition is not None:
                 timer = time.time() - self.fitted_at >= self._settings.refit_every
                 return is_due(edition, snapshot, timer=timer)
             if not (snapshot.has_lessons() or self._settings.start_empty):
-                return self._wait("the training store is empty: run `wirecoder import`, or serve with --start-empty")
-        return not self._wait("fitting the first model")
+                self._wait("the training store is empty: run `wirecoder import`, or serve with --start-empty")
+                return False
+        self._wait("fitting the first model")
+        return True
 
-    def _wait(self, why: str) -> bool:
+    def _wait(self, why: str) -> None:
         if why != self.waiting and self._follower.edition is None:
             log.info("not coding yet: %s", why)
         self.waiting = why
-        return False
 
     async def _refit(self) -> None:
         began = time.monotonic()

@@ -45,10 +45,9 @@ class Snapshot:
         """All there is to learn. A held story comes as its pins alone."""
         return filter(None, starmap(_lesson, self.session.run(f"{_LESSONS} WHERE state IN ('coded', 'held')")))
 
-    def coded_stories(self, ids: Iterable[str] | None = None) -> Iterator[CodedStory]:
-        """The stories that may be shown, with their codes as they now stand: all of them, or those among `ids`."""
-        query = f"{_LESSONS} WHERE text_key IS NOT NULL"
-        rows = self.session.run(query) if ids is None else self.session.among(query + " AND id IN ({})", ids)
+    def coded_stories(self) -> Iterator[CodedStory]:
+        """The stories that may be shown, with their codes as they now stand."""
+        rows = self.session.run(f"{_LESSONS} WHERE text_key IS NOT NULL")
         for lesson in filter(None, starmap(_lesson, rows)):
             lesson.replaces = lesson.earlier_ids[-1] if lesson.earlier_ids else None
             yield CodedStory(**{field: getattr(lesson, field) for field in CodedStory.__struct_fields__})

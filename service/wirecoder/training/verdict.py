@@ -1,11 +1,16 @@
 """What a story's corrections add up to: its codes, its pins, and the model's score."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
 
 from msgspec import Struct
 
 from wirecoder.lessons import Pin
+from wirecoder.tally import Tally
 from wirecoder.training.facts import Corrected
+
+Key = TypeVar("Key", bound=Hashable)
 
 
 class Score(Struct, array_like=True, gc=False):
@@ -62,3 +67,13 @@ def _score(corrections: Sequence[Corrected], final: set[str]) -> Score | None:
             missed = final - own - set(fact.judged.derived)
             return Score(fact.order[0], fact.judged.audit, sorted(own & final), sorted(own - final), sorted(missed))
     return None
+
+
+def tallies_by(scores: Sequence[Score], key: Callable[[Score, str], Key | None]) -> defaultdict[Key, Tally]:
+    """Sum the scores' codes under the key that each is given. One whose key is None is not counted."""
+    right, wrong, missed = (
+        Counter(key(score, code) for score in scores for code in getattr(score, kind))
+        for kind in Tally.__struct_fields__
+    )
+    keys = [each for each in {*right, *wrong, *missed} if each is not None]
+    return defaultdict(Tally, {each: Tally(right[each], wrong[each], missed[each]) for each in keys})
