@@ -76,6 +76,20 @@ def test_only_the_latest_usable_version_is_learnt():
     assert len(coder) == 2
 
 
+def test_a_hold_hides_earlier_versions_and_a_kill_takes_the_whole_line():
+    rows = [
+        replace(NEW[0], id="earlier"),
+        replace(NEW[1], id="held", replaces="earlier", status="withheld"),
+        replace(NEW[2], id="first"),
+        replace(NEW[3], id="killed", replaces="first", status="canceled"),
+        replace(NEW[4], id="later", replaces="killed"),
+        replace(NEW[5], id="other-branch", replaces="first"),
+        replace(NEW[6], id="fine"),
+    ]
+    coder = Coder.fit(rows)
+    assert {found.id for row in rows for found in coder.search(row)} == {"fine"}
+
+
 @pytest.mark.parametrize(
     ("fields", "status", "reason"),
     [

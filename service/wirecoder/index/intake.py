@@ -15,6 +15,7 @@ from wirecoder.lessons import Lesson
 from wirecoder.messages import CodedStory, Story
 from wirecoder.progress import Progress, silent
 from wirecoder.text.terms import BEGIN, read
+from wirecoder.versions import Lineage
 
 AnyStory = TypeVar("AnyStory", bound=Story)
 
@@ -38,7 +39,6 @@ class Intake(NamedTuple):
 
 class _Entry(Struct, gc=False):
     version: int
-    canceled: bool
     held: bool
     codes: tuple[str, ...]
     ruling: Ruling | None
@@ -46,10 +46,10 @@ class _Entry(Struct, gc=False):
     number: int
 
     def precedence(self) -> tuple[object, ...]:
-        """A kill is final. Otherwise the highest version counts, and the rest settles ties whatever the order."""
+        """The highest version counts, and the rest settles ties whatever the order."""
         corrected = (self.ruling and self.ruling.corrected) or ()
         ties = self.held, self.codes, self.fingerprint, repr(self.ruling)
-        return self.canceled, self.version, corrected, *ties
+        return self.version, corrected, *ties
 
 
 def batches(stories: Iterable[AnyStory]) -> Iterator[list[AnyStory]]:
@@ -69,7 +69,7 @@ def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progre
     """Keep one version of each story. One that is canceled, held, replaced or has no terms is left out."""
     now = datetime.now(UTC)
     entries: dict[str, _Entry] = {}
-    replaced: set[str] = set()
+    lineage, earlier = Lineage(), set[str]()
     # A bytearray grows in place, where joining a list of parts would need twice the memory.
     hashes, values, mentions = bytearray(), bytearray(), bytearray()
     lengths: list[int] = []
@@ -83,11 +83,14 @@ def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progre
             entry = _entry(story, now, fingerprint, len(lengths))
             if story.id not in entries or entry.precedence() > entries[story.id].precedence():
                 entries[story.id] = entry
-            replaced.update(_replaced_by(story, now))
+            lineage.note(story)
+            if isinstance(story, Lesson):
+                earlier.update(id for id in story.earlier_ids if id != story.id)
             lengths.append(end - start)
         progress("Reading stories", len(lengths), None)
 
-    current = {id: entry for id, entry in entries.items() if not entry.canceled and id not in replaced}
+    gone = lineage.gone() | earlier
+    current = {id: entry for id, entry in entries.items() if id not in gone}
     ids = sorted(id for id, entry in current.items() if not entry.held and lengths[entry.number])
     numbers = [current[id].number for id in ids]
     sources, starts = starts_of(lengths)[numbers], starts_of([lengths[number] for number in numbers])
@@ -103,17 +106,10 @@ def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progre
         in_order(mentions).view(np.uint16).reshape(-1, BEGIN),
         [current[id].codes for id in ids],
         [entry.ruling for entry in current.values() if entry.ruling],
-        entries.keys() | replaced,
+        entries.keys() | gone,
     )
 
 
 def _entry(story: CodedStory, now: datetime, fingerprint: int, number: int) -> _Entry:
-    canceled, codes = story.status == "canceled", tuple(sorted(set(story.codes)))
-    return _Entry(story.version, canceled, story.is_held(now), codes, Ruling.of(story), fingerprint, number)
-
-
-def _replaced_by(story: CodedStory, now: datetime) -> set[str]:
-    earlier = set(story.earlier_ids) if isinstance(story, Lesson) else set()
-    if story.replaces and not story.is_held(now):
-        earlier.add(story.replaces)
-    return earlier - {story.id}
+    codes = tuple(sorted(set(story.codes)))
+    return _Entry(story.version, story.is_held(now), codes, Ruling.of(story), fingerprint, number)
