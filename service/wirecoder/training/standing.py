@@ -4,7 +4,7 @@ A story here is a whole line of versions, under every id that `replaces` joins t
 A kill beats a correction, which beats an import.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -138,14 +138,21 @@ def _oldest_first(ids: Collection[str], known: Iterable[StoryFact]) -> list[str]
         if isinstance(fact, Text):
             seen[fact.story_id] = max(fact.seen, seen[fact.story_id])
 
-    def generation(story_id: str) -> int:
-        passed = set()
-        while story_id in earlier and story_id not in passed:
-            passed.add(story_id)
-            story_id = earlier[story_id]
-        return len(passed)
+    generations = _generations(earlier)
+    return sorted(ids, key=lambda story_id: (generations.get(story_id, 0), seen[story_id], story_id))
 
-    return sorted(ids, key=lambda story_id: (generation(story_id), seen[story_id], story_id))
+
+def _generations(earlier: Mapping[str, str]) -> dict[str, int]:
+    """How many ids that replace another are passed on the way back from each. Those in a ring are level."""
+    generations: dict[str, int] = {}
+    for story_id in earlier:
+        steps: dict[str, int] = {}
+        while story_id in earlier and story_id not in generations and story_id not in steps:
+            steps[story_id] = len(steps)
+            story_id = earlier[story_id]
+        ring, furthest = steps.get(story_id, len(steps)), len(steps) + generations.get(story_id, 0)
+        generations.update((passed, furthest - min(step, ring)) for passed, step in steps.items())
+    return generations
 
 
 def _sort_out(filed: list[Corrected | Waiting], lapsed: set[Order]) -> tuple[list[Corrected], list[Waiting]]:
