@@ -33,10 +33,12 @@ async def open_kafka(addresses: str, connection: Connection) -> AsyncIterator[Br
     silence_aiokafka()
     cluster = Cluster(addresses, connection.security)
     await cluster.check_reachable()
+    keeping_roll = asyncio.create_task(cluster.keep_roll())
     try:
         with closing(Client(cluster)) as client, closing(Publisher(cluster, client, connection.topics)) as publisher:
             yield KafkaBroker(connection, cluster, client, publisher)
     finally:
+        keeping_roll.cancel()
         await cluster.finish_closing()
 
 

@@ -34,6 +34,7 @@ class Client:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._kafka = AIOKafkaClient(**cluster.settings())
+        cluster.roll.look_after(self._kafka)
         self._connecting = asyncio.Lock()
         self._connected = False
         self._leaders: dict[str, tuple[float, dict[int, int]]] = {}

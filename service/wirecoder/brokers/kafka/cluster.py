@@ -2,9 +2,10 @@
 
 import asyncio
 import os
+import random
 import ssl
 from collections.abc import Coroutine, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from aiokafka import errors
@@ -15,10 +16,14 @@ from aiokafka.protocol.metadata import MetadataRequest
 from wirecoder.brokers.connection import Security
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS
 from wirecoder.brokers.kafka.pipeline import abandon
+from wirecoder.brokers.kafka.roll import Roll
 from wirecoder.errors import Unavailable, WirecoderError
 
 _GREETING_SECONDS = 5
 _FAREWELL_SECONDS = 3
+
+_ROLL_SECONDS, _ROLL_ANSWER_SECONDS = 1, 2
+"""How often a broker is asked which others are alive, and how long it has before another is asked instead."""
 
 
 class Cluster:
@@ -34,6 +39,7 @@ class Cluster:
         self._addresses = list(self._given)
         self._login = {"client_id": "wirecoder", **_security_settings(security)}
         self._closing: set[asyncio.Task[None]] = set()
+        self.roll = Roll()
 
     def settings(self, **particular: Any) -> dict[str, Any]:
         """Arguments for any aiokafka client."""
@@ -49,6 +55,19 @@ class Cluster:
     def remember(self, brokers: Iterable[tuple[Any, ...]]) -> None:
         """New connections go to the brokers that are alive. One that has gone silent would hold each of them up."""
         self._addresses[:] = _addresses(brokers) or self._given
+
+    async def keep_roll(self) -> None:
+        """Runs until it is cancelled."""
+        while True:
+            [(host, port, _)] = collect_hosts(random.choice(self._addresses))
+            with suppress(OSError, ValueError, errors.KafkaError):
+                dialling = create_conn(host, port, request_timeout_ms=_ROLL_ANSWER_SECONDS * 1000, **self._login)
+                with closing(await dialling) as connection:
+                    while brokers := (await connection.send(MetadataRequest([]))).brokers:
+                        self.remember(brokers)
+                        self.roll.call(brokers)
+                        await asyncio.sleep(_ROLL_SECONDS)
+            await asyncio.sleep(_ROLL_SECONDS)
 
     def widen_search(self) -> None:
         """No broker answered, and all may have moved: try the addresses that the user gave as well."""

@@ -43,6 +43,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
                 metadata_max_age_ms=METADATA_SECONDS * 1000,
             )
         )
+        cluster.roll.look_after(self._consumer._client)
         self._working: asyncio.Task[None] | None = None
         self._released = asyncio.Event()
         self._leaving = False

@@ -37,6 +37,7 @@ class Producer:
                 retry_backoff_ms=50,
             )
         )
+        cluster.roll.look_after(self._kafka.client)
         self._send_request, self._kafka.client.send = self._kafka.client.send, self._watched_request
         self._dropped = False
         self.has_stray_request = False
