@@ -8,7 +8,8 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from tests.faults.catalogue import OF_BROKERS, OF_REPLICAS, RARE
+from tests.faults.of_brokers import OF_BROKERS, RARE
+from tests.faults.of_replicas import OF_REPLICAS
 from tests.faults.stage import Stage
 from tests.kafka import new_cluster
 

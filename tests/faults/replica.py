@@ -76,6 +76,8 @@ class Replica:
         draft.rename(self._trigger)
 
     def wait_for_failpoint(self):
+        """Returns what was struck there: a transactional id, or a refit's process id."""
+
         def reached():
             has_exited = self._process.poll() is not None
             if not self._trigger.exists():
@@ -84,6 +86,7 @@ class Replica:
             return False
 
         wait_until(reached, "a failpoint", START_SECONDS)
+        return self._trigger.with_suffix(".struck").read_text()
 
     def send(self, blow):
         self._process.send_signal(blow)

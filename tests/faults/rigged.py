@@ -1,9 +1,10 @@
 """The command line, with failpoints: `python -m tests.faults.rigged TRIGGER ARGUMENTS...`.
 
 While the file TRIGGER holds a failpoint's name and a signal's, the process that reaches that point removes the
-file and sends itself the signal.
+file and sends the signal to itself, or to the refit that it has begun. TRIGGER.struck says what was under way.
 """
 
+import asyncio
 import functools
 import os
 import signal
@@ -16,39 +17,57 @@ from aiokafka import AIOKafkaProducer
 from wirecoder.brokers.embedded.tables import Tables
 from wirecoder.brokers.kafka.group import Member
 from wirecoder.cli import main
+from wirecoder.loops import refit
 
 
 def rig(trigger):
-    def reach(point):
+    def blow_at(point):
         with suppress(FileNotFoundError):
             armed, signal_name = trigger.read_text().split()
             if armed == point:
-                trigger.unlink()
-                os.kill(os.getpid(), signal.Signals[signal_name])
+                return signal.Signals[signal_name]
+        return None
 
-    def around(owner, name, before=None, after=None, when=lambda _: True):
+    def reach(point, struck="", victim=None):
+        if blow := blow_at(point):
+            trigger.with_suffix(".struck").write_text(str(struck))
+            trigger.unlink()
+            os.kill(victim or os.getpid(), blow)
+
+    def around(owner, name, before=None, after=None, name_of=lambda _: ""):
         method = getattr(owner, name)
 
         @functools.wraps(method)
         async def rigged(self, *arguments):
-            if when(self):
-                reach(before)
+            if (struck := name_of(self)) is not None:
+                reach(before, struck)
             result = await method(self, *arguments)
-            if when(self):
-                reach(after)
+            if struck is not None:
+                reach(after, struck)
             return result
 
         setattr(owner, name, rigged)
 
-    def is_transactional(producer):
-        return producer._txn_manager.transactional_id is not None
+    def transactional_id(producer):
+        """None for a plain producer, which has no failpoints."""
+        return producer._txn_manager.transactional_id
 
-    around(AIOKafkaProducer, "start", "before-acquiring", "producer-started", when=is_transactional)
+    around(AIOKafkaProducer, "start", "before-acquiring", "producer-started", transactional_id)
     around(AIOKafkaProducer, "begin_transaction", "before-begin", "after-begin")
-    around(AIOKafkaProducer, "send_offsets_to_transaction", "after-send", "after-offset")
+    around(AIOKafkaProducer, "send_offsets_to_transaction", "after-send", "after-offset", transactional_id)
     around(AIOKafkaProducer, "commit_transaction", after="after-commit")
     around(Member, "store_offsets", before="after-learning")
     around(Member, "on_partitions_revoked", after="rebalancing")
+
+    is_due, spawn = refit.is_due, asyncio.create_subprocess_exec
+
+    async def rigged_spawn(*command, **options):
+        process = await spawn(*command, **options)
+        reach("refitting", process.pid, process.pid)
+        return process
+
+    refit.is_due = lambda *given, **named: blow_at("refitting") or is_due(*given, **named)
+    asyncio.create_subprocess_exec = rigged_spawn
 
     append, append_to = Tables.append, Tables._append_to
 

@@ -96,6 +96,19 @@ class Stage:
         wait_until(lambda: len(self._producer.list_topics(topic).topics[topic].partitions) == wider, "the feed")
         self.story_partitions = wider
 
+    def oldest_uncorrected(self):
+        """The source and id of a story that was coded, and of which nothing has been said since."""
+        with self._feeding:
+            self.wait_for_work()
+            corrected = self.script.final_codes.keys() | self.script.textless
+            stories = ((source, key.decode()) for source, key in self.sent.items() if key.startswith(b"w-"))
+            return min(each for each in stories if each[1] not in corrected)
+
+    def correct_late(self, story_id, carried):
+        with self._feeding:
+            key, value = self.script.late_correction(story_id, carried)
+            self._producer.produce(self.topics.corrections, value, key)
+
     def wait_for_work(self):
         """Send something to every partition, and wait until all that was sent so far has a result."""
         began = time.monotonic()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.faults.catalogue import OF_REPLICAS
+from tests.faults.of_replicas import OF_REPLICAS
 from tests.faults.stage import Stage
 
 
@@ -25,6 +25,9 @@ def stage(tmp_path_factory, kafka):
         "SIGTERM",
         "cache corrupted",
         "disk full",
+        "refit crashed",
+        "refit frozen",
+        "correction after its story aged out",
     ],
 )
 def test_work_resumes_with_nothing_lost_or_doubled(stage, fault):

@@ -20,7 +20,7 @@ class Script:
         self._chance = random.Random(seed)
         self._stories = self.corrections = 0
         self._owed = []
-        self.final_codes = {}
+        self.final_codes, self.textless = {}, set()
 
     def next_story(self):
         """A key and a value."""
@@ -42,6 +42,16 @@ class Script:
             self.final_codes[story_id] = codes = sorted(self._chance.sample(CODES, 2))
             values.append({"story_id": story_id, "codes": codes, "correction_id": f"c-{self.corrections}"})
         return [(story_id.encode(), json.dumps(value).encode()) for value in values * (2 if kind == "repeated" else 1)]
+
+    def late_correction(self, story_id, carried):
+        """For a story that Kafka no longer has."""
+        self.corrections += 1
+        value = {"story_id": story_id, "codes": sorted(self._chance.sample(CODES, 2))}
+        if carried:
+            value["story"], self.final_codes[story_id] = story(story_id, *value["codes"]), value["codes"]
+        else:
+            self.textless.add(story_id)
+        return story_id.encode(), json.dumps(value).encode()
 
 
 class Results:
@@ -100,6 +110,7 @@ def check_stores(replicas, script, *newcomers):
     first, *others = [replica.export() for replica in (*replicas, *newcomers)]
     assert all(other == first for other in others)
     assert {story_id: sorted(first[story_id]["codes"]) for story_id in script.final_codes} == script.final_codes
+    assert not script.textless & first.keys()
     for replica in replicas:
         _, found, rest = replica.log().partition("Traceback")
         assert not found, rest[:3000]
