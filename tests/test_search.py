@@ -26,11 +26,11 @@ def test_a_file_and_the_store_rank_as_the_library_does(tmp_path):
 
 def test_a_file_shows_no_version_of_a_held_or_killed_story():
     rows = [
-        Story(id="a"),
+        Story(id="a", body="earlier"),
         Story(id="a2", replaces="a", status="withheld"),
         Story(id="k", status="canceled"),
-        Story(id="k2", replaces="k"),
-        Story(id="k3", replaces="k2"),
-        Story(id="fine"),
+        Story(id="k2", replaces="k", body="later"),
+        Story(id="k3", replaces="k2", body="latest"),
+        Story(id="fine", body="words"),
     ]
     assert [each.id for each in standing(rows)] == ["fine"]

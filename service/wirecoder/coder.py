@@ -51,7 +51,7 @@ class Coder:
         labels: Mapping[str, Sequence[str]] | None = None,
         progress: Progress = silent,
     ) -> "Coder":
-        """Read `stories` once, in any order. Of rows with one id the highest version counts.
+        """Read `stories` once. Of rows with one id the highest version counts, and of two copies the later.
 
         Canceled, held and replaced stories are left out. `labels` gives the names that codes go by.
         """
@@ -90,11 +90,16 @@ class Coder:
         return self._index.ranked(self._vectors(terms)._replace(keys=terms.keys), limit, among) if limit > 0 else []
 
     def taught(self, lessons: Iterable[CodedStory | Mapping[str, Any]], forget: Iterable[str] = ()) -> "Coder":
-        """A new coder without the stories in `forget`, and with each lesson in place of any story with its ids."""
+        """A new coder without the stories in `forget`, and with each lesson in place of any story with its ids.
+
+        A coder remembers no versions and no kills, so a lesson is taken to be the newest word on its story.
+        """
         intake = take_in(map(as_coded_story, lessons), self._model.method.STEMS)
         codes = self.codes + sorted({code for codes in intake.codes for code in codes}.difference(self.codes))
         tier = self._tier(intake, codes) if intake.ids else None
-        index = self._index.changed(intake.seen.union(forget), tier, intake.rulings)
+        index = self._index.changed(
+            intake.seen.union([forget] if isinstance(forget, str) else forget), tier, intake.rulings
+        )
         return Coder(self.recipe, self._model, index, codes)
 
     def save(self, path: str | PathLike[str]) -> None:

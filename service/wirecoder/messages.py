@@ -39,11 +39,21 @@ class Story(Struct, kw_only=True, gc=False):
         """Whether the story is withheld, or still under embargo."""
         return self.status == "withheld" or (self.embargo_until is not None and self.embargo_until > now)
 
+    @property
+    def is_notice(self) -> bool:
+        """With no words of its own, it changes only the status of the version before it."""
+        return not (self.headline or self.body)
+
 
 class CodedStory(Story, kw_only=True, gc=False):
     """A story with the codes that people gave it."""
 
     codes: Codes
+
+    @property
+    def gives_codes(self) -> bool:
+        """A notice with none leaves them as they were."""
+        return bool(self.codes) or not self.is_notice
 
 
 class AssignedCode(Struct, gc=False, omit_defaults=True):

@@ -31,6 +31,11 @@ class Spool:
     def __exit__(self, *_: object) -> None:
         self._file.close()
 
+    def get(self, key: str) -> bytes | None:
+        """The message now under a unique key. It may be asked for while the spool is being filled."""
+        row = self._file.execute("SELECT value FROM spool WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
     def batches(self) -> Iterator[list[tuple[str, bytes]]]:
         """In order, as MessagePack."""
         batch, size = [], 0

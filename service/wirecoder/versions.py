@@ -1,24 +1,51 @@
-"""Which of the rows in a file are stories that still stand."""
+"""Which of the rows in a file are stories that still stand, by the rules of the training store.
+
+The highest version counts, and of two copies the later. A notice, which has no text, changes only the status.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Generic, TypeVar
 
-from wirecoder.messages import Story
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wirecoder.messages import CodedStory, Story
 
 AnyStory = TypeVar("AnyStory", bound=Story)
+Kept = TypeVar("Kept")
 
 
-class Lineage:
-    """What the rows of a file say of each other, in whatever order they come."""
+class Line(Struct, Generic[Kept], gc=False):
+    """The newest that was said under one id. `text` is what the reader kept of the row with the words, or the first."""
+
+    text: Kept
+    text_version: int = -1
+    version: int = -1
+    held: bool = False
+    codes_version: int = -1
+    codes: tuple[str, ...] = ()
+
+
+class Lineage(Generic[Kept]):
+    """What the rows of a file say of each other."""
 
     def __init__(self) -> None:
+        self.lines: dict[str, Line[Kept]] = {}
+        self._now = datetime.now(UTC)
         self._killed: set[str] = set()
         self._replaced: set[str] = set()
         self._joined: defaultdict[str, set[str]] = defaultdict(set)
 
-    def note(self, story: Story) -> None:
+    def note(self, story: Story, kept: Kept) -> None:
+        line = self.lines.setdefault(story.id, Line(kept))
+        if story.version >= line.version:
+            line.version, line.held = story.version, story.is_held(self._now)
+        if not story.is_notice and story.version >= line.text_version:
+            line.text_version, line.text = story.version, kept
+        if isinstance(story, CodedStory) and story.gives_codes and story.version >= line.codes_version:
+            line.codes_version, line.codes = story.version, tuple(story.codes)
         if story.status == "canceled":
             self._killed.add(story.id)
         if story.replaces and story.replaces != story.id:
@@ -36,12 +63,28 @@ class Lineage:
 
 
 def standing(stories: Iterable[AnyStory]) -> list[AnyStory]:
-    """The highest version of each story, less those that are killed, held or replaced."""
-    now, lineage = datetime.now(UTC), Lineage()
-    latest: dict[str, AnyStory] = {}
+    """Each story as it now stands, less those that are killed, held or replaced."""
+    lineage = Lineage[AnyStory]()
     for story in stories:
-        if story.id not in latest or story.version >= latest[story.id].version:
-            latest[story.id] = story
-        lineage.note(story)
+        lineage.note(story, story)
     gone = lineage.gone()
-    return [story for story in latest.values() if story.id not in gone and not story.is_held(now)]
+    return [
+        _as_it_stands(line.text, line)
+        for story_id, line in lineage.lines.items()
+        if not line.held and story_id not in gone
+    ]
+
+
+def _as_it_stands(story: AnyStory, line: Line[AnyStory]) -> AnyStory:
+    """Once a notice has lifted a hold or given other codes, the row with the text is out of date."""
+    if story.status == "withheld" or story.embargo_until:
+        story = replace(story, status="usable", embargo_until=None)
+    if isinstance(story, CodedStory) and tuple(story.codes) != line.codes:
+        return replace(story, codes=list(line.codes))
+    return story
+
+
+def amended(story: CodedStory, notice: CodedStory) -> CodedStory:
+    """The story after a notice of the same version."""
+    said = {"replaces": notice.replaces or story.replaces, "codes": notice.codes or story.codes}
+    return replace(story, status=notice.status, embargo_until=notice.embargo_until, **said)

@@ -51,7 +51,7 @@ def test_batches_threads_and_dicts_change_nothing():
 
 @methods
 def test_any_order_of_rows_gives_the_same_model(method, tmp_path):
-    archive = [*stories("old", 120), replace(NEW[0], id="old-3"), replace(NEW[1], id="old-3")]
+    archive = [*stories("old", 120), replace(NEW[0], id="old-3", version=3), replace(NEW[1], id="old-3", version=2)]
     for name in "ab":
         random.Random(name).shuffle(archive)
         Coder.fit(iter(archive), Recipe(method=method)).save(tmp_path / name)

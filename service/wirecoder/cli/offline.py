@@ -1,6 +1,7 @@
 """The commands that need no broker: `fit` and `classify`."""
 
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,8 +22,12 @@ def fitted(archives: Sequence[Path], recipe: Recipe, mapping: FieldMapping | Non
     from wirecoder.coder import Coder
     from wirecoder.feeds.archive import read_archive
 
+    rows = count()
     with progress_bar() as progress:
-        coder = Coder.fit(read_archive(archives, mapping), recipe, progress=progress)
+        stories = (story for story, _ in zip(read_archive(archives, mapping), rows, strict=False))
+        coder = Coder.fit(stories, recipe, progress=progress)
+    if left_out := next(rows) - len(coder):
+        remark(f"Left out {left_out:,} rows that are held, killed, outdated or without words.")
     if not len(coder):
         raise WirecoderError(f"no story to learn from in {', '.join(map(str, archives))}")
     return coder

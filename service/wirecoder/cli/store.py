@@ -34,6 +34,7 @@ def import_(files: Files, *, connection: ConnectionOptions, mapping: MappingOpti
     with archive:
         report = with_replica(connection, store, create=True)
     asides = {
+        "of them withheld or under embargo": report.held,
         "already there": report.unchanged,
         "killed": report.killed,
         "repeated later in the archive, where the last row counts": report.repeated,

@@ -43,7 +43,7 @@ class Standing(Struct, gc=False):
     @property
     def text(self) -> Imported | Text | None:
         """The newest version that has any: a notice that only changes the status leaves the words as they were."""
-        return next((fact for fact in reversed(self.versions) if fact.story.headline or fact.story.body), None)
+        return next((fact for fact in reversed(self.versions) if not fact.story.is_notice), None)
 
     @property
     def settled(self) -> Order | None:
@@ -58,6 +58,11 @@ class Standing(Struct, gc=False):
         ):
             return last.order
         return None
+
+    @property
+    def erasures(self) -> list[facts.Erased]:
+        """What would overwrite all its text."""
+        return [facts.Erased(fact.key, fact.story_id, fact.replaces) for fact in self.versions]
 
     @property
     def due(self) -> int | None:
@@ -95,7 +100,8 @@ def fold(ids: Collection[str], known: Collection[StoryFact]) -> Standing:
         place = {story_id: index for index, story_id in enumerate(line)}
         versions.sort(key=lambda fact: (place[fact.story_id], precedence(fact)))
     corrections, waiting = _sort_out(filed, lapsed)
-    imported = next((fact.story.codes for fact in reversed(versions) if isinstance(fact, Imported)), None)
+    codings = (fact.story for fact in reversed(versions) if isinstance(fact, Imported) and fact.story.gives_codes)
+    imported = next((story.codes for story in codings), None)
     verdict = verdict_of(imported, [fact for fact in corrections if fact.order not in undone])
     embargo = _embargo(versions[-1].story, released) if versions and not killed else None
 
