@@ -15,7 +15,7 @@ from tests.brokers.driving import Echo, coded_ids, eventually, numbered, read_al
 from tests.brokers.proxy import END_TXN, TXN_OFFSET_COMMIT, open_proxy
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.brokers.kafka import producer
-from wirecoder.brokers.kafka.failures import patiently
+from wirecoder.brokers.kafka.failures import bounded, patiently
 from wirecoder.brokers.opening import open_broker
 from wirecoder.dead_letters import dead_letter, source_of
 from wirecoder.errors import BadInput, Unavailable
@@ -75,6 +75,21 @@ async def test_a_commit_that_seemed_to_fail_but_landed_counts_once(broker, topic
         await feed(broker, echo, range(5, 10))
     assert "no reply" in notes.causes
     assert (echo.committed, await coded_ids(broker, topics)) == (10, list(range(10)))
+
+
+async def test_a_commit_that_is_never_answered_is_given_up_and_done_again(
+    broker, topics, echo, proxy, proxied, monkeypatch
+):
+    async with running(proxied.transform, echo) as notes:
+        await feed(broker, echo, range(5))
+        with monkeypatch.context() as patch:
+            patch.setattr(producer, "bounded", lambda doing: bounded(doing, 1 if "commit" in doing else 60))
+            proxy.lose_replies(TXN_OFFSET_COMMIT, 100_000)
+            await broker.publish(numbered(topics.stories, range(5, 10)))
+            await eventually(lambda: any("did not answer in time" in cause for cause in notes.causes))
+        proxy.lose_replies(TXN_OFFSET_COMMIT, 0)
+        await eventually(lambda: echo.committed == 10)
+    assert await coded_ids(broker, topics) == list(range(10))
 
 
 @pytest.mark.parametrize(("late", "during"), [(END_TXN, TXN_OFFSET_COMMIT), (TXN_OFFSET_COMMIT, END_TXN)])
