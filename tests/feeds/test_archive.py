@@ -1,7 +1,9 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 from datetime import datetime
 from pathlib import Path
 
@@ -30,6 +32,13 @@ CSV = 'id,headline,published,codes\n1,Café up,2024-02-01,topic/a;place/b\n2,"""
 SAVED = {
     "json lines": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
     "gzip": gzip.compress(LINES.encode()),
+    "bzip2": bz2.compress(LINES.encode()),
+    "xz": lzma.compress(CSV.encode()),
+    "other names": LINES.replace("headline", "title"),
+    "joined": "id,headline,published,codes\n1,Café up,2024-02-01,topic/a;place/b\n"
+    'Codes,Date,ID,Title\n04000000,2024-03-14,2,"""Oil"" down"\n',
+    "sql": "id|headline|published|status|replaces|codes\n1|Café up|2024-02-01|NULL|NULL|topic/a\n"
+    '1|Café up|2024-02-01|NULL|NULL|place/b\n2|"Oil" down|2024-03-14|\\N|\\N|{04000000}\n',
     "list": json.dumps(RECORDS, indent=2),
     "wrapper": json.dumps({"count": 2, "stories": RECORDS}, indent=2),
     "msgpack row": b"".join(map(msgpack.packb, RECORDS)),
@@ -88,11 +97,105 @@ def test_mapped_columns(saved):
     assert story == CodedStory(id="7", body="Words", codes=["topic/a", "topic/b", "place/uk"])
 
 
+def test_a_mapped_entry_of_a_list_is_one_code(saved):
+    record = {"id": "1", "text": "Up", "people": [{"name": "Doe, Jo"}], "tags": "a, b"}
+    mapping = FieldMapping.parse(["headline=text", "codes.person=people.name", "codes=tags"])
+    (story,) = read_archive(saved(json.dumps(record)), mapping)
+    assert story == CodedStory(id="1", headline="Up", codes=["person/Doe, Jo", "a", "b"])
+
+
+@pytest.mark.parametrize("read", [read_archive, read_story_files])
+def test_a_mapped_path_must_be_in_some_story(saved, read):
+    plain = saved(LINES, "a.jsonl") + saved(nitf(), "b.xml")
+    held = saved(json.dumps(RECORDS[0] | {"meta": {"end": "2030-01-01"}}), "c.json")
+    assert list(read(plain + held, FieldMapping.parse(["embargo_until=meta.end"])))[-1].embargo_until.year == 2030
+    with pytest.raises(BadInput, match=r"no story has 'meta\.ned'"):
+        list(read(plain + held, FieldMapping.parse(["embargo_until=meta.ned"])))
+
+
+@pytest.mark.parametrize("content", ['{"id": "1", "body": "b"}', "id,body\n1,b\n"])
+def test_stories_to_be_coded_need_no_mapped_codes(saved, content):
+    assert list(read_story_files(saved(content), FieldMapping.parse(["codes=tags"]))) == [Story(id="1", body="b")]
+
+
+def test_kills_and_embargoes_under_other_headings(saved):
+    table = "id,body,codes,Embargo,PubStatus\n1,b,,no,\n2,b,,01/02/2030,\n3,b,,31/01/2030,canceled\n4,b,,TBA,\n"
+    holds = [(story.status, story.embargo_until and story.embargo_until.month) for story in read_archive(saved(table))]
+    assert holds == [("usable", None), ("usable", 2), ("canceled", 1), ("withheld", None)]
+    ignoring = FieldMapping.parse(["embargo_until=", "status="])
+    assert {(story.status, story.embargo_until) for story in read_archive(saved(table), ignoring)} == {("usable", None)}
+
+
+@pytest.mark.parametrize(
+    "notice",
+    ['{"id": "a", "status": "withheld"}', '{"id": "a", "status": "usable"}', '{"id": "a", "embargo": "2030-01-01"}',
+     "id,status\na,withheld\n"],
+)  # fmt: skip
+def test_a_notice_needs_no_codes(saved, notice):
+    assert [story.codes for story in read_archive(saved(notice))] == [[]]
+
+
+def test_the_copy_that_was_made_last_is_read_last(saved):
+    def copy(hour, **fields):
+        return saved(ninjs(versioncreated=f"2027-01-01T{hour}:00:00Z", **fields), f"{hour}.json")
+
+    old, new = copy(10, headline="Old"), copy(11, headline="New", pubstatus="withheld")
+    notice, kill = copy(12, headline="", body_text=""), copy("09", pubstatus="canceled")
+    assert [story.headline for story in read_archive(new + old)] == ["New"]
+    assert [story.headline for story in read_archive(notice + new + old)] == ["", "New", ""]
+    assert [story.status for story in read_archive(new + kill)] == ["withheld", "canceled"]
+
+
+def test_a_row_for_each_code_in_any_order(saved):
+    table = "id,body,code\n1,One,a\n2,Two,a\n1,One,b\n2,Two again,c\n"
+    assert {story.id: story.codes for story in read_archive(saved(table))} == {"1": ["a", "b"], "2": ["c"]}
+
+
+def test_rows_may_leave_off_their_empty_cells_or_quote_their_line_breaks(saved):
+    table = 'id\theadline\tbody\tcodes\n1\tUp\tOne\n2\tUp\tTwo\n3\tUp\t"One\nTwo"\ta\n'
+    assert [story.body for story in read_archive(saved(table))] == ["One", "Two", "One\nTwo"]
+
+
+def test_a_folder_is_read_whole_or_the_rest_is_named(saved, tmp_path, caplog):
+    folder, elsewhere = tmp_path / "in", tmp_path / "elsewhere"
+    folder.mkdir()
+    elsewhere.mkdir()
+    (folder / "linked").symlink_to(elsewhere)
+    (elsewhere / "back").symlink_to(folder)
+    saved('{ "id": "a" }', "in/a")
+    saved('[\n {"id": "b"}]', "in/b")
+    saved(bz2.compress(b'{"id": "c"}'), "in/c.jsonl.bz2")
+    saved("ID\tHeadline\nd\tUp\n", "in/d.txt")
+    saved('{"id": "e"}', "elsewhere/e.json")
+    for other in ("old.xls", "photo.jpg"):
+        saved(b"\xd0\xcf\x11\xe0", f"in/{other}")
+    assert [story.id for story in read_story_files([folder])] == list("abcde")
+    assert caplog.messages == [f"Passed over what is in no known format in {folder}: old.xls."]
+
+
+def test_no_sheet_is_passed_over_in_silence(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for row in (["id", "headline", "codes"], [1, "Up", "a"]):
+        book.active.append(row)
+    book.create_sheet("Notes").append(["Exported in May"])
+    book.save(tmp_path / "a.xlsx")
+    assert len(list(read_archive([tmp_path / "a.xlsx"]))) == 1
+    assert "sheet 'Notes': it has no header" in caplog.text
+    book.create_sheet("2024").append(["Story no", "headline", "codes"])
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(BadInput, match="sheet '2024', row 1: this header lacks an id column"):
+        list(read_archive([tmp_path / "a.xlsx"]))
+
+
 FAULTS = {
     "line 2: .*'01/02/2024' is ambiguous": CSV.replace("2024-02-01", "01/02/2024"),
     "line 3: .*other way round": CSV.replace("2024-02-01", "13/02/2024").replace("2024-03-14", "03/14/2024"),
     "line 2: the row has 5 cells": CSV.replace("Café up", "Café, up"),
     "line 3: a quote is left open": CSV.replace('down"', "down"),
+    "line 2: .*would swallow the rows": 'id\theadline\tcodes\n1\t"No comment\ta\n2\tA 12"\tb\n',
+    "line 3: .*the rest of the row above": "id\theadline\tbody\tcodes\n1\tUp\tOne\nTwo\tt/a\n",
+    "line 3: .*line break needs quotes": "id,codes,body\n1,t/a,一行目\n二行目\n",
+    "line 2: .*year first or last": CSV.replace("2024-02-01", "24/02/01"),
     "line 2: the text is not UTF-8": CSV.encode("latin-1"),
     "line 2: a spreadsheet has rounded the id": CSV.replace("\n1,", "\n1.23457E+17,"),
     "line 4: the row holds only": CSV + "Two rows exported\n",
@@ -100,7 +203,7 @@ FAULTS = {
     "no codes column": CSV.replace("codes", "tags"),
     "no header row with an id column": CSV.replace("id,", "ref,"),
     "line 1: .* no `codes` field": LINES.replace("codes", "tags"),
-    "no story has a headline or body": LINES.replace("headline", "title"),
+    "no story has a headline or body": LINES.replace("headline", "hed"),
     "line 3: not valid JSON": LINES + '{"id": \n',
     "list is closed": json.dumps(RECORDS)[:-1],
     "MessagePack: the file is cut short": msgpack.packb(RECORDS)[:-2],
@@ -136,6 +239,12 @@ OUR_CODES = [{"code": f"t/{by}", "by": by} for by in ("model", "editor", "derive
         (newsml_1(), ["subj:04000000", "iso3166-1a3:GHA"]),
         (json.dumps({"id": "a", "body": "b", "codes": OUR_CODES}), ["t/editor"]),
         ('id,body,codes\na,b,"[{""code"": ""t/a""}]"\n', ["t/a"]),
+        ('id,body,code 1,code 2\na,b,"t/a, t/b",p/c\n', ["t/a", "t/b", "p/c"]),
+        ('id,body,codes\na,b,"t/a,\nt/b"\n', ["t/a", "t/b"]),
+        ('id,body,codes\na,b,"t/a, person/Doe, Jo"\n', ["t/a", "person/Doe, Jo"]),
+        ('id,body,codes\na,b,"Doe, Jo; Roe, Al"\n', ["Doe, Jo", "Roe, Al"]),
+        ('id,body,codes\na,b,"{t/a,""Doe, Jo"",NULL}"\n', ["t/a", "Doe, Jo"]),
+        ("id,body,code 1,code 2,code 3\na,b,NULL,nan,NA\n", ["NA"]),
         ('id,body,codes\na,b,"person/Doe, Jo"\n', ["person/Doe, Jo"]),
         ("id,body,codes\na,b,\"['t/a', 't/b']\"\n", ["t/a", "t/b"]),
     ],

@@ -96,7 +96,7 @@ STORY = st.builds(CodedStory, id=NAME, headline=TEXT.map(str.rstrip), body=TEXT,
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=ROUNDS // 2)
-@given(st.lists(STORY, min_size=1, max_size=3))
+@given(st.lists(STORY, min_size=1, max_size=3, unique_by=lambda story: story.id))
 def test_csv_reads_back_and_both_ways_of_reading_agree(tmp_path_factory, stories):
     path = tmp_path_factory.getbasetemp() / "round-trip.csv"
     write_csv(stories, file := io.StringIO())

@@ -1,9 +1,10 @@
 import json
 import subprocess
 import sys
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import msgpack
+import numpy as np
 import pytest
 
 from tests.feeds.samples import NATIVE, g2, newsml_1, ninjs, nitf
@@ -13,10 +14,13 @@ from wirecoder.feeds.mapping import FieldMapping
 from wirecoder.feeds.native import as_coded_story, as_story
 from wirecoder.feeds.times import read_time
 from wirecoder.feeds.wire import read_correction, read_stories
-from wirecoder.messages import Story
+from wirecoder.lessons import Lesson
+from wirecoder.messages import CodedStory, Story
 
 NINE = datetime(2024, 3, 14, 9, tzinfo=UTC)
 LATER = datetime(2030, 1, 1, tzinfo=UTC)
+EMBARGOED = """<Status FormalName="Embargoed"/>
+  <StatusWillChange><FutureStatus FormalName="{}"/><DateAndTime>20300101T000000Z</DateAndTime></StatusWillChange>"""
 
 
 def one(message, *fields):
@@ -41,6 +45,47 @@ def test_native_leniency():
     assert as_story({"id": "a", "status": "draft"}).status == "withheld"
 
 
+@pytest.mark.parametrize(
+    ("fields", "status", "embargo"),
+    [
+        ({"pubstatus": "canceled"}, "canceled", None),
+        ({"status": "usable", "pubStatus": "withheld"}, "withheld", None),
+        ({"status": "canceled", "pubstatus": "usable"}, "canceled", None),
+        ({"embargoed": "2030-01-01T00:00:00Z"}, "usable", LATER),
+        ({"embargoedUntil": "2030-01-01", "embargo_until": "2020-01-01"}, "usable", LATER),
+        ({"embargoed": True, "embargo_until": "2030-01-01"}, "usable", LATER),
+        ({"embargoed": True}, "withheld", None),
+        ({"Embargo": "TBA"}, "withheld", None),
+        ({"embargoed": False, "embargo": None}, "usable", None),
+    ],
+)
+def test_kills_and_embargoes_under_other_names(fields, status, embargo):
+    for story in (one(NATIVE | fields), one(msgpack.packb(NATIVE | fields)), as_story(NATIVE | fields)):
+        assert (story.status, story.embargo_until, story.body) == (status, embargo, "Cocoa rose.")
+
+
+@pytest.mark.parametrize("extra", [{}, {"pubstatus": "usable"}])
+def test_text_under_other_names(extra):
+    record = {"id": "a", "title": "Up", "text": "It rose."} | extra
+    assert one(record) == as_story(record) == Story(id="a", headline="Up", body="It rose.")
+
+
+@pytest.mark.parametrize(
+    "loose",
+    [{"status": "cancelled"}, {"status": "embargoed"}, {"codes": "topic/x"}, {"codes": [7]}, {"body": None}, {"id": 7},
+     {"version": "02"}, {"replaces": 6}, {"codes": np.array(["t/a", "t/b"])}],
+)  # fmt: skip
+def test_a_typed_story_is_read_as_a_dict_is(loose):
+    fields = {"id": "a", "headline": "Up", "codes": ["t/a"]} | loose
+    assert as_coded_story(CodedStory(**fields)) == as_coded_story(fields)
+    assert as_coded_story(Lesson(**fields, earlier_ids=("z",))).earlier_ids == ("z",)
+
+
+def test_a_typed_story_that_cannot_be_read_is_refused():
+    with pytest.raises(BadInput, match="body must be text"):
+        as_story(Story(id="a", body=4))
+
+
 def test_native_and_vocabulary_import_nothing_heavy():
     imports = "import sys, wirecoder.feeds.native, wirecoder.feeds.mapping, wirecoder.vocabulary.concepts"
     subprocess.run([sys.executable, "-c", f"{imports}; assert not {{'lxml', 'rdflib'}} & set(sys.modules)"], check=True)
@@ -55,7 +100,11 @@ def test_spellings_of_a_time(written):
     assert read_time(written) == NINE
 
 
-@pytest.mark.parametrize("written", ["01/02/2024", "March 2024", "2024", "14 Mar 2024 9:00 IST", "0001-01-01T00+05"])
+@pytest.mark.parametrize(
+    "written",
+    ["01/02/2024", "March 2024", "2024", "14 Mar 2024 9:00 IST", "0001-01-01T00+05", "27-02-05 09:00", "24/01/05",
+     "12/12/05", "27年2月5日"],
+)  # fmt: skip
 def test_times_are_not_guessed(written):
     with pytest.raises(BadInput):
         read_time(written)
@@ -113,12 +162,30 @@ def test_details_of_agency_formats():
         (nitf('management-status="embargoed"', '<date.expire norm="20300101T000000Z"/>'), "usable", LATER),
         (nitf(docdata='<date.release norm="20300101T000000Z"/>'), "usable", LATER),
         (nitf(docdata='<date.release norm="YYYYMMDD000000-HHMM"/>'), "usable", None),
+        (nitf(docdata='<date.release norm="2030-01-01 09:00 BST"/>'), "withheld", None),
+        (nitf(docdata='<date.release norm="20240314T200000+1100"/>'), "usable", None),
         (newsml_1('<Status FormalName="Embargoed"/>'), "withheld", None),
+        (newsml_1(EMBARGOED.format("Usable")), "usable", LATER),
+        (newsml_1(EMBARGOED.format("Withheld")), "withheld", None),
+        (b"<feed><entry><id>1</id><control><draft>yes</draft></control></entry></feed>", "withheld", None),
+        (
+            b"<rss><channel><item><guid>1</guid><post_password>x</post_password></item></channel></rss>",
+            "withheld",
+            None,
+        ),
         (newsml_1('<Status FormalName="Canceled"/>'), "canceled", None),
     ],
 )
 def test_status_and_embargo(message, status, embargo):
     assert (one(message).status, one(message).embargo_until) == (status, embargo)
+
+
+@pytest.mark.parametrize(("hours_ahead", "zone", "held"), [(2, "Z", True), (2, "", False), (48, "", True)])
+def test_a_release_at_the_time_of_issue_holds_unless_it_may_be_local_time(hours_ahead, zone, held):
+    now = datetime.now(UTC)
+    time = f"{now + timedelta(hours=hours_ahead):%Y%m%dT%H%M%S}{zone}"
+    message = nitf(docdata=f'<date.release norm="{time}"/>').replace(b"20240314T200000+1100", time.encode())
+    assert one(message).is_held(now) is held
 
 
 def test_long_html_loses_nothing():

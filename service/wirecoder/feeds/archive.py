@@ -1,6 +1,7 @@
 """Stories and corrections from files, folders and standard input, streamed. Faults name the file, line and cause."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from io import BufferedReader
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,10 +11,11 @@ from wirecoder.errors import BadInput
 from wirecoder.feeds.columns import correction_rows, story_rows
 from wirecoder.feeds.decoding import Syntax, decode, syntax_of, too_large
 from wirecoder.feeds.documents import json_documents, msgpack_documents
-from wirecoder.feeds.files import Cursor, files_in, opened
+from wirecoder.feeds.files import Cursor, files_in, opened, unzipped_name
 from wirecoder.feeds.items import correction_in, items_in
 from wirecoder.feeds.mapping import FieldMapping
 from wirecoder.feeds.native import as_coded_story, as_story
+from wirecoder.feeds.repeats import Revisions, with_codes_merged
 from wirecoder.feeds.times import possible_orders, read_time
 from wirecoder.feeds.values import Fields
 from wirecoder.messages import CodedStory, Correction, Story
@@ -26,12 +28,24 @@ _DATE_ORDER_WITHIN = 20_000
 
 
 def read_archive(paths: Sequence[Path], mapping: FieldMapping | None = None) -> Iterator[CodedStory]:
-    """Stories with the codes that people gave them."""
-    return _read(paths, "stories", lambda stream, at: map(as_coded_story, _items(stream, at, mapping, coded=True)))
+    """Stories with the codes that people gave them. Of rows with one id and version, the last is the one to keep."""
+    watched, revisions = _watched(mapping), Revisions()
+
+    def stories(stream: BufferedReader, cursor: Cursor) -> Iterator[CodedStory]:
+        is_table = _syntax(stream, cursor) is None
+        items = _items(stream, cursor, watched, coded=True)
+        if is_table:
+            return with_codes_merged(map(as_coded_story, items))
+        return map(as_coded_story, revisions.in_order(items))
+
+    yield from _read(paths, "stories", stories)
+    _check_matched(watched, coded=True)
 
 
 def read_story_files(paths: Sequence[Path], mapping: FieldMapping | None = None) -> Iterator[Story]:
-    return _read(paths, "stories", lambda stream, at: map(as_story, _items(stream, at, mapping, coded=False)))
+    watched = _watched(mapping)
+    yield from _read(paths, "stories", lambda stream, at: map(as_story, _items(stream, at, watched, coded=False)))
+    _check_matched(watched, coded=False)
 
 
 def read_correction_files(paths: Sequence[Path]) -> Iterator[Correction]:
@@ -46,14 +60,32 @@ def _read(paths: Sequence[Path], what: str, reader: Callable[[BufferedReader, Cu
                 for found in reader(stream, cursor):
                     empty = False
                     yield found
+                empty = empty and not cursor.had_items
         if empty:
             raise BadInput(f"{'standard input' if str(path) == '-' else path} holds no {what}", "empty")
+
+
+def _watched(mapping: FieldMapping | None) -> FieldMapping | None:
+    return mapping and replace(mapping, matched=set())
+
+
+def _check_matched(mapping: FieldMapping | None, *, coded: bool) -> None:
+    """A mistyped path would lose its field in silence, and that may be an embargo."""
+    if mapping is None:
+        return
+    for rule in mapping.rules:
+        if rule.path and rule.path not in (mapping.matched or ()) and (coded or rule.field != "codes"):
+            raise BadInput(
+                f"no story has {rule.path!r} to take {rule.field} from; correct that --field, or leave it out"
+            )
 
 
 def _items(stream: BufferedReader, cursor: Cursor, mapping: FieldMapping | None, *, coded: bool) -> Iterator[Fields]:
     if syntax := _syntax(stream, cursor):
         items = (item for document in _documents(stream, cursor, syntax) for item in items_in(document, mapping))
         return _with_dates_settled(_with_text(items, cursor) if coded else items, cursor)
+    if mapping and mapping.matched is not None:  # A table that lacks a mapped column is refused.
+        mapping.matched.update(rule.path for rule in mapping.rules)
     return _with_dates_settled(story_rows(stream, cursor, mapping or FieldMapping(), coded=coded), cursor)
 
 
@@ -64,7 +96,7 @@ def _corrections(stream: BufferedReader, cursor: Cursor) -> Iterator[Correction]
 
 def _syntax(stream: BufferedReader, cursor: Cursor) -> Syntax | None:
     """None for a table. A name settles only what content leaves open: a table's title may start with a bracket."""
-    start, name = stream.peek(1), cursor.file.lower().removesuffix(".gz")
+    start, name = stream.peek(1), unzipped_name(cursor.file)
     syntax = syntax_of(start)
     if name.endswith((".csv", ".tsv")) and not start.startswith((b'{"', b"<?xml")):
         return None
@@ -86,7 +118,8 @@ def _with_text(items: Iterator[Fields], cursor: Cursor) -> Iterator[Fields]:
     """An archive whose text is all under other names would teach nothing, and nothing else would say so."""
     textless = None
     for item in items:
-        textless = textless is not False and item.keys().isdisjoint(("headline", "body", "status"))
+        cursor.had_items = True
+        textless = textless is not False and item.keys().isdisjoint(("headline", "body", "status", "embargo_until"))
         yield item
     if textless:
         cursor.number = 0
@@ -113,4 +146,5 @@ def _with_dates_settled(items: Iterator[Fields], cursor: Cursor) -> Iterator[Fie
 
 def _dated(items: list[tuple[int, Fields]], day_first: bool | None, cursor: Cursor) -> Iterator[Fields]:
     for cursor.number, item in items:
-        yield item | {field: read_time(item.get(field), day_first=day_first) for field in _TIMES}
+        written = [field for field in _TIMES if isinstance(item.get(field), str)]
+        yield item | {field: read_time(item[field], day_first=day_first) for field in written}

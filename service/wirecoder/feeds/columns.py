@@ -7,22 +7,25 @@ from io import BufferedReader
 
 from wirecoder.errors import BadInput
 from wirecoder.feeds.files import Cursor
+from wirecoder.feeds.lifecycle import EMBARGO_NAMES, STATUS_NAMES, holds_in
 from wirecoder.feeds.mapping import FieldMapping, Rule
-from wirecoder.feeds.native import native_fields
+from wirecoder.feeds.native import OTHER_HOLD_NAMES, TEXT_NAMES, native_fields
 from wirecoder.feeds.tables import Row, rows_of, unguard
-from wirecoder.feeds.values import Fields, field_name
+from wirecoder.feeds.values import Fields, field_name, is_null
 from wirecoder.messages import CodedStory, Correction
 
 _OTHER_NAMES = {
     "id": ("storyid", "guid"),
-    "headline": ("title",),
-    "body": ("text", "content"),
+    **TEXT_NAMES,
+    "status": STATUS_NAMES,
+    "embargo_until": EMBARGO_NAMES,
     "published": ("date",),
     "codes": ("code",),
 }
 _STORY_COLUMNS = {*map(field_name, CodedStory.__struct_fields__), *(n for ns in _OTHER_NAMES.values() for n in ns)}
 _CORRECTION_COLUMNS = set(map(field_name, Correction.__struct_fields__))
 _EXACT = ("id", "story_id", "replaces", "codes")
+_AS_WRITTEN = ("id", "headline", "label", "language", "codes")
 _WITH_A_POINT = re.compile(r"([0-9]+)\.0+")
 _ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+")
 
@@ -34,11 +37,15 @@ def story_rows(stream: BufferedReader, cursor: Cursor, mapping: FieldMapping, *,
     def score(names: set[str]) -> int:
         return len(names & (_STORY_COLUMNS | mapped.keys())) if names & id_columns else 0
 
+    bodies = {name for name, rule in mapped.items() if rule.field == "body"} or {"body", *TEXT_NAMES["body"]}
     columns = None
-    for row in rows_of(stream, cursor, score, "an id column (name another with --field id=COLUMN)"):
+    for row in rows_of(stream, cursor, score, "an id column (name another with --field id=COLUMN)", bodies):
         if columns != row.keys():
             columns, layout = row.keys(), FieldMapping(_rules_for(row, mapping, coded=coded))
+            holds = _hold_columns(row, mapping)
         fields = layout.fields_in({rule.path: read_cell(row[rule.path], rule.field) for rule in layout.rules})
+        if holds:
+            fields |= holds_in({name: read_cell(row[name], name) for name in holds})
         if " " in fields.get("id", "") and sum(bool(cell.strip()) for cell in row.values()) == 1:
             raise BadInput(f"the row holds only {fields['id']!r:.60}; if that is a note, take it out")
         yield fields
@@ -51,7 +58,16 @@ def correction_rows(stream: BufferedReader, cursor: Cursor) -> Iterator[Fields]:
         return len(names & _CORRECTION_COLUMNS) if "storyid" in names else 0
 
     for row in rows_of(stream, cursor, score, "a story_id column"):
-        yield {field: read_cell(cell, field) for field, cell in native_fields(row).items() if cell.strip()}
+        cells = {field: cell.strip() for field, cell in native_fields(row).items()}
+        yield {field: read_cell(cell, field) for field, cell in cells.items() if cell and not is_null(cell)}
+
+
+def _hold_columns(row: Row, mapping: FieldMapping) -> list[str]:
+    """The unmapped columns that give a status or an embargo, if any of them has a name other than the native one."""
+    free = row.keys() - {field_name(rule.path) for rule in mapping.rules}
+    unruled = {"status", "embargo_until"} - {rule.field for rule in mapping.rules}
+    names = [name for field in unruled for name in _OTHER_NAMES[field] if name in free]
+    return [] if OTHER_HOLD_NAMES.isdisjoint(names) else names
 
 
 def _rules_for(row: Row, mapping: FieldMapping, *, coded: bool) -> tuple[Rule, ...]:
@@ -59,7 +75,7 @@ def _rules_for(row: Row, mapping: FieldMapping, *, coded: bool) -> tuple[Rule, .
     columns = f"the columns are {', '.join(filter(None, row)):.200}"
     rules = [replace(rule, path=field_name(rule.path)) for rule in mapping.rules if rule.path]
     for rule in rules:
-        if rule.path not in row:
+        if rule.path not in row and (coded or rule.field != "codes"):
             raise BadInput(f"there is no column {rule.path!r} to take {rule.field} from; {columns}")
     taken = {rule.path for rule in rules}
     for field in CodedStory.__struct_fields__:
@@ -67,9 +83,10 @@ def _rules_for(row: Row, mapping: FieldMapping, *, coded: bool) -> tuple[Rule, .
         if names and all(rule.field != field for rule in mapping.rules):
             rules.append(Rule(field, names[0]))
     fields = {rule.field for rule in rules}
-    if fields.isdisjoint(("headline", "body", "status")):
+    only_notices = fields.isdisjoint(TEXT_NAMES)
+    if only_notices and fields.isdisjoint(("status", "embargo_until")):
         raise BadInput(f"there is no headline or body column (name one with --field body=COLUMN); {columns}")
-    if coded and "codes" not in fields:
+    if coded and "codes" not in fields and not only_notices:
         raise BadInput(f"there is no codes column (name one with --field codes=COLUMN); {columns}")
     return tuple(rule for rule in rules if coded or rule.field != "codes")
 
@@ -79,6 +96,8 @@ def read_cell(cell: str, field: str) -> str:
     if field == "body":
         return unguard(cell)
     cell = cell.strip()
+    if is_null(cell) and field not in _AS_WRITTEN:
+        return ""
     if field in _EXACT and _ROUNDED.fullmatch(cell):
         raise BadInput(f"a spreadsheet has rounded the {field} to {cell}; format the column as text and export again")
     whole = field in _EXACT and _WITH_A_POINT.fullmatch(cell)

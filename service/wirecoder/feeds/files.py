@@ -1,22 +1,38 @@
 """Files, folders and standard input as streams, and faults in them told by file and line."""
 
+import bz2
 import gzip
 import io
+import logging
+import lzma
+import mimetypes
+import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from wirecoder import limits
 from wirecoder.errors import BadInput
 
-_GZIP = b"\x1f\x8b"
+log = logging.getLogger(__name__)
+
+_UNZIPPERS: dict[str, tuple[re.Pattern[bytes], Callable[[IO[bytes]], Any]]] = {
+    "gzip": (re.compile(rb"\x1f\x8b"), gzip.open),
+    "bzip2": (re.compile(rb"BZh[1-9]"), bz2.open),
+    "xz": (re.compile(rb"\xfd7zXZ"), lzma.open),
+}
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".msgpack", ".mpk", ".csv", ".tsv", ".xlsx", ".xml", ".nitf", ".newsml")
-_OPENINGS = (b"<?xml", b"<news", b"<NewsML", b"<nitf", b'{"', b"{\n", b"{\r")
+_OPENING = re.compile(
+    rb"""(?:\xef\xbb\xbf)?\s*(?: <(?:\?xml|(?:!DOCTYPE\s+)?(?:news|nitf)|rss|feed) | (?:\[\s*)?\{\s*"
+    | "?id"?[,;\t|].*\b(?:headline|title|body|text)\b )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _CLUTTER = (".", "~$", "__MACOSX")
+_NAMED = 10
 
 
 @dataclass
@@ -26,19 +42,28 @@ class Cursor:
     file: str
     unit: str = "line"
     number: int = 0
+    had_items: bool = False
+    """Whether the file has held any item, even one that was dropped as outdated."""
 
     def __str__(self) -> str:
         return f"{self.file}, {self.unit} {self.number}" if self.number else self.file
 
 
 def files_in(path: Path) -> list[Path]:
-    """The file itself, or a folder's story files at any depth, by name. Pictures, notes and the like are left out."""
+    """The file itself, or a folder's story files at any depth, by name. Others but pictures are named in the log."""
     if not path.is_dir():
         return [path]
-    visible = (
-        file for file in path.rglob("*") if not any(p.startswith(_CLUTTER) for p in file.relative_to(path).parts)
-    )
-    return sorted(file for file in visible if file.is_file() and _holds_stories(file))
+    files = (file for file in _walk(path, set()) if _has_our_suffix(file) or not _is_media(file))
+    holds_stories = {file: file.is_file() and (_has_our_suffix(file) or _starts_as_stories(file)) for file in files}
+    if others := [str(file.relative_to(path)) for file, wanted in holds_stories.items() if not wanted]:
+        more = f" and {len(others) - _NAMED:,} more" if len(others) > _NAMED else ""
+        log.warning("Passed over what is in no known format in %s: %s%s.", path, ", ".join(others[:_NAMED]), more)
+    return [file for file, wanted in holds_stories.items() if wanted]
+
+
+def unzipped_name(name: str) -> str:
+    """In lower case, and without the suffix of a compression."""
+    return re.sub(r"\.(gz|bz2|xz)$", "", name.lower())
 
 
 @contextmanager
@@ -46,16 +71,17 @@ def opened(path: Path) -> Iterator[tuple[io.BufferedReader, Cursor]]:
     """The bytes of a file or of `-`, unzipped. A fault raised within comes out as `BadInput` that names its place."""
     piped = str(path) == "-"
     cursor = Cursor("standard input" if piped else str(path))
+    zipped = ""
     try:
         with ExitStack() as stack:
             stream = _peekable(sys.stdin.buffer) if piped else stack.enter_context(path.open("rb"))
-            if stream.peek(2).startswith(_GZIP):
-                stream = _peekable(cast(IO[bytes], stack.enter_context(gzip.open(stream))))
+            if zipped := next((name for name, (magic, _) in _UNZIPPERS.items() if magic.match(stream.peek(8))), ""):
+                stream = _peekable(stack.enter_context(_UNZIPPERS[zipped][1](stream)))
             yield stream, cursor
     except BadInput as error:
         raise BadInput(f"{cursor}: {error}", error.reason) from None
-    except (gzip.BadGzipFile, zlib.error, EOFError):
-        raise BadInput(f"{cursor}: the gzip data is damaged or cut short", "malformed") from None
+    except (gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError):
+        raise BadInput(f"{cursor}: the {zipped} data is damaged or cut short", "malformed") from None
     except OSError as error:
         raise BadInput(f"{cursor.file}: {error.strerror or error}") from None
 
@@ -81,9 +107,25 @@ def _peekable(stream: IO[bytes]) -> io.BufferedReader:
     return stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(cast(io.RawIOBase, stream))
 
 
-def _holds_stories(file: Path) -> bool:
+def _walk(folder: Path, entered: set[Path]) -> Iterator[Path]:
+    """Links to folders are followed, and no folder is entered twice."""
+    entered.add(folder.resolve())
+    for entry in sorted(entry for entry in folder.iterdir() if not entry.name.startswith(_CLUTTER)):
+        if not entry.is_dir():
+            yield entry
+        elif entry.resolve() not in entered:
+            yield from _walk(entry, entered)
+
+
+def _is_media(file: Path) -> bool:
+    return (mimetypes.guess_type(file)[0] or "").startswith(("image/", "audio/", "video/"))
+
+
+def _has_our_suffix(file: Path) -> bool:
+    return unzipped_name(file.name).endswith(_SUFFIXES)
+
+
+def _starts_as_stories(file: Path) -> bool:
     """Agencies often name a file after the story's id, with no suffix."""
-    if file.name.lower().removesuffix(".gz").endswith(_SUFFIXES):
-        return True
     with opened(file) as (stream, _):
-        return file.suffix.lower() != ".svg" and stream.peek(8).lstrip(b"\xef\xbb\xbf \r\n").startswith(_OPENINGS)
+        return _OPENING.match(stream.peek(8)) is not None

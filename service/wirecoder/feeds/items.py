@@ -1,6 +1,7 @@
 """Which format a decoded document is in, and the items that it holds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -10,16 +11,17 @@ from wirecoder.feeds.decoding import decode, decode_text
 from wirecoder.feeds.elements import Element, name_of
 from wirecoder.feeds.mapping import FieldMapping
 from wirecoder.feeds.markup import text_of_string
-from wirecoder.feeds.native import as_story, correction_from, native_fields
+from wirecoder.feeds.native import TEXT_NAMES, as_story, correction_from, native_fields, story_fields
 from wirecoder.feeds.newsml_1 import read_newsml_1
 from wirecoder.feeds.newsml_g2 import read_newsml_g2
 from wirecoder.feeds.ninjs import is_ninjs, read_ninjs
 from wirecoder.feeds.nitf import read_nitf
 from wirecoder.feeds.syndication import read_atom, read_rss
-from wirecoder.feeds.values import Fields, by_field_name, read_id, read_text
+from wirecoder.feeds.values import Fields, by_field_name, field_name, read_id, read_text
 from wirecoder.messages import CodedStory, Correction, Story
 
 _NATIVE_NAMES = frozenset(CodedStory.__struct_fields__)
+_OTHER_TEXT_NAMES = {name for names in TEXT_NAMES.values() for name in names}
 _WRAPPERS = ("item", "items", "stories", "data")
 _G2_ROOTS = ("newsItem", "newsMessage", "packageItem", "planningItem", "conceptItem", "knowledgeItem")
 
@@ -46,10 +48,10 @@ def correction_in(document: object) -> Correction:
 
 def _items_in_object(record: dict[str, Any], mapping: FieldMapping | None) -> Iterator[Fields]:
     if mapping and (wrapped := mapping.unwrap(record)) is not None:
-        yield from items_in(wrapped, FieldMapping(mapping.rules))
+        yield from items_in(wrapped, replace(mapping, items=""))
     elif mapping and (mapped := mapping.fields_in(record)):
         texts = {field: text_of_string(mapped[field]) for field in ("headline", "body") if field in mapped}
-        yield mapping.overlay(_usual_fields(record), mapped | texts)
+        yield mapping.overlay(_usual_fields(_without_mapped_text(record, mapping)), mapped | texts)
     elif record.keys() <= _NATIVE_NAMES:
         yield _without_ignored(record, mapping)
     elif (inner := _wrapped(by_field_name(record))) is not None:
@@ -60,7 +62,13 @@ def _items_in_object(record: dict[str, Any], mapping: FieldMapping | None) -> It
 
 def _usual_fields(record: dict[str, Any]) -> Fields:
     named = by_field_name(record)
-    return read_ninjs(named) if is_ninjs(named) else native_fields(record)
+    return read_ninjs(named) if is_ninjs(named) else story_fields(record)
+
+
+def _without_mapped_text(record: dict[str, Any], mapping: FieldMapping) -> dict[str, Any]:
+    """With `headline=text`, the text is not the body too."""
+    taken = {field_name(rule.path) for rule in mapping.rules} & _OTHER_TEXT_NAMES
+    return {key: value for key, value in record.items() if field_name(key) not in taken} if taken else record
 
 
 def _without_ignored(fields: Fields, mapping: FieldMapping | None) -> Fields:

@@ -23,11 +23,15 @@ class Rule:
 
 @dataclass(frozen=True)
 class FieldMapping:
-    """A field with no rule keeps its usual name. `items` is the path to the list of stories within a wrapper."""
+    """A field with no rule keeps its usual name. `items` is the path to the list of stories within a wrapper.
+
+    Each path that leads somewhere is noted in `matched`, if there is such a set.
+    """
 
     rules: tuple[Rule, ...] = ()
     items: str = ""
     ignore_empty_embargo: bool = False
+    matched: set[str] | None = None
 
     @classmethod
     def parse(cls, pairs: Sequence[str]) -> Self:
@@ -55,17 +59,20 @@ class FieldMapping:
 
     def unwrap(self, document: dict[str, Any]) -> list[Any] | None:
         """The stories at `items`, or None if this is not such a wrapper."""
-        found = _follow(document, self.items)
+        found, _ = self._found(document, self.items)
         return _flat(found) if found else None
 
     def fields_in(self, record: dict[str, Any]) -> Fields:
         """The mapped fields that a record has. Several texts are joined, and several lists of codes."""
         fields: Fields = {}
         for rule in self.rules:
-            if not (found := _follow(record, rule.path)):
+            found, in_list = self._found(record, rule.path)
+            if not found:
                 continue
             if rule.field == "codes":
-                codes = [code for value in found for code in read_codes([value] if isinstance(value, dict) else value)]
+                # Each entry of a list is one code, whatever commas it has.
+                whole = dict | str if in_list else dict
+                codes = [code for value in found for code in read_codes([value] if isinstance(value, whole) else value)]
                 scoped = [with_scheme(rule.scheme, code) for code in codes] if rule.scheme else codes
                 fields["codes"] = fields.get("codes", []) + scoped
             elif rule.field in _MAY_REPEAT:
@@ -82,18 +89,26 @@ class FieldMapping:
         ruled = {rule.field for rule in self.rules}
         return {field: value for field, value in usual.items() if field not in ruled} | mapped
 
+    def _found(self, record: dict[str, Any], path: str) -> tuple[list[Any], bool]:
+        found, in_list = _follow(record, path)
+        if found and self.matched is not None:
+            self.matched.add(path)
+        return found, in_list
 
-def _follow(record: dict[str, Any], path: str) -> list[Any]:
-    """Every value at a path. A key that meets a list is looked up in each of its entries."""
+
+def _follow(record: dict[str, Any], path: str) -> tuple[list[Any], bool]:
+    """Every value at a path, and whether it led through a list: a key is then looked up in each of the entries."""
     if not path:
-        return []
+        return [], False
     if whole := _step(record, path):
-        return whole
+        return whole, False
     found: list[Any] = [record]
+    in_list = False
     for key in path.replace("[", ".").replace("]", "").split("."):
         if key not in ("", "*", "$"):
+            in_list = in_list or any(isinstance(outer, list) for outer in found)
             found = [value for outer in found for value in _step(outer, key)]
-    return found
+    return found, in_list
 
 
 def _step(outer: object, key: str) -> list[Any]:

@@ -8,7 +8,7 @@ from wirecoder.feeds.markup import line_of
 from wirecoder.feeds.newscodes import concept_code, country_code, is_machine_made
 from wirecoder.feeds.nitf import body_of, headline_of
 from wirecoder.feeds.times import time_or_none
-from wirecoder.feeds.values import Fields
+from wirecoder.feeds.values import Fields, read_status
 
 _STORY_ROLES = ("body", "main", "main text", "article", "text", "")
 """Best first. Components in other roles hold style sheets, contacts, captions and tweets."""
@@ -42,8 +42,12 @@ def _id(item: Element) -> str:
 def _publication(item: Element) -> Fields:
     status = value_at(item, "NewsManagement/Status@FormalName")
     embargoed = status.lower() == "embargoed"
-    until = value_at(item, "NewsManagement/StatusWillChange/DateAndTime")
-    return publication("usable" if embargoed else status, embargoed=embargoed, until=until)
+    releases = (
+        value_at(change, "DateAndTime")
+        for change in find_all(item, "NewsManagement/StatusWillChange")
+        if read_status(value_at(change, "FutureStatus@FormalName")) == "usable"
+    )
+    return publication("usable" if embargoed else status, embargoed=embargoed, until=next(releases, None))
 
 
 def _story_contents(item: Element) -> list[Element]:

@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from wirecoder.feeds.lifecycle import edition, publication
+from wirecoder.feeds.lifecycle import EMBARGO_NAMES, edition, holds_in, publication
 from wirecoder.feeds.markup import text_of_string
+from wirecoder.feeds.native import TEXT_NAMES
 from wirecoder.feeds.newscodes import concept_code
 from wirecoder.feeds.times import time_or_none
 from wirecoder.feeds.values import Fields, by_field_name, scalar, was_given_by_machine
@@ -54,16 +55,18 @@ def is_ninjs(item: dict[str, Any]) -> bool:
 
 def read_ninjs(item: dict[str, Any]) -> Fields:
     story_id = _id(item)
-    embargo = _first(item, "embargoeduntil", "embargoed", "embargountil")
+    embargo = holds_in({name: item[name] for name in EMBARGO_NAMES if item.get(name)}).get("embargo_until")
     replaced = _first(item, "evolvedfrom", "rewriteof", "replacing", "replaces")
     replaced = scalar(replaced[0] if isinstance(replaced, list) else replaced)
     headline = _best(item, "headline", "headlines") or scalar(item.get("title"))
+    body = _best(item, "body", "bodies") or text_of_string(scalar(_first(item, *TEXT_NAMES["body"])))
     return {
         "id": story_id,
         **edition(item.get("version"), time_or_none(_first(item, "versioncreated", "firstcreated", "published"))),
+        "revised": time_or_none(item.get("versioncreated")),
         **publication(_first(item, "pubstatus", "status"), embargoed=embargo is not None, until=embargo),
         "headline": " ".join(headline.split()),
-        "body": _best(item, "body", "bodies") or _best(item, "description", "descriptions"),
+        "body": body or _best(item, "description", "descriptions"),
         "language": scalar(item.get("language")),
         "replaces": replaced if replaced != story_id else None,
         "codes": item["codes"] if "codes" in item else list(_codes(item)),

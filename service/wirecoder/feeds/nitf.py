@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
 
 from wirecoder.feeds.elements import Element, attribute, descendant, find_all, language_of, value_at
@@ -10,6 +11,9 @@ from wirecoder.feeds.markup import line_of, text_of_element
 from wirecoder.feeds.newscodes import concept_code, country_code
 from wirecoder.feeds.times import time_or_none
 from wirecoder.feeds.values import Fields, read_status
+
+_ZONED = re.compile(r"([A-Za-z]|[+-][0-9]{2}:?[0-9]{2})$")
+_FURTHEST_ZONE = timedelta(hours=14)
 
 
 def read_nitf(nitf: Element) -> Iterator[Fields]:
@@ -63,13 +67,20 @@ def _id_from_content(issued: str, headline: str, body: str) -> str:
 
 def _publication(nitf: Element, issued: str) -> Fields:
     status = value_at(nitf, "head/docdata@management-status")
-    release = time_or_none(value_at(nitf, "head/docdata/date.release@norm"))
+    release = value_at(nitf, "head/docdata/date.release@norm")
+    if release.upper().startswith("YYYY"):  # A template that nobody filled in.
+        release = ""
     if status.lower() == "embargoed":
         # Superdesk writes an embargo's end as the expiry.
         return publication("usable", embargoed=True, until=release or value_at(nitf, "head/docdata/date.expire@norm"))
-    # Some agencies repeat the time of issue as the release, in local time with no zone. That is no embargo.
-    issue = time_or_none(issued)
-    return publication(status, embargoed=bool(release and (not issue or release > issue)), until=release)
+    return publication(status, embargoed=bool(release) and not _released_on_issue(release, issued), until=release)
+
+
+def _released_on_issue(release: str, issued: str) -> bool:
+    """Some agencies repeat the time of issue as the release. With no zone it is local, and may seem hours away."""
+    start, issue = time_or_none(release), time_or_none(issued)
+    now = datetime.now(UTC) + (timedelta() if _ZONED.search(release) else _FURTHEST_ZONE)
+    return start is not None and issue is not None and start <= min(issue, now)
 
 
 def _codes(nitf: Element) -> Iterator[str]:

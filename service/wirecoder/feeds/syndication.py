@@ -14,10 +14,11 @@ def read_rss(rss: Element) -> Iterator[Fields]:
         if value_at(item, "post_type") not in ("", "post"):
             continue
         categories = [(attribute(each, "domain"), (each.text or "").strip()) for each in find_all(item, "category")]
+        public = value_at(item, "status") in ("", "publish") and not value_at(item, "post_password")
         yield {
             "id": value_at(item, "guid") or value_at(item, "link"),
             "published": time_or_none(value_at(item, "pubDate")),
-            "status": "usable" if value_at(item, "status") in ("", "publish") else "withheld",
+            "status": "usable" if public else "withheld",
             "headline": _first_text(item, "title"),
             "body": _first_text(item, "encoded", "description"),
             "language": value_at(rss, "channel/language"),
@@ -30,6 +31,7 @@ def read_atom(feed: Element) -> Iterator[Fields]:
         yield {
             "id": value_at(entry, "id"),
             "published": time_or_none(value_at(entry, "published") or value_at(entry, "updated")),
+            "status": "withheld" if value_at(entry, "control/draft") == "yes" else "usable",
             "headline": _first_text(entry, "title"),
             "body": _first_text(entry, "content", "summary"),
             "language": language_of(entry),

@@ -1,8 +1,9 @@
 """CSV, TSV and xlsx as people save them: any usual separator, titles above the header, empty rows between."""
 
 import csv
+import logging
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from io import BufferedReader
 from itertools import chain, islice
@@ -13,6 +14,8 @@ from wirecoder.feeds.decoding import too_large
 from wirecoder.feeds.files import Cursor, lines_of
 from wirecoder.feeds.values import field_name
 from wirecoder.feeds.workbooks import is_workbook, sheets_of
+
+log = logging.getLogger(__name__)
 
 Row = dict[str, str]
 """Cells by the `field_name` of their column. Columns of one name are joined, a line each."""
@@ -47,37 +50,63 @@ def unguard(cell: str) -> str:
     return formula[1] if formula else cell
 
 
-def rows_of(stream: BufferedReader, cursor: Cursor, score: HeaderScore, needed: str) -> Iterator[Row]:
-    """The rows below the header, which is the row near the top that scores best. `needed` says what a header has."""
+def rows_of(
+    stream: BufferedReader, cursor: Cursor, score: HeaderScore, needed: str, prose: Collection[str] = ()
+) -> Iterator[Row]:
+    """The rows below the header, which is the row near the top that scores best.
+
+    `needed` says what a header has, and `prose` names the columns whose text may have line breaks.
+    """
     if is_workbook(stream):
         tables: Iterable[Iterator[_Numbered]] = sheets_of(stream, cursor)
+        prose = ()
     else:
         tables = [_delimited(lines_of(stream, cursor), cursor, score)]
-    found, widest = False, list[str]()
+    columns: set[str] = set()
+    headless: dict[str, list[_Numbered]] = {}
     for rows in tables:
         filled = ((number, cells) for number, cells in rows if not _NO_ROW.fullmatch("".join(cells).strip()))
         top = list(islice(filled, _HEADER_WITHIN))
         scores = [score(set(_names(cells))) for _, cells in top]
         if any(scores):
-            found, at = True, scores.index(max(scores))
-            yield from _under(top[at][1], chain(top[at + 1 :], filled), cursor)
-        widest = max([widest, *(cells for _, cells in top)], key=len)
-    if widest and not found:
+            at = scores.index(max(scores))
+            columns.update(filter(None, _names(top[at][1])))
+            yield from _under(top[at][1], chain(top[at + 1 :], filled), cursor, score, prose)
+        elif top:
+            headless[cursor.unit] = top
+    if headless and not columns:
         cursor.number = 0
+        widest = max((cells for top in headless.values() for _, cells in top), key=len)
         raise BadInput(f"found no header row with {needed}; the columns seem to be {', '.join(widest)!r:.200}")
+    for cursor.unit, top in headless.items():
+        for cursor.number, cells in top:
+            if len(columns.intersection(_names(cells))) > 1:
+                raise BadInput(f"this header lacks {needed}; head the sheet as the others are, or hide it")
+        log.warning("Passed over %s, %s: it has no header.", cursor.file, cursor.unit.removesuffix(", row"))
 
 
 def _names(header: list[str]) -> list[str]:
     return ["codes" if _NUMBERED_CODES.fullmatch(name) else name for name in map(field_name, header)]
 
 
-def _under(header: list[str], rows: Iterable[_Numbered], cursor: Cursor) -> Iterator[Row]:
+def _under(
+    header: list[str], rows: Iterable[_Numbered], cursor: Cursor, score: HeaderScore, prose: Collection[str]
+) -> Iterator[Row]:
     names = _names(header)
-    if len(names) > _COLUMNS:
-        raise BadInput(f"the table has more than {_COLUMNS:,} columns", "too_large")
+    headings = {*header, *names, *map(str.title, names), "\ufeff" + header[0]} - {""}
+    unfinished = 0  # The cells of the row above, if it stopped in the midst of prose.
     for cursor.number, cells in rows:
-        if cells[0].lstrip("\ufeff") == header[0] and _names(cells) == names:
-            continue  # Files joined end to end repeat their header.
+        # Files joined end to end each bring their own header.
+        if not headings.isdisjoint(cells) and (_names(cells) == names or score(set(_names(cells))) > 1):
+            names, unfinished = _names(cells), 0
+            continue
+        if len(names) > _COLUMNS:
+            raise BadInput(f"the table has more than {_COLUMNS:,} columns", "too_large")
+        if unfinished and (len(cells) == 1 or unfinished + len(cells) - 1 == len(names)):
+            raise BadInput(
+                "this seems to be the rest of the row above; text with a line break needs quotes", "malformed"
+            )
+        unfinished = len(cells) if len(cells) <= len(names) and names[len(cells) - 1] in prose else 0
         if "".join(cells[len(names) :]).strip():
             raise BadInput(
                 f"the row has {len(cells)} cells and the header {len(names)}; text with a separator needs quotes",
@@ -105,11 +134,12 @@ def _delimited(lines: Iterator[str], cursor: Cursor, score: HeaderScore) -> Iter
             yield line
 
     reader = csv.reader(recording(), delimiter=separator, skipinitialspace=True, strict=True)
+    width = 0
     while True:
         record.clear()
         number = cursor.number = reader.line_num + 1
         try:
-            yield number, next(reader)
+            cells = next(reader)
         except StopIteration:
             return
         except csv.Error:
@@ -117,7 +147,16 @@ def _delimited(lines: Iterator[str], cursor: Cursor, score: HeaderScore) -> Iter
             cells = record[0].rstrip("\r\n").split(separator)
             if len(record) > 1 or any(cell.count('"') % 2 for cell in cells):
                 raise BadInput("a quote is left open, or is not doubled within a quoted cell", "malformed") from None
-            yield number, cells
+        if separator in "\t|" and _are_whole_rows(record, separator, width):
+            raise BadInput("a quote is left open, and would swallow the rows below; quote the cell", "malformed")
+        width = max(width, len(cells))
+        yield number, cells
+
+
+def _are_whole_rows(record: list[str], separator: str, width: int) -> bool:
+    """Whether what was read as one row, with line breaks in quotes, is rows with a stray quotation mark."""
+    lines = [line for line in record if line.strip()] if len(record) > 1 else []
+    return len(lines) > 1 and width > 1 and all(line.count(separator) == width - 1 for line in lines)
 
 
 def _within_size(line: str) -> str:

@@ -9,6 +9,7 @@ from wirecoder.errors import BadInput
 _LONGEST = 64
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _YEAR_LAST = re.compile(r"\b(?<![-/.:])([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})\b")
+_MAYBE_YEAR_FIRST = re.compile(r"(?<![-/.:0-9])([0-3][0-9])[-/年](0?[1-9]|1[0-2])[-/月]([0-2]?[0-9]|3[01])(?![0-9])")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Abbreviations that mean one thing. CST, IST and BST each name several zones, so they are refused.
@@ -43,7 +44,7 @@ def possible_orders(value: object) -> set[bool]:
     if not found:
         return set()
     first, second = int(found[1]), int(found[3])
-    if first == second:
+    if first == second and not _MAYBE_YEAR_FIRST.search(found[0]):
         return set()
     # Wherever dates are written with dots, the day comes first.
     if first > 12 or (found[2] == "." and second <= 12):
@@ -72,6 +73,9 @@ def _from_text(text: str, day_first: bool | None) -> datetime | None:
         return _from_number(text)
     with suppress(ValueError):
         return datetime.fromisoformat(text)
+    # Only a date such as 03/14/24 rules the year out, and it shows that the month comes first.
+    if day_first is not False and _MAYBE_YEAR_FIRST.search(text):
+        raise BadInput(f"the date {text!r} is ambiguous: year first or last? Write it like 2024-01-31")
     orders = possible_orders(text)
     if len(orders) == 2 and day_first is None:
         raise BadInput(f"the date {text!r} is ambiguous: day or month first? Write it like 2024-01-31")

@@ -1,5 +1,6 @@
 """One field of a story or a correction, from the many ways in which senders write it."""
 
+import csv
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -24,6 +25,7 @@ _FLAGS = {
     **dict.fromkeys(("", "false", "no", "n", "0"), False),
     **dict.fromkeys(("true", "yes", "y", "1", "x"), True),
 }
+_NULLS = frozenset({"NULL", "null", "\\N", "nan", "NaN", "NaT", "<NA>"})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LANGUAGE = re.compile(r"([a-z]{2,3})((?:-[a-z0-9]{1,8})*)")
 _LONGEST_LANGUAGE = 35
@@ -53,6 +55,11 @@ def by_field_name(record: Mapping[Any, Any]) -> dict[str, Any]:
 def is_blank(value: object) -> bool:
     # A data frame marks a blank as NaN.
     return value is None or (isinstance(value, float) and value != value)
+
+
+def is_null(cell: str) -> bool:
+    """Whether this is how a database or a data frame prints a blank."""
+    return cell in _NULLS
 
 
 def scalar(value: object) -> str:
@@ -114,10 +121,14 @@ def _language_tag(text: str) -> str | None:
     return tag[1] + "-".join(cased)
 
 
+def flag_or_none(value: object) -> bool | None:
+    if is_blank(value) or isinstance(value, bool):
+        return value is True
+    return _FLAGS.get(scalar(value).lower()) if isinstance(value, str | int) else None
+
+
 def read_flag(value: object, name: str) -> bool:
-    if value is None or isinstance(value, bool):
-        return bool(value)
-    if not isinstance(value, str | int) or (flag := _FLAGS.get(scalar(value).lower())) is None:
+    if (flag := flag_or_none(value)) is None:
         raise BadInput(f"{name} must be yes or no, not {_shown(value)}")
     return flag
 
@@ -142,16 +153,41 @@ def split_codes(cell: str) -> list[str]:
     cell = cell.strip()
     if len(cell) > limits.CODES_PER_STORY * limits.CODE_LENGTH:
         raise BadInput(f"there are more than {limits.CODES_PER_STORY} codes", "too_large")
-    if cell.startswith("[") and cell.endswith("]"):
+    if cell[:1] + cell[-1:] == "[]" or cell[:2] + cell[-1:] in ("(')", "{'}"):
         return _printed_list(cell)
-    if len(parts := re.split(r"[;|\r\n]", cell)) > 1:
-        return [part.strip() for part in parts if part.strip()]
-    parts = [part.strip() for part in cell.split(",") if part.strip()]
-    if len(parts) > 1 and (all(map(has_scheme, parts)) or not has_scheme(parts[0])):
-        return parts
-    whole = cell.strip(", ")
-    words = whole.split()
-    return words if all(map(has_scheme, words)) or all(map(str.isdigit, words)) else [whole]
+    if cell.startswith("{") and cell.endswith("}"):
+        return _sql_array(cell)
+    parts = re.split(r"[;|\r\n]", cell)
+    if len(parts) == 1 and not has_scheme(cell.strip(", ").partition(",")[0]):
+        parts = cell.split(",")
+    return [code for part in parts for code in _parted_at_schemes(part) if not is_null(code)]
+
+
+def _parted_at_schemes(text: str) -> Iterator[str]:
+    """A comma ends a code if the next has a scheme or both are numbers; spaces do if every word is such a code."""
+    names: list[list[str]] = []
+    for piece in text.split(","):
+        if names and not has_scheme(piece.strip()) and not (piece.strip().isdigit() and names[-1][0].strip().isdigit()):
+            names[-1].append(piece)
+        else:
+            names.append([piece])
+    for pieces in names:
+        name = ",".join(pieces).strip().strip(",").strip()
+        words = name.split()
+        yield from words if all(map(has_scheme, words)) or all(map(str.isdigit, words)) else [name]
+
+
+def _sql_array(cell: str) -> list[str]:
+    """As Postgres writes one, unless it is JSON with lists of codes by scheme."""
+    try:
+        by_scheme = json.loads(cell)
+    except (ValueError, RecursionError):
+        try:
+            entries = next(csv.reader([cell[1:-1]], escapechar="\\", skipinitialspace=True))
+        except csv.Error:
+            raise BadInput(f"cannot read {_shown(cell)} as a list of codes") from None
+        return [entry.strip() for entry in entries if not is_null(entry.strip())]
+    return list(_codes_in(by_scheme, machine_made=False))
 
 
 def _printed_list(cell: str) -> list[str]:
@@ -160,7 +196,7 @@ def _printed_list(cell: str) -> list[str]:
         entries = json.loads(cell)
     except (ValueError, RecursionError):
         quoted = [single or double for single, double in _QUOTED.findall(cell)]
-        return quoted or split_codes(cell.strip("[] \t\r\n").replace("[", ""))
+        return quoted or split_codes(cell.strip("[](){} \t\r\n").replace("[", ""))
     return [_code(entry, machine_made=False) for entry in entries]
 
 
@@ -179,6 +215,8 @@ def _listed(value: object, machine_made: bool) -> Iterator[str]:
         yield from (_code(entry, machine_made) for entry in value)
     elif isinstance(value, set | frozenset):
         yield from sorted(_code(entry, machine_made) for entry in value)
+    elif hasattr(value, "tolist"):  # An array, as a data frame holds a list.
+        yield from _listed(value.tolist(), machine_made)
     else:
         yield _code(value, machine_made)
 
