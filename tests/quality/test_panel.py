@@ -68,7 +68,20 @@ def test_a_judge_may_not_say_both_yes_and_no():
     ],
 )
 def test_verdicts_are_read_as_people_save_them(tmp_path, text):
-    assert Panel(read_verdicts(saved(tmp_path / "first.csv", text))).judges == {"first": {"7": {"a", "b"}}}
+    assert Panel(read_verdicts([saved(tmp_path / "first.csv", text)])).judges == {"first": {"7": {"a", "b"}}}
+
+
+def test_files_of_one_name_are_different_judges(tmp_path):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+    files = [saved(tmp_path / folder / "ballot.csv", "story_id,code,verdict\n7,a,yes\n") for folder in "aba"]
+    assert len(Panel(read_verdicts(files)).judges) == 2
+
+
+def test_a_ballot_is_utf8_in_any_locale(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    editors = saved(tmp_path / "editors.jsonl", json_lines([{"id": "1", "headline": "Café", "codes": ["a"]}]))
+    assert "Café" in wirecoder("panel", "--ballot", "--editors", editors).stdout
 
 
 def test_verdicts_may_be_in_a_workbook(tmp_path):
@@ -76,7 +89,7 @@ def test_verdicts_may_be_in_a_workbook(tmp_path):
     for row in [("story_id", "code", "verdict"), (7, "a", True), (7, "b", False)]:
         book.active.append(row)
     book.save(tmp_path / "first.xlsx")
-    assert read_verdicts(tmp_path / "first.xlsx") == [verdict("7", "first", "a"), verdict("7", "first", wrong="b")]
+    assert read_verdicts([tmp_path / "first.xlsx"]) == [verdict("7", "first", "a"), verdict("7", "first", wrong="b")]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +104,7 @@ def test_verdicts_may_be_in_a_workbook(tmp_path):
 )
 def test_a_faulty_table_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(BadInput, match=cause):
-        read_verdicts(saved(tmp_path / "first.csv", text))
+        read_verdicts([saved(tmp_path / "first.csv", text)])
 
 
 def test_only_the_models_own_codes_for_the_highest_version_are_the_machines(tmp_path):

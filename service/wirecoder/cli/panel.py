@@ -46,7 +46,7 @@ def panel(
         write_ballot(shared, [*by_editors.values(), *by_machine.values()], sys.stdout)
         return
 
-    judged = Panel(verdict for path in verdicts or [] for verdict in read_verdicts(path))
+    judged = Panel(read_verdicts(verdicts or []))
     standings = [
         *(judged.standing(name, "editors", coding) for name, coding in by_editors.items()),
         *(judged.standing(name, "machine", coding) for name, coding in by_machine.items()),

@@ -1,7 +1,8 @@
 """A panel's files: the blank ballot, the judges' verdicts, and the machine's assignments."""
 
 import csv
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TextIO
 from unicodedata import normalize
@@ -32,11 +33,18 @@ def write_ballot(headlines: Mapping[str, str], codings: Collection[Coding], file
             writer.writerow(map(guard, [story, headline, codes_cell([code]), ""]))
 
 
-def read_verdicts(path: Path) -> list[Verdict]:
-    """Where the table has no column of judges, the file's name is the judge's."""
+def read_verdicts(paths: Iterable[Path]) -> list[Verdict]:
+    """Where a table has no column of judges, the file's name is the judge's, or its path if files share the name."""
+    files = {path.resolve(): path for path in paths}.values()
+    namesakes = Counter(_one_spelling(path.stem) for path in files)
+    judges = {path: path.stem if namesakes[_one_spelling(path.stem)] == 1 else str(path) for path in files}
+    return [verdict for path, judge in judges.items() for verdict in _verdicts_in(path, judge)]
+
+
+def _verdicts_in(path: Path, usual_judge: str) -> list[Verdict]:
     with opened(path) as (stream, cursor):
         rows = rows_of(stream, cursor, _header_score, "story_id and code columns")
-        verdicts = [verdict for row in rows if (verdict := _verdict(row, path.stem))]
+        verdicts = [verdict for row in rows if (verdict := _verdict(row, usual_judge))]
     if not verdicts:
         raise BadInput(f"{path} holds no verdicts", "empty")
     return verdicts
