@@ -144,3 +144,9 @@ def test_the_command_sets_methods_side_by_side_and_writes_the_report(files, tmp_
 def test_a_mistake_gets_one_line(files, options, cause):
     (line,) = wirecoder("evaluate", *files, *options, status=1).stderr.splitlines()
     assert cause in line
+
+
+def test_repeated_rows_are_not_called_held(tmp_path):
+    rows = archive()
+    (tmp_path / "a.jsonl").write_text(json_lines([*rows, *rows[:5], {"id": "gone", "status": "canceled"}]))
+    assert "Left out 1 held" in wirecoder("evaluate", tmp_path / "a.jsonl", "--method", "knn").stderr

@@ -83,7 +83,7 @@ def evaluate(
         sides = splitting.as_given(archive, given) if test else splitting.split(archive, split, test_share)
         results = [evaluation.evaluate(sides, recipe, extras, progress) for recipe in recipes]
 
-    _warn(sides, len(archive) + len(given))
+    _warn(sides, sum(len({story.id for story in rows}) for rows in (archive, given)))
     if as_json:
         print_json_lines([_as_json(sides, results)])
     else:
@@ -94,8 +94,8 @@ def evaluate(
         remark(f"Wrote {report}.")
 
 
-def _warn(sides: "Sides", rows: int) -> None:
-    if left_out := rows - len(sides.train) - len(sides.test):
+def _warn(sides: "Sides", stories: int) -> None:
+    if left_out := stories - len(sides.train) - len(sides.test):
         remark(f"Left out {left_out:,} held, canceled or replaced stories.")
     if seen := len({story.id for story in sides.test} & {story.id for story in sides.train}):
         remark(
