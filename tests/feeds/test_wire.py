@@ -49,6 +49,7 @@ def test_native_leniency():
     ("fields", "status", "embargo"),
     [
         ({"pubstatus": "canceled"}, "canceled", None),
+        ({"pubstatus": "\uff2billed."}, "canceled", None),
         ({"status": "usable", "pubStatus": "withheld"}, "withheld", None),
         ({"status": "canceled", "pubstatus": "usable"}, "canceled", None),
         ({"embargoed": "2030-01-01T00:00:00Z"}, "usable", LATER),

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from numbers import Integral
 from typing import Any, Literal
+from unicodedata import normalize
 
 from wirecoder import limits
 from wirecoder.errors import BadInput
@@ -104,7 +105,8 @@ def read_version(value: object) -> int:
 
 def read_status(value: object) -> Status:
     """A status that we do not know may mean "not for publication", so it counts as withheld."""
-    return _STATUSES.get(read_text(value, "status").strip().lower().removeprefix("stat:"), "withheld")
+    text = normalize("NFKC", read_text(value, "status").strip()[: limits.CODE_LENGTH])
+    return _STATUSES.get(text.lower().removeprefix("stat:").removesuffix(".") or text, "withheld")
 
 
 def read_language(value: object) -> str | None:
