@@ -6,12 +6,12 @@ from base64 import b64encode
 from contextlib import asynccontextmanager
 
 import pytest
-from aiohttp.test_utils import TestClient, TestServer
+from aiohttp import ClientSession
 
 from wirecoder import limits
 from wirecoder.service import Service
 from wirecoder.settings import Settings
-from wirecoder.web.app import application
+from wirecoder.web.app import application, serving
 
 STORY = b'{"id": "w-1", "headline": "Cocoa"}'
 TOKEN = "sésame ouvre-toi"
@@ -20,7 +20,7 @@ TOKEN = "sésame ouvre-toi"
 @asynccontextmanager
 async def client_of(newsroom, **settings):
     service = Service(Settings(newsroom.connection, **settings), newsroom.broker)
-    async with TestClient(TestServer(application(service), host="127.0.0.1")) as client:
+    async with serving(application(service), "127.0.0.1", 0) as address, ClientSession(address) as client:
         yield client
 
 
@@ -97,7 +97,8 @@ async def test_a_compressed_body_is_refused(newsroom):
 
 async def test_a_body_declared_too_large_is_refused_before_it_is_sent(newsroom):
     async with client_of(newsroom) as client:
-        reader, writer = await asyncio.open_connection(client.host, client.port)
+        port = (await client.get("/healthz")).url.port
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
         writer.write(b"POST /v1/stories HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99999999999\r\n\r\n")
         assert b" 413 " in await reader.readline()
         writer.close()

@@ -21,6 +21,13 @@ def _address(listen: str) -> tuple[str, int]:
     return host.strip("[]") or Settings.host, int(port)
 
 
+def _token(given: str) -> str:
+    """A secret made from a file ends in a newline, which no header can carry."""
+    if len(given.strip().splitlines()) != 1:
+        raise WirecoderError("WIRECODER_TOKEN must be one line, and not a blank one")
+    return given.strip()
+
+
 @command()
 def serve(
     role: Annotated[list[Role] | None, typer.Option(help="Repeatable. Default: all three.")] = None,
@@ -60,7 +67,7 @@ def serve(
         roles=frozenset(role or Role),
         host=host,
         port=port,
-        token=token or None,
+        token=_token(token) if token else None,
         mapping=mapping,
         output_format=output_format,
         reasons=not no_reasons,

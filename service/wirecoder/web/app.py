@@ -1,8 +1,11 @@
 """The HTTP server: probes and metrics for all, and the API and the desk for those who may use them."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
+from functools import partial
+from typing import Any
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -15,6 +18,7 @@ from wirecoder.metrics import Readings
 from wirecoder.service import Service
 from wirecoder.settings import Role
 from wirecoder.web import api, desk_api
+from wirecoder.web.connection import Connection
 from wirecoder.web.guard import Guard, is_loopback
 from wirecoder.web.pages import pages
 from wirecoder.web.probes import probes
@@ -33,6 +37,8 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
+_CONNECTIONS: dict[str, Any] = {"access_log": None, "auto_decompress": False}
+
 
 def application(service: Service) -> web.Application:
     guard = Guard(service.settings.host, service.settings.token)
@@ -47,9 +53,7 @@ def application(service: Service) -> web.Application:
         response.headers.extend(_HEADERS)
         return response
 
-    app = web.Application(
-        client_max_size=limits.MESSAGE_BYTES, middlewares=[answer], handler_args={"auto_decompress": False}
-    )
+    app = web.Application(client_max_size=limits.MESSAGE_BYTES, middlewares=[answer])
     app.add_routes([*probes(service), *api.routes.given(service)])
     if Role.DESK in service.settings.roles:
         app.add_routes([*desk_api.routes.given(Desk(service)), *pages()])
@@ -61,16 +65,25 @@ async def listening(service: Service) -> AsyncIterator[str]:
     """Serves until the block ends, and gives the address: port 0 takes any that is free."""
     service.registry.register(Readings(service))
     ProcessCollector(registry=service.registry)
-    runner = web.AppRunner(application(service), access_log=None, shutdown_timeout=2)
-    await runner.setup()
-    host, port = service.settings.host, service.settings.port
-    try:
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except OSError as error:
-            raise WirecoderError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+    host = service.settings.host
+    async with serving(application(service), host, service.settings.port) as address:
         if not (is_loopback(host) or service.settings.token):
             log.warning("the API and the desk are off: on %s they need WIRECODER_TOKEN", host)
-        yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}"
+        yield address
+
+
+@asynccontextmanager
+async def serving(app: web.Application, host: str, port: int) -> AsyncIterator[str]:
+    runner, loop = web.AppRunner(app, shutdown_timeout=2), asyncio.get_running_loop()
+    await runner.setup()
+    assert runner.server is not None
+    try:
+        try:
+            connection = partial(Connection, runner.server, loop=loop, **_CONNECTIONS)
+            listener = await loop.create_server(connection, host, port, backlog=128)
+        except OSError as error:
+            raise WirecoderError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+        with closing(listener):
+            yield f"http://{f'[{host}]' if ':' in host else host}:{listener.sockets[0].getsockname()[1]}"
     finally:
         await runner.cleanup()
