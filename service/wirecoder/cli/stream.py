@@ -10,7 +10,7 @@ from wirecoder.cli.app import command
 from wirecoder.cli.options import ConnectionOptions, Files, MappingOptions
 from wirecoder.cli.reaching import with_broker
 from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
-from wirecoder.errors import WirecoderError
+from wirecoder.errors import Reason, WirecoderError
 
 if TYPE_CHECKING:
     from wirecoder.brokers.interface import Broker
@@ -78,7 +78,7 @@ def tail(
 
 @command("dead-letters")
 def dead_letters(
-    reason: Annotated[str | None, typer.Option(help="Only those refused for this reason.")] = None,
+    reason: Annotated[Reason | None, typer.Option(help="Only those refused for this reason.")] = None,
     source: Annotated[
         list[str] | None, typer.Option(metavar="TOPIC:PARTITION:OFFSET", help="Only this one. Repeatable.")
     ] = None,
@@ -96,6 +96,13 @@ def dead_letters(
             for letter in await office.letters()
             if reason in (None, letter.reason) and (not source or letter.source in source)
         ]
+        if unmatched := set(source or ()) - {letter.source for letter in letters}:
+            raise WirecoderError(
+                f"no dead letter matches --source {min(unmatched)}: `wirecoder dead-letters` lists them"
+            )
+        if not letters:
+            remark(f"There are no dead letters{f' with the reason {reason}' if reason else ''}.")
+            return
         if not replay:
             print_json_lines(letters)
             return
