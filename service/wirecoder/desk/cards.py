@@ -9,6 +9,9 @@ from wirecoder import clock
 from wirecoder.desk.lines import Hold, Line
 from wirecoder.learning.sightings import Sighting
 from wirecoder.messages import Abstention, AssignedCode, Assignment, Story
+from wirecoder.training.facts import Imported
+from wirecoder.training.standing import Standing
+from wirecoder.training.verdict import as_judged, before_the_editor
 from wirecoder.vocabulary.concepts import Vocabulary
 
 OPENING_CHARACTERS = 200
@@ -85,7 +88,7 @@ def card_of_line(
     line: Line, sighting: Sighting | None, vocabulary: Vocabulary, headlines: Mapping[str, str] | None
 ) -> Card | None:
     """With what editors have said since the assignment. None for a killed story, or one whose text is gone."""
-    story, verdict = story_of(line, sighting), line.standing.verdict
+    story = story_of(line, sighting)
     if story is None or line.killed:
         return None
     card = card_of(story, sighting.assignment if sighting else None, headlines)
@@ -94,12 +97,24 @@ def card_of_line(
         card.embargo_until = story.embargo_until
     if line.coded:
         card.at = clock.moment(line.coded.at)
-
-    pins = {vocabulary.resolve(pin.code): pin.wanted for pin in verdict.pins}
-    codes = {code.code: code for code in card.codes}
-    added = [code for code, wanted in pins.items() if wanted]
-    for by, given in (("editor", added), ("archive", [] if sighting else verdict.codes or [])):
-        for code in vocabulary.current(given):
-            codes.setdefault(code, CardCode(code, vocabulary.label(code), by, None, [], []))
-    card.codes = [code for code in codes.values() if pins.get(code.code, True)]
+    card.codes = _as_they_stand(card.codes, line.standing, sighting, vocabulary)
     return card
+
+
+def _as_they_stand(
+    assigned: list[CardCode], standing: Standing, sighting: Sighting | None, vocabulary: Vocabulary
+) -> list[CardCode]:
+    """Just what the store would hold if the editor confirmed, and the assignment's broader codes."""
+    verdict = standing.verdict
+    given = set(verdict.codes or ())
+    if sighting:
+        given = before_the_editor(given, verdict.pins, as_judged(sighting.assignment, standing.corrections))
+    archived = {code for fact in standing.versions if isinstance(fact, Imported) for code in fact.story.codes}
+    pins = {vocabulary.resolve(pin.code): pin.wanted for pin in verdict.pins}
+
+    codes = {code.code: code for code in assigned if code.code in given or code.by == "derived"}
+    for stored in sorted(given):
+        by = "archive" if stored in archived else "editor" if stored in (verdict.codes or ()) else "model"
+        for code in vocabulary.current([stored]):
+            codes.setdefault(code, CardCode(code, vocabulary.label(code), by, None, [], []))
+    return [code for code in codes.values() if pins.get(code.code, True)]

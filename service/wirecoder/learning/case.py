@@ -11,9 +11,10 @@ from msgspec.structs import asdict, replace
 
 from wirecoder.learning.ledger import Entry
 from wirecoder.learning.sightings import Sighting
-from wirecoder.messages import Assignment, Story
-from wirecoder.training.facts import Corrected, Erased, Judged, Killed, Lapsed, Released, StoryFact, Text, Waiting
+from wirecoder.messages import Story
+from wirecoder.training.facts import Corrected, Erased, Killed, Lapsed, Released, StoryFact, Text, Waiting
 from wirecoder.training.standing import PATIENCE, Standing, precedence
+from wirecoder.training.verdict import as_judged
 
 Sightings = Mapping[Entry, Sighting]
 
@@ -96,11 +97,11 @@ class Case:
         versions = [*self.standing.versions, *texts]
         for fact in self.open:
             entry = self._judged_entry(fact)
-            judged = _judged(sightings[entry].assignment) if entry and entry in sightings else None
-            has_codes = self.standing.verdict.codes is not None
-            if entry and judged:
+            has_codes, is_undone = self.standing.verdict.codes is not None, fact.order in self.standing.undone
+            if entry and entry in sightings:
+                judged = as_judged(sightings[entry].assignment, self.standing.corrections)
                 yield Corrected(fact.story_id, fact.order, fact.correction, entry.version, judged)
-            elif self.killed or has_codes or (versions and not fact.correction.confirm):
+            elif self.killed or is_undone or has_codes or (versions and not fact.correction.confirm):
                 version = max((each.story.version for each in versions if each.story_id == fact.story_id), default=None)
                 yield Corrected(fact.story_id, fact.order, fact.correction, version, None)
             elif now >= fact.order[0] + PATIENCE:
@@ -128,10 +129,3 @@ def _text(entry: Entry, story: Story | None) -> Text:
 
 def _is_carried(fact: StoryFact) -> bool:
     return isinstance(fact, Text) and fact.carried
-
-
-def _judged(assignment: Assignment) -> Judged:
-    own, pinned, derived = (
-        [code.code for code in assignment.codes if code.by == by] for by in ("model", "editor", "derived")
-    )
-    return Judged(assignment.assignment_id, own, pinned, derived, assignment.review == "audit")

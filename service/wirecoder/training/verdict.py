@@ -7,8 +7,9 @@ from typing import TypeVar
 from msgspec import Struct
 
 from wirecoder.lessons import Pin
+from wirecoder.messages import Assignment
 from wirecoder.tally import Tally
-from wirecoder.training.facts import Corrected
+from wirecoder.training.facts import Corrected, Judged
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -33,18 +34,16 @@ class Verdict(Struct, gc=False):
 
 
 def verdict_of(imported: list[str] | None, corrections: Sequence[Corrected]) -> Verdict:
-    """Apply `corrections`, oldest first, each to the codes that its editor was looking at."""
+    """Apply `corrections`, oldest first, each to the codes that the story had and those of the assignment judged."""
     if not corrections:
         return Verdict(imported, imported is not None)
 
     codes = set(imported or ())
     whole = imported is not None
     pins: dict[str, Pin] = {}
-    looked_at = None
     for fact in corrections:
-        if fact.judged and fact.judged.assignment_id != looked_at:
-            looked_at = fact.judged.assignment_id
-            codes = _pinned({*fact.judged.own, *fact.judged.pinned}, pins.values())
+        if fact.judged:
+            codes = before_the_editor(codes, pins.values(), fact.judged)
             whole = True
         said = fact.correction
         settled = (codes | set(said.add)) - set(said.remove) if said.codes is None else set(said.codes)
@@ -55,9 +54,28 @@ def verdict_of(imported: list[str] | None, corrections: Sequence[Corrected]) -> 
     return Verdict(sorted(codes), whole, tuple(pins[code] for code in sorted(pins)), _score(corrections, codes))
 
 
-def _pinned(codes: set[str], pins: Iterable[Pin]) -> set[str]:
+def before_the_editor(codes: Iterable[str], pins: Iterable[Pin], judged: Judged) -> set[str]:
+    """What a confirmation would settle. An assignment can add to the codes that people gave, but takes none away."""
     wanted = {pin.code: pin.wanted for pin in pins}
-    return {code for code in (*codes, *wanted) if wanted.get(code, True)}
+    return {code for code in (*codes, *judged.own, *judged.pinned, *wanted) if wanted.get(code, True)}
+
+
+def as_judged(assignment: Assignment, corrections: Sequence[Corrected]) -> Judged:
+    """An assignment's codes, free of the pins of its own story's `corrections`, any of which may be undone.
+
+    A pin hides what the model thought of a code, so that code goes back to how it stood before it was first corrected.
+    """
+    stood: dict[str, bool] = {}
+    for fact in corrections:
+        said, shown = fact.correction, {*fact.judged.own, *fact.judged.pinned} if fact.judged else set()
+        for code in (*said.add, *said.remove) if said.codes is None else shown ^ set(said.codes):
+            stood.setdefault(code, code in shown)
+    own, pinned, derived = (
+        [code.code for code in assignment.codes if code.by == by] for by in ("model", "editor", "derived")
+    )
+    given = dict.fromkeys(pinned, True) | stood
+    others = sorted(code for code in given.keys() - own if given[code])
+    return Judged(assignment.assignment_id, own, others, derived, assignment.review == "audit")
 
 
 def _score(corrections: Sequence[Corrected], final: set[str]) -> Score | None:
