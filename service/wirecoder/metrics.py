@@ -5,25 +5,22 @@ Quality is worked out from stored corrections, so every replica reports the same
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from wirecoder import clock
 from wirecoder.codes import scheme_of
 from wirecoder.errors import WirecoderError
-from wirecoder.quality.audit import interval
+from wirecoder.learning.audit import WINDOW_DAYS, AuditResponse, intervals, response, window_start
 from wirecoder.recipe import ALL_SCHEMES
 from wirecoder.service import Service
 from wirecoder.tally import Tally, most_used
 from wirecoder.training import scoreboard
 from wirecoder.training.snapshot import Snapshot
 from wirecoder.training.verdict import Score, tallies_by
-
-WINDOW_DAYS = 7
 
 # Codes come from outside, so the labels made from them need a bound.
 MOST_SCHEMES = 20
@@ -67,12 +64,13 @@ class Readings(Collector):
             yield _gauge("model_age_seconds", "Time since the model was put to work.", time.time() - refitter.fitted_at)
 
     def _quality(self) -> Iterator[Metric]:
-        since = (clock.now() // clock.DAY - WINDOW_DAYS + 1) * clock.DAY
+        since = window_start()
         with self._service.replica.store.snapshot() as snapshot:
             state = self._service.replica.store_id, snapshot.position, since
             if self._feedback is None or self._feedback[0] != state:
                 self._feedback = state, Feedback(snapshot, since)
-        feedback = self._feedback[1]
+            feedback, keeper = self._feedback[1], self._service.keeper
+            answers = response(feedback.audits, keeper.ledger, snapshot) if keeper else None
 
         audited = tallies_by(feedback.audits, lambda _, code: scheme_of(code))
         samples = {"reviewed": _by_scheme(feedback.ever), "audit": _bounded(audited)}
@@ -90,31 +88,24 @@ class Readings(Collector):
         window = f"over the last {WINDOW_DAYS} days"
         recent = {(scheme,): each for scheme, each in _by_scheme(feedback.recent).items()}
         yield from _shares("window_", window, ("scheme",), recent)
-        busiest = {(code,): feedback.recent[code] for code in most_used(feedback.recent, MOST_CODES)}
+        named = {code: tally for code, tally in feedback.recent.items() if code != scoreboard.UNNAMED}
+        busiest = {(code,): named[code] for code in most_used(named, MOST_CODES)}
         yield from _shares("code_", f"of the most used codes {window}", ("code",), busiest)
 
         yield CounterMetricFamily("wirecoder_corrections", "Corrections in the store.", feedback.corrections)
         yield _gauge("waiting_corrections", "Corrections whose story has not come.", feedback.waiting)
-        yield from self._audit(feedback.audits, since)
+        yield from self._audit(feedback.audits, answers)
 
-    def _audit(self, audits: Sequence[Score], since: int) -> Iterator[Metric]:
+    def _audit(self, audits: Sequence[Score], answers: AuditResponse | None) -> Iterator[Metric]:
         yield _gauge("audit_stories", "Audit stories that an editor has judged.", len(audits))
-        rests: dict[str, Callable[[Score], list[str]]] = {
-            "precision": lambda score: score.wrong,
-            "recall": lambda score: score.missed,
-        }
-        for share, rest in rests.items():
-            bounds = interval([(len(score.right), len(rest(score))) for score in audits]) or ()
-            ends: dict[Labels, float] = dict(zip([("lower",), ("upper",)], bounds, strict=False))
+        for share, bounds in intervals(audits).items():
+            ends: dict[Labels, float] = dict(zip([("lower",), ("upper",)], bounds or (), strict=False))
             yield _gauges(f"audit_{share}_bound", f"The 95% interval of the audit's {share}.", ("bound",), ends)
-        if (keeper := self._service.keeper) and (marked := keeper.ledger.count_audited(since)):
-            answered = sum(score.at >= since for score in audits)
-            yield _gauge("audit_marked_stories", f"Stories marked for audit in the last {WINDOW_DAYS} days.", marked)
+        if answers and (marked := answers.marked):
             yield _gauge(
-                "audit_response_ratio",
-                "Audit stories judged in those days, over those marked.",
-                min(1, answered / marked),
+                "audit_marked_stories", f"Audit stories of the last {WINDOW_DAYS} days, judged or due.", marked
             )
+            yield _gauge("audit_response_ratio", "The share of those that are judged.", answers.answered / marked)
 
 
 class Feedback:

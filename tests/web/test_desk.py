@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from tests.newsroom import archive, eventually, story
+from tests.newsroom import archive, coded, eventually, story
 from wirecoder import clock
 from wirecoder.settings import Role
 from wirecoder.web.openapi import describe
@@ -29,6 +29,10 @@ async def call(room, path, body=None, status=200, **query):
 
 def ids(cards):
     return [card["id"] for card in cards]
+
+
+def codes(card):
+    return {code["code"]: code["by"] for code in card["codes"]}
 
 
 def test_the_openapi_file_is_current():
@@ -106,6 +110,7 @@ async def test_a_bad_request_gets_its_reason(newsroom):
         ("search", None, {"q": "x", "since": "yesterday"}),
         ("clusters", None, {"method": "magic"}),
         ("corrections", [{"story_id": "a"}], {}),
+        ("corrections", [{"story_id": "a", "add": ["  "]}], {}),
         ("undo", {"editor": "night-desk"}, {}),
     ]:
         assert (await call(newsroom, path, body, 400, **query))["reason"] == "invalid"
@@ -130,3 +135,99 @@ async def test_stories_and_corrections_can_be_posted(newsroom):
         async with newsroom.http.post(path, json=body) as response:
             assert (response.status, await response.json()) == (202, {"accepted": ["a"]})
     assert (await eventually(newsroom.stored))["a"].codes == ["x"]
+
+
+@pytest.mark.parametrize("undone_first", [True, False])
+async def test_undo_reaches_past_a_later_version(running, undone_first):
+    sent, more = story("a", "topic/oil", "place/south"), {"story_id": "a", "add": ["topic/x"]}
+    await running.code(sent)
+    await running.correct({"story_id": "a", "add": ["topic/junk"], "remove": ["place/south"], "correction_id": "slip"})
+    await running.code(sent | {"version": 2, "headline": "update"})
+    if not undone_first:
+        await running.correct(more)
+    await call(running, "undo", {"correction_id": "slip"})
+    assert codes(await call(running, "story", id="a")).keys() - {"topic/x"} == {"topic/oil", "place/south"}
+    if undone_first:
+        await running.correct(more)
+    assert running.stored()["a"].codes == ["place/south", "topic/oil", "topic/x"]
+
+
+async def test_a_near_copy_keeps_the_pin_that_it_was_confirmed_with(running):
+    sent = story("a", "topic/oil", "place/south")
+    await running.code(sent)
+    await running.correct({"story_id": "a", "add": ["topic/x"]})
+    await running.code(sent | {"id": "copy"})
+    await running.correct({"story_id": "copy", "confirm": True})
+    assert "topic/x" in running.stored()["copy"].codes
+
+
+async def test_a_new_version_loses_no_code_that_people_gave(running):
+    await running.import_stories([coded("a", "topic/oil", "place/north")])
+    await running.code(story("a", "topic/oil", "place/south", version=2))
+    shown = codes(await call(running, "story", id="a"))
+    assert shown == {"topic/oil": "model", "place/south": "model", "place/north": "archive"}
+    await running.correct({"story_id": "a", "add": ["topic/x"]})
+    assert running.stored()["a"].codes == sorted([*shown, "topic/x"])
+    total = (await call(running, "quality"))["total"]
+    assert (total["right"], total["wrong"], total["missed"]) == (2, 0, 2)
+
+    await running.code(story("a", "topic/cocoa", "place/north", version=3))
+    assert codes(await call(running, "story", id="a"))["place/south"] == "editor"
+    await running.correct({"story_id": "a", "codes": ["topic/cocoa"]})
+    assert list(codes(await call(running, "story", id="a"))) == running.stored()["a"].codes == ["topic/cocoa"]
+
+
+@pytest.mark.parametrize(("status", "state"), [("usable", "coded"), ("canceled", "killed")])
+async def test_a_held_story_counts_in_the_totals_and_names_no_code_unless_released(running, status, state):
+    async def figures():
+        async with running.http.get("/metrics") as response:
+            return await response.text(), json.dumps(await call(running, "quality"))
+
+    await running.code(story("h", "topic/oil", "place/south", status="withheld"))
+    await running.correct({"story_id": "h", "add": ["zenith/takeover"]})
+    assert not any("zenith" in each for each in await figures())
+    recall = await running.metric("wirecoder_recall", scheme="all", sample="reviewed")
+    assert recall == (await call(running, "quality"))["total"]["recall"] == 2 / 3
+
+    await running.code({"id": "h", "version": 2, "status": status})
+    await running.until_state("h", state)
+    assert ["zenith/takeover" in each for each in await figures()] == [status == "usable"] * 2
+
+
+async def test_a_held_story_stays_in_the_queue_once_judged_and_takes_no_place_in_the_history(running):
+    await running.code(story("open", "topic/oil"), story("h", "topic/oil", status="withheld"))
+    await running.correct({"story_id": "open", "confirm": True})
+    await running.correct(*({"story_id": "h", "add": [code]} for code in "xyz"))
+    assert [(card["id"], card["judged"]) for card in await call(running, "review")] == [("h", True)]
+    assert [event["correction"]["story_id"] for event in await call(running, "history", limit=1)] == ["open"]
+
+
+async def test_the_audit_is_answered_when_the_queue_is_empty(newsroom):
+    await newsroom.import_stories(archive())
+    await newsroom.start(audit_share=1)
+    oil = [story(each, "topic/oil") for each in ("replaced", "killed", "judged", "killed-first")]
+    await newsroom.code(*oil, story("cocoa", "topic/cocoa"), {"id": "textless"})
+    await newsroom.correct({"story_id": "judged", "confirm": True})
+    await newsroom.code(
+        *(story(f"{each}-2", "topic/oil", replaces=each) for each in ("replaced", "judged", "killed-first"))
+    )
+    await newsroom.code(*({"id": each, "status": "canceled"} for each in ("killed", "killed-first")))
+    await newsroom.until_state("killed-first-2", "killed")
+    await newsroom.until_state("judged", "replaced")
+    assert await newsroom.metric("wirecoder_audit_response_ratio") == 1 / 3
+
+    await newsroom.correct(*({"story_id": each, "confirm": True} for each in ids(await call(newsroom, "review"))))
+    assert await newsroom.metric("wirecoder_audit_response_ratio") == 1
+    whole, cocoa = await call(newsroom, "quality"), await call(newsroom, "quality", code="topic/cocoa")
+    assert whole["audit_response"] == {"answered": 3, "marked": 3}
+    assert [(each["stories"], each["audit_stories"]) for each in (whole, cocoa)] == [(3, 3), (1, 1)]
+    lower = await newsroom.metric("wirecoder_audit_recall_bound", bound="lower")
+    assert cocoa["audit_intervals"]["recall"][0] < whole["audit_intervals"]["recall"][0] == lower
+
+
+async def test_an_undone_correction_waits_no_longer(running):
+    await running.publish(running.topics.corrections, {"story_id": "never", "confirm": True, "correction_id": "c"})
+    await running.until(lambda store: store.count_waiting() == 1)
+    await call(running, "undo", {"correction_id": "c"})
+    await eventually(lambda: running.ask(lambda store: store.count_waiting() == 0), 20)
+    assert [event["correction"]["undone"] for event in await call(running, "history")] == [True]

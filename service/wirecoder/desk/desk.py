@@ -34,13 +34,16 @@ class Desk:
         return await asyncio.to_thread(answer)
 
     async def lines(self, ids: Collection[str]) -> dict[str, Line]:
-        return await self._lines(ids, await self._ledger())
+        return await self._lines(ids, await self.ledger())
 
     async def latest(
         self, where: str, wanted: Callable[[Entry, Line], bool], limit: int, *, unjudged: bool = False
     ) -> list[Line]:
-        """The newest stories that are `wanted`, found through ledger entries that meet the SQL condition `where`."""
-        ledger = await self._ledger()
+        """The newest stories that are `wanted`, found through ledger entries that meet the SQL condition `where`.
+
+        `unjudged` leaves out those that have been judged, unless they are held.
+        """
+        ledger = await self.ledger()
         query = f"SELECT at, rowid, * FROM entries WHERE ({where}) AND (at, rowid) < (?, ?) ORDER BY 1 DESC, 2 DESC"
         found: dict[str, Line] = {}
         place: Sequence[int] | None = (2**62, 0)
@@ -50,16 +53,15 @@ class Desk:
                 rows = session.run(f"{query} LIMIT {_ENTRIES_AT_ONCE}", place or ()).fetchall()
             entries = [Entry(*row[2:]) for row in rows]
             # Tracing is slow beside this, and an editor who keeps up leaves a long run of judged stories.
-            judged = "SELECT story_id, 1 FROM corrections WHERE NOT undone AND story_id IN ({})"
-            done = dict(snapshot.session.among(judged, {entry.story_id for entry in entries})) if unjudged else {}
+            done = snapshot.judged({entry.story_id for entry in entries}) if unjudged else set()
             following = rows[-1][:2] if len(rows) == _ENTRIES_AT_ONCE else None
-            return [entry for entry in entries if entry.story_id not in done], following
+            return [entry for entry in entries if entry.held or entry.story_id not in done], following
 
         while place and len(found) < limit:
             entries, place = await self.ask(next_entries)
             lines = await self._lines({entry.story_id for entry in entries}, ledger)
             for entry in entries:
-                if wanted(entry, line := lines[entry.story_id]) and not (unjudged and line.judged):
+                if wanted(entry, line := lines[entry.story_id]) and not (unjudged and line.judged and not line.hold):
                     found.setdefault(min(line.ids), line)
         return list(found.values())[:limit]
 
@@ -89,7 +91,7 @@ class Desk:
         texts = {story_id: line.standing.text for story_id, line in lines.items() if line.public}
         return {story_id: title_of(text.story) for story_id, text in texts.items() if text}
 
-    async def _ledger(self) -> Ledger:
+    async def ledger(self) -> Ledger:
         """Once it has every assignment published so far. A ledger that is behind might lack a kill."""
         if (keeper := self.service.keeper) is None:
             raise Unavailable(f"not ready: {self.service.not_ready}")

@@ -2,13 +2,15 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from msgspec import Struct
 
 from wirecoder.desk.cards import title_of
 from wirecoder.desk.desk import Desk
-from wirecoder.training.facts import Undone
+from wirecoder.training.facts import Filed, Undone
 from wirecoder.training.history import Remark
+from wirecoder.training.snapshot import Snapshot
 
 _FOLLOW_SECONDS = 5
 
@@ -23,7 +25,16 @@ class Event(Struct):
 
 async def events(desk: Desk, editor: str | None, since: int, limit: int) -> list[Event]:
     """Newest first, less those of held stories."""
-    found = await desk.ask(lambda snapshot: snapshot.history(editor=editor, since=since, limit=limit))
+    reach = limit
+    while True:
+        found = await desk.ask(partial(Snapshot.history, editor=editor, since=since, limit=reach))
+        shown = await _shown(desk, found)
+        if len(shown) >= limit or len(found) < reach:
+            return shown[:limit]
+        reach *= 2
+
+
+async def _shown(desk: Desk, found: list[tuple[Filed, bool]]) -> list[Event]:
     lines = await desk.lines({fact.story_id for fact, _ in found})
     shown = []
     for fact, undone in found:

@@ -38,6 +38,10 @@ async def story(desk: Desk, story_id: str) -> Card:
     return _found(await desk.card(line) if line.public else None, story_id)
 
 
+async def gone(desk: Desk, ids: list[str]) -> list[str]:
+    return [story_id for story_id, line in (await desk.lines(ids)).items() if not line.public]
+
+
 async def queue(desk: Desk, limit: int) -> list[Card]:
     lines = await desk.latest(_FOR_REVIEW, lambda _, line: _awaits_review(line), limit, unjudged=True)
     return [_blind(card) for card in await desk.cards(lines) if card]
@@ -105,7 +109,7 @@ def _is_current(entry: Entry, line: Line) -> bool:
 
 
 def _awaits_review(line: Line) -> bool:
-    """A held story is there however sure the model was, since it can be seen nowhere else."""
+    """A held story is there however sure the model was, and even once judged, since it can be seen nowhere else."""
     return not line.killed and line.coded is not None and bool(line.hold or line.coded.review)
 
 

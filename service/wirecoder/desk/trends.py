@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-import msgspec
 from msgspec import Struct
 
 from wirecoder import clock
 from wirecoder.codes import scheme_of
+from wirecoder.learning.audit import AuditResponse, Interval, intervals, response
+from wirecoder.learning.ledger import Ledger
 from wirecoder.tally import Tally, most_used
+from wirecoder.training import scoreboard
 from wirecoder.training.snapshot import Snapshot
 from wirecoder.training.verdict import Score, tallies_by
 
@@ -37,44 +39,53 @@ class Step(Struct):
 
 
 class Trend(Struct):
-    """`total`, `audit` and `steps` are for the scheme or code asked for. The tables have the most used first."""
+    """All but the tables and `audit_response` is for the scheme or code asked for. The most used lead the tables.
+
+    `stories` and `total` are of all feedback, which reads low. The audit's are of the random sample alone.
+    """
 
     stories: int
     total: Figures
+    audit_stories: int
     audit: Figures
+    audit_intervals: dict[str, Interval | None]
+    audit_response: AuditResponse
     step_seconds: int
     steps: list[Step]
     schemes: dict[str, Figures]
     codes: dict[str, Figures]
 
 
-def scores_since(snapshot: Snapshot, since: int) -> list[Score]:
-    """Less those of held stories, whose codes might give them away."""
-    rows = snapshot.session.run("SELECT score FROM scores JOIN stories ON id = story_id WHERE state != 'held'")
-    decode = msgspec.msgpack.Decoder(Score).decode
-    return [score for (stored,) in rows if (score := decode(stored)).at >= since]
-
-
-def trend(scores: Sequence[Score], scheme: str | None, code: str | None) -> Trend:
+def trend(snapshot: Snapshot, ledger: Ledger, since: int, scheme: str | None, code: str | None) -> Trend:
     def in_scheme(each: str) -> bool:
         return scheme in (None, scheme_of(each))
 
     def chosen(each: str) -> bool:
         return in_scheme(each) and code in (None, each)
 
+    scores = scoreboard.scores(snapshot.session, since)
+    concerned = [score for score in scores if not (scheme or code) or any(map(chosen, _codes(score)))]
+    audits = [score for score in concerned if score.audit]
     times = [score.at for score in scores] or [0]
     step = next((step for step in _STEPS if max(times) - min(times) <= step * _MOST_STEPS), _STEPS[-1])
     samples = tallies_by(scores, lambda score, each: score.audit if chosen(each) else None)
     steps = tallies_by(scores, lambda score, each: score.at // step * step if chosen(each) else None)
     return Trend(
-        len(scores),
+        len(concerned),
         Figures.of(samples[True] + samples[False]),
+        len(audits),
         Figures.of(samples[True]),
+        intervals(audits, chosen),
+        response(scoreboard.audit_scores(snapshot.session), ledger, snapshot),
         step // 1000,
         [Step(clock.moment(start), Figures.of(steps[start])) for start in sorted(steps)],
         _table(tallies_by(scores, lambda _, each: scheme_of(each))),
-        _table(tallies_by(scores, lambda _, each: each if in_scheme(each) else None)),
+        _table(tallies_by(scores, lambda _, each: each if in_scheme(each) and each != scoreboard.UNNAMED else None)),
     )
+
+
+def _codes(score: Score) -> Sequence[str]:
+    return *score.right, *score.wrong, *score.missed
 
 
 def _table(tallies: dict[str, Tally]) -> dict[str, Figures]:

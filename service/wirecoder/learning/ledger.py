@@ -113,10 +113,18 @@ class Ledger:
             rows += session.among("SELECT * FROM entries WHERE replaces IN ({})", ids)
         return {Entry(*row) for row in rows}
 
-    def count_audited(self, since: int) -> int:
+    def audited(self, since: int) -> set[str]:
+        """The stories drawn for audit that have text, and that no kill or other story has taken the place of."""
         with self.database.reading() as session:
-            query = "SELECT count(DISTINCT story_id) FROM entries WHERE review = 'audit' AND at >= ?"
-            return int(session.value(query, since))
+            rows = session.run(
+                """SELECT story_id FROM entries AS drawn WHERE review = 'audit' AND at >= ? AND has_text
+                   AND NOT EXISTS (SELECT 1 FROM entries WHERE story_id = drawn.story_id AND withdrawn)
+                   AND NOT EXISTS (
+                       SELECT 1 FROM entries WHERE replaces = drawn.story_id AND replaces != story_id AND has_text
+                   )""",
+                (since,),
+            )
+            return {story_id for (story_id,) in rows}
 
     def positions(self) -> dict[int, int]:
         """How far the assignments have been read and acted on."""

@@ -23,6 +23,9 @@ CREATE TABLE tallies (
 ) WITHOUT ROWID
 """
 
+UNNAMED = "other/"
+"""Stands for each code of a story that is held or killed. It counts in the totals, and its name gives nothing away."""
+
 _decode = msgspec.msgpack.Decoder(Score).decode
 
 
@@ -31,7 +34,7 @@ def record(session: Session, standings: Collection[Standing]) -> None:
     old = [
         _decode(row[0]) for row in session.among("DELETE FROM scores WHERE story_id IN ({}) RETURNING score", every_id)
     ]
-    new = {standing.id: standing.verdict.score for standing in standings if standing.verdict.score}
+    new = {standing.id: score for standing in standings if (score := _public_score(standing))}
     session.write(
         "INSERT INTO scores VALUES {}",
         ((story_id, score.audit, msgspec.msgpack.encode(score)) for story_id, score in new.items()),
@@ -41,6 +44,13 @@ def record(session: Session, standings: Collection[Standing]) -> None:
            hits = hits + excluded.hits, wrong = wrong + excluded.wrong, missed = missed + excluded.missed""",
         _differences(old, new.values()),
     )
+
+
+def _public_score(standing: Standing) -> Score | None:
+    score = standing.verdict.score
+    if score is None or standing.state not in ("held", "killed"):
+        return score
+    return Score(score.at, score.audit, *([UNNAMED] * len(codes) for codes in (score.right, score.wrong, score.missed)))
 
 
 def _differences(old: Iterable[Score], new: Iterable[Score]) -> list[tuple[object, ...]]:
@@ -60,6 +70,10 @@ def by_code(session: Session, since: int = 0) -> dict[str, Tally]:
         (since // clock.DAY,),
     )
     return {code: Tally(*counts) for code, *counts in rows if any(counts)}
+
+
+def scores(session: Session, since: int) -> list[Score]:
+    return [score for (stored,) in session.run("SELECT score FROM scores") if (score := _decode(stored)).at >= since]
 
 
 def audit_scores(session: Session) -> list[Score]:

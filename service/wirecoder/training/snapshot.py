@@ -76,6 +76,12 @@ class Snapshot:
         doubtful = [story_id for story_id, state in self.states(ids).items() if state in ("killed", "replaced")]
         return {each for standing in self.standings(doubtful) if standing.state == "killed" for each in standing.ids}
 
+    def judged(self, ids: Collection[str]) -> set[str]:
+        """Those ids that have a correction in force, or are the newest of a line that has been scored."""
+        rows = self.session.among("SELECT story_id FROM corrections WHERE NOT undone AND story_id IN ({})", ids)
+        rows += self.session.among("SELECT story_id FROM scores WHERE story_id IN ({})", ids)
+        return {story_id for (story_id,) in rows}
+
     def values(self, keys: Iterable[str]) -> dict[str, bytes]:
         return dict(self.session.among("SELECT key, value FROM facts WHERE key IN ({})", keys))
 

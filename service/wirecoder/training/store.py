@@ -18,7 +18,7 @@ from wirecoder.training.standing import Standing
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2
 
 _SCHEMA = f"""
 CREATE TABLE place (position INTEGER NOT NULL, last_import INTEGER NOT NULL);

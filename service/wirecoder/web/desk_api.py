@@ -4,7 +4,7 @@ import asyncio
 from datetime import UTC, date, datetime
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, msgpack
 
 from wirecoder import clock, limits
 from wirecoder.desk import history, stories, trends
@@ -12,7 +12,7 @@ from wirecoder.desk.cards import Card, card_of
 from wirecoder.desk.desk import Desk
 from wirecoder.desk.suggestions import Suggestion, suggest
 from wirecoder.discover import ClusterMethod
-from wirecoder.learning.intake import accept
+from wirecoder.learning.intake import accept_message
 from wirecoder.messages import Code, Correction, Story, StoryId
 from wirecoder.search import Filter, as_query
 from wirecoder.web.api import Accepted, publish_corrections
@@ -99,9 +99,15 @@ async def story(desk: Desk, asked: OneStory) -> Card:
     return await stories.story(desk, asked.id)
 
 
+@routes.post("/v1/desk/gone")
+async def gone(desk: Desk, asked: Annotated[list[StoryId], Meta(max_length=stories.RECENT)]) -> list[str]:
+    """Which of these stories are now held or killed, so that a page that shows them can stop."""
+    return await stories.gone(desk, asked)
+
+
 @routes.get("/v1/desk/review")
 async def review_queue(desk: Desk, asked: Newest) -> list[Card]:
-    """Unsure, audit and held stories that nobody has judged, newest first and without confidences."""
+    """Held stories, and unsure and audit ones that nobody has judged, newest first and without confidences."""
     return await stories.queue(desk, asked.limit)
 
 
@@ -117,7 +123,7 @@ async def send_corrections(desk: Desk, asked: Annotated[list[Correction], Meta(m
 
     def checked() -> list[Correction]:
         vocabulary = desk.service.replica.vocabulary()
-        return [accept(correction, vocabulary) for correction in asked]
+        return [accept_message(msgpack.encode(correction), vocabulary) for correction in asked]
 
     return await publish_corrections(desk.service, await asyncio.to_thread(checked))
 
@@ -147,6 +153,12 @@ async def search(desk: Desk, asked: Search) -> list[Card]:
     return await stories.ranked(desk, as_query(asked.q), wanted, asked.limit)
 
 
+@routes.post("/v1/desk/search")
+async def search_by_post(desk: Desk, asked: Search) -> list[Card]:
+    """The same search, for words that are too many for an address."""
+    return await search(desk, asked)
+
+
 @routes.get("/v1/desk/clusters")
 async def clusters(desk: Desk, asked: Clustering) -> list[stories.Group]:
     """Groups among the recent unsure stories, the largest first."""
@@ -156,8 +168,8 @@ async def clusters(desk: Desk, asked: Clustering) -> list[stories.Group]:
 @routes.get("/v1/desk/quality")
 async def quality(desk: Desk, asked: Scope) -> trends.Trend:
     """Precision and recall over time, by scheme and by code."""
-    since = _time(asked.since)
-    return await desk.ask(lambda store: trends.trend(trends.scores_since(store, since), asked.scheme, asked.code))
+    ledger = await desk.ledger()
+    return await desk.ask(lambda store: trends.trend(store, ledger, _time(asked.since), asked.scheme, asked.code))
 
 
 @routes.get("/v1/desk/history")

@@ -32,7 +32,10 @@ def describe() -> Json:
         "info": {"title": "wirecoder", "version": version("wirecoder")},
         "security": [{}, {"bearer": []}, {"basic": []}],
         "paths": {
-            **{each.path: {each.method.lower(): _operation(each)} for each in endpoints},
+            **{
+                path: {each.method.lower(): _operation(each) for each in endpoints if each.path == path}
+                for path in (each.path for each in endpoints)
+            },
             **{
                 path: {"get": {"operationId": path[1:], "summary": summary, "security": [], "responses": responses}}
                 for path, (summary, responses) in probes.items()
