@@ -9,10 +9,15 @@ async function call(path, options) {
   return answer;
 }
 
-export const get = (path, query = {}) =>
-  call(`${path}?${new URLSearchParams(Object.entries(query).filter(([, value]) => value))}`);
+/** Without the fields that were left empty. */
+export const filled = (fields) => Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
+
+export const get = (path, query = {}) => call(`${path}?${new URLSearchParams(filled(query))}`);
 
 export const post = (path, body) => call(path, { method: "POST", body: JSON.stringify(body) });
+
+/** Those of these stories that have been held or killed since they were shown. */
+export const gone = async (ids) => (ids.length ? post("gone", [...new Set(ids)].slice(0, 1000)) : []);
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { fill, h } from "./dom.js";
 
-export function completion(choose, leave) {
+export function completion(choose, leave, typed) {
   const list = h("ul", { id: "suggestions", role: "listbox", "aria-label": "Codes" });
   const input = h("input", {
     role: "combobox",
@@ -13,7 +13,7 @@ export function completion(choose, leave) {
     "aria-label": "Add a code",
     "aria-controls": list.id,
     "aria-expanded": "false",
-    oninput: () => (asking = ask(input.value.trim())),
+    oninput: () => ((asking = ask(input.value.trim())), typed()),
     onblur: () => show([]),
     onkeydown,
   });
@@ -34,16 +34,28 @@ export function completion(choose, leave) {
     list.children[active]?.scrollIntoView({ block: "nearest" });
   }
 
-  async function ask(typed) {
-    const known = typed ? await get("codes", { q: typed }) : [];
-    const own = typed && !known.some((offer) => offer.code === typed) ? [{ code: typed, isNew: true }] : [];
-    if (typed === input.value.trim()) show([...known, ...own]);
+  async function ask(text) {
+    const known = text ? await get("codes", { q: text }) : [];
+    const own = text && !known.some((offer) => offer.code === text) ? [{ code: text, isNew: true }] : [];
+    if (text === input.value.trim()) show([...known, ...own]);
+  }
+
+  /** Takes what is left in the box, as Enter would. False if that gave another code than the one typed. */
+  async function finish() {
+    const text = input.value.trim();
+    if (!text) return true;
+    await ask(text);
+    const [offer] = offers;
+    take(offer);
+    return offer?.code === text;
   }
 
   function take(offer) {
     input.value = "";
+    show([]);
     leave();
     if (offer) choose(offer);
+    else typed();
   }
 
   async function onkeydown(event) {
@@ -59,5 +71,5 @@ export function completion(choose, leave) {
     } else if (event.key === "Escape") take(null);
   }
 
-  return { input, element: h("div", { class: "completion" }, input, list) };
+  return { input, finish, element: h("div", { class: "completion" }, input, list) };
 }

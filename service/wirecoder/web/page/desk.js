@@ -20,17 +20,15 @@ const trouble = document.getElementById("trouble");
 const showKeys = () => document.getElementById("keys").showModal();
 let view;
 let previousKey;
-let mustRetry = false;
+let failed;
 
+/** Work that fails is tried again in place of the poll, so its error shows for as long as it is true. */
 async function attempt(work) {
-  try {
-    await work();
-    mustRetry = false;
-    fill(trouble);
-  } catch (error) {
-    mustRetry = !(error.status < 500);
-    fill(trouble, error.message);
-  }
+  const asker = view;
+  const error = await work().then(() => null, (error) => error);
+  if (asker !== view) return;
+  failed = error && work;
+  fill(trouble, error?.message);
 }
 
 async function show() {
@@ -41,6 +39,7 @@ async function show() {
     if (link.hash === `#${name}`) document.title = `${link.textContent} · wirecoder`;
   }
   const shown = (view = VIEWS.get(name)(Object.fromEntries(new URLSearchParams(query))));
+  failed = null;
   fill(main, shown.element);
   if (shown.focus) shown.focus();
   else main.focus();
@@ -72,7 +71,7 @@ show();
 
 while (true) {
   await pause(POLL_MILLISECONDS);
-  const work = mustRetry ? view.refresh : view.poll;
+  const work = failed ?? view.poll;
   // A request that has been overtaken never answers, so it is not waited for long.
   if (work && !document.hidden) await Promise.race([attempt(work), pause(5 * POLL_MILLISECONDS)]);
 }

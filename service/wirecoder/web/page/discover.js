@@ -1,4 +1,4 @@
-import { get, onlyLatest } from "./api.js";
+import { get, gone, onlyLatest } from "./api.js";
 import { choice, count, empty, field, fill, form, h } from "./dom.js";
 import { about, newId, send } from "./editor.js";
 import { chips, titleOf } from "./story.js";
@@ -35,16 +35,18 @@ function group({ terms, stories }) {
 export function discover() {
   const groups = h("div", { class: "groups" }, h("p", { class: "soft" }, "Grouping…"));
   const latest = onlyLatest();
+  let shown = [];
   const tools = form({ class: "tools", onchange: refresh }, refresh,
     field("Groups", h("input", { name: "clusters", type: "number", min: 1, max: 1000, placeholder: "Auto" })),
     field("Method", choice({ name: "method" }, METHODS)));
 
   async function refresh() {
     const found = await latest(get("clusters", Object.fromEntries(new FormData(tools))));
+    shown = found.flatMap(({ stories }) => stories.map((card) => card.id));
     fill(groups, found.length ? found.map(group) : empty("No new subject in sight", "Groups appear when several unsure stories share their words."));
   }
 
   const advice = "Recent stories that the service was unsure of, by subject. A ticked story gets the new code and keeps those shown.";
   const element = h("div", { class: "page" }, h("h1", {}, "Discover"), h("p", { class: "soft" }, advice), tools, groups);
-  return { element, refresh, undone: refresh };
+  return { element, refresh, poll: async () => (await gone(shown)).length && refresh(), undone: refresh };
 }

@@ -1,4 +1,4 @@
-import { get, onlyLatest, post } from "./api.js";
+import { get, gone, onlyLatest, post } from "./api.js";
 import { count, empty, field, fill, form, h, notify, time } from "./dom.js";
 
 const LIMIT = 200;
@@ -18,6 +18,7 @@ export function history() {
   const undoAll = h("button", { type: "button", title: "Give an editor and a time first", onclick: undoAsked }, "Undo all of these");
   const content = h("div");
   const latest = onlyLatest();
+  let headlined = [];
   const asked = () => ({ editor: editor.value.trim(), since: since.value && new Date(since.value).toISOString() });
 
   async function undo(which) {
@@ -42,11 +43,15 @@ export function history() {
   async function refresh() {
     undoAll.disabled = !(asked().editor && asked().since);
     const events = await latest(get("history", { ...asked(), limit: LIMIT }));
+    headlined = events.filter((event) => event.headline).map((event) => event.correction.story_id);
     fill(content,
       events.length ? h("ol", { class: "events" }, events.map(row)) : empty("No corrections", "What editors confirm and correct is listed here."),
       events.length === LIMIT && h("p", { class: "soft" }, `These are the newest ${LIMIT}.`));
   }
 
+  /** Redraws only to hide a story: a new row would move the Undo buttons under the editor's hand. */
+  const poll = async () => (await gone(headlined)).length && refresh();
+
   const tools = form({ class: "tools", oninput: refresh }, refresh, field("Editor", editor), field("Since", since), undoAll);
-  return { element: h("div", { class: "page" }, h("h1", {}, "History"), tools, content), refresh, undone: refresh };
+  return { element: h("div", { class: "page" }, h("h1", {}, "History"), tools, content), refresh, poll, undone: refresh };
 }

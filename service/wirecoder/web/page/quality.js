@@ -40,6 +40,30 @@ function table(title, rows, chosen, choose) {
   return h("div", { class: "scrolls" }, h("table", { class: "numbers" }, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, Object.entries(rows).map(row))));
 }
 
+function sample(title, stories, figures, note, intervals = {}) {
+  const figure = (share) =>
+    h("div", { class: share },
+      h("b", {}, percent(figures[share])),
+      h("span", { class: "key" }, share),
+      intervals[share] && h("p", { class: "soft" }, `95% interval: ${intervals[share].map(percent).join(" to ")}`));
+  const counts = ["right", "wrong", "missed"].map((outcome) => `${figures[outcome].toLocaleString()} ${outcome}`);
+  return h("section", { "aria-label": title },
+    h("h3", {}, title),
+    h("div", { class: "headline-figures" }, SHARES.map(figure)),
+    h("p", {}, `${count(stories, "judged story", "judged stories")}. Codes: ${counts.join(", ")}.`),
+    h("p", { class: "soft" }, note));
+}
+
+function samples(trend) {
+  const { answered, marked } = trend.audit_response;
+  const response = marked
+    ? `In the last 7 days editors answered ${answered.toLocaleString()} of the ${marked.toLocaleString()} drawn (${percent(answered / marked)}).`
+    : "None was drawn in the last 7 days.";
+  return h("div", { class: "samples" },
+    sample("Random audit", trend.audit_stories, trend.audit, `The true figure, if every story drawn is answered. ${response}`, trend.audit_intervals),
+    sample("All feedback", trend.stories, trend.total, "Reads low, since editors mostly report mistakes. The chart and the tables are of all feedback."));
+}
+
 export function quality() {
   const [content, period] = [h("div"), choice({ onchange: () => refresh() }, PERIODS)];
   const latest = onlyLatest();
@@ -54,21 +78,16 @@ export function quality() {
   async function refresh() {
     const since = Number(period.value) ? new Date(Date.now() - period.value).toISOString() : "";
     const trend = await latest(get("quality", { ...scope, since }));
-    if (!trend.stories) return fill(content, empty("Nothing judged in this period", "Confirm or correct some stories, and the figures appear here."));
-    const figure = (share, meaning) =>
-      h("div", { class: share },
-        h("b", {}, percent(trend.total[share])),
-        h("span", { class: "key" }, share),
-        h("p", { class: "soft" }, `${meaning}. On the random audit alone: ${percent(trend.audit[share])}`));
+    if (!trend.stories && !scope.scheme && !scope.code) return fill(content, empty("Nothing judged in this period", "Confirm or correct some stories, and the figures appear here."));
     fill(content,
-      h("h2", { tabindex: "-1" }, scope.code ?? scope.scheme ?? "All codes", h("span", { class: "soft" }, `over ${count(trend.stories, "judged story", "judged stories")}`)),
-      h("div", { class: "headline-figures" }, figure("precision", "Codes given that were right"), figure("recall", "Right codes that were given")),
+      h("h2", { tabindex: "-1" }, scope.code ?? scope.scheme ?? "All codes"),
+      samples(trend),
       trend.steps.length > 0 && chart(trend, content.clientWidth),
       table("Scheme", trend.schemes, scope.scheme, (scheme) => narrow({ scheme, code: null })),
       table("Code", trend.codes, scope.code, (code) => narrow({ code })));
   }
 
-  const advice = "The service's own codes against the editors' final word. Choose a scheme or a code to see it over time.";
+  const advice = "Precision is the share of the service's own codes that editors kept, and recall the share of their final codes that it gave. Choose a scheme or a code to see it over time.";
   const tools = h("div", { class: "tools" }, field("Period", period));
   return { element: h("div", { class: "page" }, h("h1", {}, "Quality"), h("p", { class: "soft" }, advice), tools, content), refresh };
 }

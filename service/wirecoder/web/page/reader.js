@@ -1,16 +1,17 @@
 // A list of stories beside the one that is open: the frame of the wire, the review queue and search.
 
-import { get, onlyLatest } from "./api.js";
+import { get, gone, onlyLatest } from "./api.js";
 import { empty, fill, h, percent, time } from "./dom.js";
-import { sheet } from "./sheet.js";
+import { drafts, sheet } from "./sheet.js";
 import { chips, holdMark, titleOf } from "./story.js";
 
 const PAGE = 50;
 const MOST = 500;
 
 /**
- * `load(limit)` gives the list, and `storyPath` is the endpoint for one story. In a `queue`, a judged story leaves and
- * the next one opens. An editor is never moved to another story otherwise, lest Enter confirm the wrong one.
+ * `load(limit)` gives the list, and `storyPath` is the endpoint for one story. In a `queue`, a judged story leaves,
+ * unless it is held, and the next one opens. An editor is never moved to another story otherwise, lest Enter confirm
+ * the wrong one.
  */
 export function reader({ title, load, storyPath = "story", nothing, queue = false, first = null }) {
   const list = h("ul", { role: "listbox", tabindex: "0", "aria-label": title });
@@ -23,21 +24,23 @@ export function reader({ title, load, storyPath = "story", nothing, queue = fals
   const rest = () => list.focus({ preventScroll: true });
   // The store hears of a correction a moment after it is accepted, and until then the queue still has the story.
   const judged = new Set();
+  const isDue = (card) => !(queue && card.judged);
   let [cards, limit, chosen, open, drawn] = [[], PAGE, first, null, null];
 
   function row(card, place) {
     const attributes = { id: `story-${place}`, role: "option", "aria-selected": String(card.id === chosen) };
     const likeness = card.similarity !== null && h("span", {}, `${percent(card.similarity)} alike`);
+    const unsaved = drafts.has(card.id) && h("strong", { class: "unsaved" }, "Unsaved changes");
     return h("li", { ...attributes, onclick: () => (element.classList.add("reading"), choose(card.id)) },
-      h("span", { class: "dateline" }, holdMark(card), likeness, time(card.at), card.judged && h("span", {}, "✓ judged")),
+      h("span", { class: "dateline" }, holdMark(card), likeness, time(card.at), card.judged && h("span", {}, "✓ judged"), unsaved),
       h("b", { dir: "auto" }, titleOf(card)),
       chips(card));
   }
 
   function draw() {
-    if (drawn === (drawn = JSON.stringify([cards, chosen]))) return;
+    if (drawn === (drawn = JSON.stringify([cards, chosen, [...drafts.keys()]]))) return;
     fill(list, cards.map(row));
-    fill(heading, title, queue && h("span", { class: "soft" }, `${cards.length}${more.hidden ? "" : "+"} waiting`));
+    fill(heading, title, queue && h("span", { class: "soft" }, `${cards.filter(isDue).length}${more.hidden ? "" : "+"} waiting`));
     list.setAttribute("aria-activedescendant", list.querySelector("[aria-selected=true]")?.id ?? "");
     element.classList.toggle("bare", !cards.length && !chosen);
   }
@@ -48,10 +51,11 @@ export function reader({ title, load, storyPath = "story", nothing, queue = fals
     }));
     if (!card) {
       open = null;
+      drafts.delete(chosen);
       fill(pane, empty("This story is no longer here", "Choose another from the list, or press j."));
       if (!cards.length) choose(null);
     } else if (open) open.update(card);
-    else fill(pane, (open = sheet(card, saved, rest)).element);
+    else fill(pane, (open = sheet(card, { saved, changed: draw, rest })).element);
   }
 
   function choose(id) {
@@ -70,9 +74,10 @@ export function reader({ title, load, storyPath = "story", nothing, queue = fals
 
   function saved(card) {
     const place = cards.findIndex((each) => each.id === card.id);
-    if (queue) judged.add(card.id);
-    cards = cards.flatMap((each) => (each.id !== card.id ? each : queue ? [] : { ...card, similarity: each.similarity }));
-    if (queue && chosen === card.id) choose((cards[place] ?? cards[0])?.id);
+    const leaves = queue && !card.hold;
+    if (leaves) judged.add(card.id);
+    cards = cards.flatMap((each) => (each.id !== card.id ? each : leaves ? [] : { ...card, similarity: each.similarity }));
+    if (queue && chosen === card.id) choose([...cards.slice(place), ...cards].find(isDue)?.id);
     draw();
   }
 
@@ -82,7 +87,15 @@ export function reader({ title, load, storyPath = "story", nothing, queue = fals
     for (const id of judged) if (!found.some((card) => card.id === id)) judged.delete(id);
     cards = found.filter((card) => !judged.has(card.id));
     draw();
-    await (chosen ? read() : choose(cards[0]?.id));
+    await (chosen ? read() : choose(cards.find(isDue)?.id));
+  }
+
+  /** For a list that is too dear to load again at every poll. */
+  async function recheck() {
+    const ids = await gone(cards.map((card) => card.id));
+    cards = cards.filter((card) => !ids.includes(card.id));
+    draw();
+    if (chosen) await read();
   }
 
   function undone(ids) {
@@ -93,5 +106,5 @@ export function reader({ title, load, storyPath = "story", nothing, queue = fals
 
   const moves = { j: () => move(1), ArrowDown: () => move(1), k: () => move(-1), ArrowUp: () => move(-1) };
   element.classList.toggle("reading", queue || Boolean(first));
-  return { element, refresh, undone, focus: rest, recheck: () => chosen && read(), keys: () => ({ ...moves, ...open?.keys }) };
+  return { element, refresh, undone, focus: rest, recheck, keys: () => ({ ...moves, ...open?.keys }) };
 }

@@ -1,4 +1,4 @@
-import { get } from "./api.js";
+import { filled, post } from "./api.js";
 import { empty, field, form, h } from "./dom.js";
 import { reader } from "./reader.js";
 
@@ -17,7 +17,7 @@ export function search({ open, ...asked }) {
   const nothing = isAsked
     ? empty("No story matches", "Try other words, or fewer filters.")
     : empty("Search the archive and the wire", "Type a few words, or paste a whole story.");
-  const load = async (limit) => (isAsked ? get("search", { ...asked, limit }) : []);
+  const load = async (limit) => (isAsked ? post("search", filled({ ...asked, code: asked.code && [asked.code], limit })) : []);
   const view = reader({ title: "Results", load, nothing, first: open });
   const focus = isAsked ? view.focus : () => words.focus();
   return { ...view, element: [tools, view.element], poll: view.recheck, focus };

@@ -3,15 +3,23 @@
 import { completion } from "./completion.js";
 import { fill, h } from "./dom.js";
 import { about, newId, send } from "./editor.js";
-import { codeList, storyText, titleOf } from "./story.js";
+import { chips, codeList, storyText, titleOf } from "./story.js";
 
-/** `saved` is called once a correction is durable, and `rest` takes the focus back when a control is done with it. */
-export function sheet(card, saved, rest) {
-  const [text, list] = [h("article", { class: "story" }), h("div")];
+/** Unsaved changes by story id, which wait while the editor looks at something else. */
+export const drafts = new Map();
+
+addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
+
+/**
+ * `saved` is called once a correction is durable, and `changed` when the draft may have. `rest` takes the focus back
+ * when a control is done with it.
+ */
+export function sheet(card, { saved, changed, rest }) {
+  const [text, list, summary] = [h("article", { class: "story" }), h("div"), h("div", { class: "summary" })];
   const button = h("button", { class: "main", onclick: save });
-  const adder = completion(add, rest);
-  const added = new Map();
-  const removed = new Set();
+  const adder = completion(add, rest, keepDraft);
+  const { added = new Map(), removed = new Set(), typed = "" } = drafts.get(card.id) ?? {};
+  adder.input.value = typed;
   let correctionId;
 
   const codes = () =>
@@ -31,8 +39,17 @@ export function sheet(card, saved, rest) {
     };
     fill(text, storyText(card, codes()));
     fill(list, codeList(card, codes(), control));
-    fill(button, added.size || removed.size ? "Save changes" : "Confirm", h("kbd", {}, "Enter"));
+    fill(summary, chips({ codes: codes().filter((code) => !code.removed) }));
     Object.assign(more, { hidden: !moreLike(), href: moreLike() || "#" });
+    keepDraft();
+  }
+
+  function keepDraft() {
+    const typed = adder.input.value.trim();
+    if (added.size || removed.size || typed) drafts.set(card.id, { added, removed, typed });
+    else drafts.delete(card.id);
+    fill(button, drafts.has(card.id) ? "Save changes" : "Confirm", h("kbd", {}, "Enter"));
+    changed();
   }
 
   function add({ code, label }) {
@@ -51,9 +68,11 @@ export function sheet(card, saved, rest) {
 
   async function save() {
     if (button.disabled) return;
-    const said = added.size || removed.size ? { add: [...added.keys()], remove: [...removed] } : { confirm: true };
     button.disabled = true;
     try {
+      // A half-typed code is completed, and the editor sees what it became before anything is sent.
+      if (!(await adder.finish())) return;
+      const said = added.size || removed.size ? { add: [...added.keys()], remove: [...removed] } : { confirm: true };
       await send([{ ...about(card, correctionId), ...said }], `${said.confirm ? "Confirmed" : "Corrected"}: ${titleOf(card)}`);
     } finally {
       button.disabled = false;
@@ -67,12 +86,13 @@ export function sheet(card, saved, rest) {
   }
 
   draw();
-  const actions = h("div", { class: "actions" }, adder.element, button, more);
+  const actions = h("div", { class: "actions" }, summary, adder.element, button, more);
   return {
     element: h("div", { class: "sheet" }, text, h("aside", { "aria-label": "Codes" }, actions, list)),
     /** Shows the story as it now is, and keeps the editor's changes. */
     update(newer) {
       if (JSON.stringify(newer) === JSON.stringify(card)) return;
+      drafts.delete(card.id);
       card = newer;
       draw();
     },

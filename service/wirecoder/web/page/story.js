@@ -17,6 +17,12 @@ export const titleOf = (card) => card.headline || card.body.slice(0, 120) || car
 
 const colour = (place) => `colour-${place % COLOURS}`;
 
+/** Agencies break their lines at a fixed width, and indent a paragraph. Short lines, as in a table, are kept. */
+function unwrapped(text) {
+  if (/.{101}/.test(text)) return text;
+  return text.replace(/(?<=.{39}[^。\r\n])\r?\n(?=\S)/g, " ").replace(/(?<=\S)\r?\n(?=[ \t]+\S+( \S+){6})/g, "\n\n");
+}
+
 function pattern(term) {
   const spelt = term.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/ /g, "\\s+");
   return UNSPACED.test(term) ? `(${spelt})` : `(?<!${LETTER})(${spelt})(?!${LETTER})`;
@@ -54,7 +60,7 @@ export function storyText(card, codes) {
   return [
     h("p", { class: "dateline" }, holdMark(card), time(card.at), h("span", {}, card.id), card.judged && h("span", {}, "✓ judged")),
     card.headline && h("h2", text, marked(card.headline, codes)),
-    h("div", { class: "body", ...text }, marked(card.body, codes)),
+    h("div", { class: "body", ...text }, marked(unwrapped(card.body), codes)),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { onlyLatest, post } from "./api.js";
+import { gone, onlyLatest, post } from "./api.js";
 import { empty, field, fill, form, h } from "./dom.js";
 import { codeList, storyText } from "./story.js";
 
@@ -8,9 +8,11 @@ export function tryIt() {
   const result = h("div", { class: "pane" });
   const latest = onlyLatest();
   let waiting;
+  let cited = [];
 
   async function refresh() {
     const card = await latest(post("try", { headline: headline.value, body: body.value }));
+    cited = card.codes.flatMap((code) => code.precedents.map(({ id }) => id));
     if (!card.headline && !card.body) return fill(result, empty("Paste a story", "Its codes and their reasons appear as you type."));
     const text = h("article", { class: "story" }, storyText(card, card.codes));
     fill(result, h("div", { class: "sheet" }, text, h("aside", { "aria-label": "Codes" }, codeList(card, card.codes))));
@@ -20,5 +22,6 @@ export function tryIt() {
   const draft = form({ class: "draft", oninput }, refresh,
     h("h1", {}, "Try it"), field("Headline", headline), field("Story", body),
     h("p", { class: "soft" }, "Nothing here is published or kept."));
-  return { element: h("div", { class: "trial" }, draft, result), refresh, focus: () => body.focus() };
+  const poll = async () => (await gone(cited)).length && refresh();
+  return { element: h("div", { class: "trial" }, draft, result), refresh, poll, focus: () => body.focus() };
 }
