@@ -88,9 +88,13 @@ def writes_refused(stage):
 
 
 def refit_crashed(stage):
+    """The old model must go on, and the next refit succeed."""
     victim = stage.chance.choice(stage.replicas)
-    with until_noticed([victim], _FITTED, times=1), until_noticed([victim], "the refit failed", times=1):
+    with until_noticed([victim], "the refit failed", times=1):
         _refit_struck(victim, SIGKILL)
+    stage.wait_for_work()
+    with until_noticed([victim], _FITTED, times=1):
+        _refit_struck(victim, SIGCONT)
 
 
 def refit_frozen(stage):
