@@ -30,9 +30,9 @@ class Story(Struct, kw_only=True, gc=False):
     replaces: StoryId | None = None
 
     def __post_init__(self) -> None:
-        if self.published is not None and self.published.tzinfo is None:
+        if isinstance(self.published, datetime) and self.published.tzinfo is None:
             self.published = self.published.replace(tzinfo=UTC)
-        if self.embargo_until is not None and self.embargo_until.tzinfo is None:
+        if isinstance(self.embargo_until, datetime) and self.embargo_until.tzinfo is None:
             self.embargo_until = self.embargo_until.replace(tzinfo=UTC)
 
     def is_held(self, now: datetime) -> bool:

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -13,6 +14,9 @@ def main() -> None:
 
     from wirecoder.cli.app import app
 
+    # Results are UTF-8 in any locale, as the files that they may be read back from must be.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     for module in COMMAND_MODULES:
         import_module(f"wirecoder.cli.{module}")
     commands = typer.main.get_command(app)

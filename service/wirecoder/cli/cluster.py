@@ -27,7 +27,7 @@ def cluster(
     stories = list(read_story_files(files, mapping))
     with progress_bar() as progress:
         found = cluster(stories, clusters, by, progress)
-    if left_out := len(stories) - sum(len(each.stories) for each in found):
+    if left_out := len({story.id for story in stories}) - sum(len(each.stories) for each in found):
         remark(f"Left out {left_out:,} held, canceled or replaced stories.")
     if as_json:
         print_json_lines(found)

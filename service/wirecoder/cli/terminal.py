@@ -1,6 +1,5 @@
 """Results go to standard output; progress and remarks go to standard error."""
 
-import io
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,10 +7,6 @@ from contextlib import contextmanager
 import msgspec
 
 from wirecoder.progress import Progress, silent
-
-# Results are UTF-8 in any locale, as the files that they may be read back from must be.
-if isinstance(sys.stdout, io.TextIOWrapper):
-    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def print_json_lines(values: Iterable[object]) -> None:
