@@ -1,6 +1,7 @@
 """The refit loop: fits the first model, and a new one whenever enough has changed."""
 
 import asyncio
+import ctypes
 import logging
 import time
 from asyncio.subprocess import DEVNULL, PIPE
@@ -107,6 +108,7 @@ class Refitter:
             log.error("the refit failed: %s", error)
             await asyncio.sleep(min(2**self._failures, _LONGEST_PAUSE))
             return
+        await asyncio.to_thread(_give_back_memory)
         self._failures, self.fitted_at, seconds = 0, time.time(), time.monotonic() - began
         self._activity.refits.labels("done").inc()
         self._activity.refit_seconds.set(seconds)
@@ -128,6 +130,12 @@ class Refitter:
                 await process.wait()
         if status:
             raise Unavailable(complaints.rpartition("\n")[2] or f"its process ended with status {status}")
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what each thread has freed, and so in time a model's worth for every thread that has loaded one."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _warmed(edition: Edition) -> Edition:

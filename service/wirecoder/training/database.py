@@ -16,6 +16,9 @@ Item = TypeVar("Item")
 # so rows go in several hundred to a statement.
 _ROWS_PER_STATEMENT = 500
 
+# Every write empties the other connections' caches, so only the one that writes gains from a large one.
+_READER_CACHE_KIB, _WRITER_CACHE_KIB = 1000, 16_000
+
 
 class StaleCache(WirecoderError):
     """The cache is damaged, gone, of another format or of another store. The cure is to delete and rebuild it."""
@@ -49,11 +52,11 @@ class Session:
 class Database:
     def __init__(self, path: Path, schema: str, version: int) -> None:
         self.path = path
-        self._idle: list[sqlite3.Connection] = []
+        self._idle: dict[int, list[sqlite3.Connection]] = {_READER_CACHE_KIB: [], _WRITER_CACHE_KIB: []}
         self._writer = threading.Lock()
         if not path.exists():
             path.touch()
-        with self._connection() as connection:
+        with self._connection(_WRITER_CACHE_KIB) as connection:
             connection.execute("PRAGMA journal_mode = WAL")
         with self.writing() as session:
             found = session.value("PRAGMA user_version")
@@ -66,19 +69,19 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[Session]:
         """A snapshot, which no writer disturbs."""
-        with self._connection() as connection, connection:
+        with self._connection(_READER_CACHE_KIB) as connection, connection:
             connection.execute("BEGIN")
             yield Session(connection)
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
-        with self._writer, self._connection() as connection, connection:
+        with self._writer, self._connection(_WRITER_CACHE_KIB) as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
             yield Session(connection)
 
     def flush_log(self) -> bool:
         """Empty the write-ahead log, which still holds overwritten text. False if a reader is in the way."""
-        with self._writer, self._connection() as connection:
+        with self._writer, self._connection(_WRITER_CACHE_KIB) as connection:
             connection.execute("PRAGMA busy_timeout = 0")
             try:
                 return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
@@ -86,20 +89,21 @@ class Database:
                 connection.execute("PRAGMA busy_timeout = 30000")
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        for idle in self._idle.values():
+            while idle:
+                idle.pop().close()
 
     @contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def _connection(self, cache_kib: int) -> Iterator[sqlite3.Connection]:
         try:
             try:
-                connection = self._idle.pop()
+                connection = self._idle[cache_kib].pop()
             except IndexError:
-                connection = self._connect()
+                connection = self._connect(cache_kib)
             try:
                 yield connection
             finally:
-                self._idle.append(connection)
+                self._idle[cache_kib].append(connection)
         except sqlite3.DatabaseError as error:
             kind = getattr(error, "sqlite_errorname", "")
             if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_READONLY")):
@@ -108,10 +112,11 @@ class Database:
                 raise StaleCache(f"{self.path}: {error}") from error
             raise
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self, cache_kib: int) -> sqlite3.Connection:
         address = f"{self.path.absolute().as_uri()}?mode=rw"
         connection = sqlite3.connect(address, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
-        connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000")
+        for setting in ("synchronous = NORMAL", "secure_delete = ON", f"cache_size = -{cache_kib}"):
+            connection.execute(f"PRAGMA {setting}")
         return connection
 
 
