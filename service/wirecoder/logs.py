@@ -18,7 +18,10 @@ class _Text(logging.Formatter):
         while error is not None and error not in chain:
             chain.append(error)
             error = error.__cause__ or error.__context__
-        return "\n".join("".join(traceback.format_tb(each.__traceback__)) + type(each).__name__ for each in chain[::-1])
+        return "\n".join(
+            "".join(["Traceback:\n", *traceback.format_tb(each.__traceback__), type(each).__name__])
+            for each in reversed(chain)
+        )
 
 
 class _Json(_Text):

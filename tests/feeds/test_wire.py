@@ -73,8 +73,9 @@ def test_text_under_other_names(extra):
 
 @pytest.mark.parametrize(
     "loose",
-    [{"embargo_until": "2100-01-01 09:00"}, {"status": "cancelled"}, {"status": "embargoed"}, {"codes": "topic/x"}, {"codes": [7]}, {"body": None}, {"id": 7},
-     {"version": "02"}, {"replaces": 6}, {"codes": np.array(["t/a", "t/b"])}],
+    [{"embargo_until": "2100-01-01 09:00"}, {"status": "cancelled"}, {"status": "embargoed"}, {"codes": "topic/x"},
+     {"codes": [7]}, {"body": None}, {"id": 7}, {"version": "02"}, {"replaces": 6},
+     {"codes": np.array(["t/a", "t/b"])}],
 )  # fmt: skip
 def test_a_typed_story_is_read_as_a_dict_is(loose):
     fields = {"id": "a", "headline": "Up", "codes": ["t/a"]} | loose

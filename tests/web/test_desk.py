@@ -161,20 +161,15 @@ async def test_a_near_copy_keeps_the_pin_that_it_was_confirmed_with(running):
     assert "topic/x" in running.stored()["copy"].codes
 
 
-async def test_a_new_version_loses_no_code_that_people_gave(running):
+async def test_a_correction_starts_from_the_assignment_that_its_editor_saw(running):
     await running.import_stories([coded("a", "topic/oil", "place/north")])
     await running.code(story("a", "topic/oil", "place/south", version=2))
     shown = codes(await call(running, "story", id="a"))
-    assert shown == {"topic/oil": "model", "place/south": "model", "place/north": "archive"}
+    assert shown == {"topic/oil": "model", "place/south": "model"}
     await running.correct({"story_id": "a", "add": ["topic/x"]})
     assert running.stored()["a"].codes == sorted([*shown, "topic/x"])
     total = (await call(running, "quality"))["total"]
-    assert (total["right"], total["wrong"], total["missed"]) == (2, 0, 2)
-
-    await running.code(story("a", "topic/cocoa", "place/north", version=3))
-    assert codes(await call(running, "story", id="a"))["place/south"] == "editor"
-    await running.correct({"story_id": "a", "codes": ["topic/cocoa"]})
-    assert list(codes(await call(running, "story", id="a"))) == running.stored()["a"].codes == ["topic/cocoa"]
+    assert (total["right"], total["wrong"], total["missed"]) == (2, 0, 1)
 
 
 @pytest.mark.parametrize(("status", "state"), [("usable", "coded"), ("canceled", "killed")])

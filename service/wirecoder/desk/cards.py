@@ -108,7 +108,7 @@ def _as_they_stand(
     verdict = standing.verdict
     given = set(verdict.codes or ())
     if sighting:
-        given = before_the_editor(given, verdict.pins, as_judged(sighting.assignment, standing.corrections))
+        given = before_the_editor(verdict.pins, as_judged(sighting.assignment, standing.corrections))
     archived = {code for fact in standing.versions if isinstance(fact, Imported) for code in fact.story.codes}
     pins = {vocabulary.resolve(pin.code): pin.wanted for pin in verdict.pins}
 

@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 from wirecoder.learning.ledger import Entry
 from wirecoder.learning.sightings import Sighting
 from wirecoder.messages import Story
-from wirecoder.training.facts import Corrected, Erased, Killed, Lapsed, Released, StoryFact, Text, Waiting
+from wirecoder.training.facts import Corrected, Killed, Lapsed, Released, StoryFact, Text, Waiting
 from wirecoder.training.standing import PATIENCE, Standing, precedence
 from wirecoder.training.verdict import as_judged
 
@@ -44,11 +44,8 @@ class Case:
         facts = [*self._kills(), *texts, *self._corrections(sightings, texts, now)]
         if self.standing.embargo is not None and self.standing.embargo <= now:
             facts.append(Released(self.standing.id, self.standing.embargo))
-        erasures = self.standing.versions if self.killed or self.aged else []
-        return [
-            *(fact for fact in facts if fact.key not in self.standing.keys),
-            *(Erased(fact.key, fact.story_id, fact.replaces) for fact in erasures),
-        ]
+        erasures = self.standing.erasures if self.killed or self.aged else []
+        return [*(fact for fact in facts if fact.key not in self.standing.keys), *erasures]
 
     def _kills(self) -> list[Killed]:
         """A kill is kept even for a story that the store never had, so that no later import brings it in."""

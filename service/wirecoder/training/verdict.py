@@ -34,7 +34,7 @@ class Verdict(Struct, gc=False):
 
 
 def verdict_of(imported: list[str] | None, corrections: Sequence[Corrected]) -> Verdict:
-    """Apply `corrections`, oldest first, each to the codes that the story had and those of the assignment judged."""
+    """Apply `corrections`, oldest first, each to the codes that its editor was looking at."""
     if not corrections:
         return Verdict(imported, imported is not None)
 
@@ -43,7 +43,7 @@ def verdict_of(imported: list[str] | None, corrections: Sequence[Corrected]) -> 
     pins: dict[str, Pin] = {}
     for fact in corrections:
         if fact.judged:
-            codes = before_the_editor(codes, pins.values(), fact.judged)
+            codes = before_the_editor(pins.values(), fact.judged)
             whole = True
         said = fact.correction
         settled = (codes | set(said.add)) - set(said.remove) if said.codes is None else set(said.codes)
@@ -54,10 +54,10 @@ def verdict_of(imported: list[str] | None, corrections: Sequence[Corrected]) -> 
     return Verdict(sorted(codes), whole, tuple(pins[code] for code in sorted(pins)), _score(corrections, codes))
 
 
-def before_the_editor(codes: Iterable[str], pins: Iterable[Pin], judged: Judged) -> set[str]:
-    """What a confirmation would settle. An assignment can add to the codes that people gave, but takes none away."""
+def before_the_editor(pins: Iterable[Pin], judged: Judged) -> set[str]:
+    """What a confirmation would settle: the assignment's codes, with all that editors have added and removed."""
     wanted = {pin.code: pin.wanted for pin in pins}
-    return {code for code in (*codes, *judged.own, *judged.pinned, *wanted) if wanted.get(code, True)}
+    return {code for code in (*judged.own, *judged.pinned, *wanted) if wanted.get(code, True)}
 
 
 def as_judged(assignment: Assignment, corrections: Sequence[Corrected]) -> Judged:
