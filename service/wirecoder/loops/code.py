@@ -5,7 +5,8 @@ import os
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import NamedTuple
 
 from wirecoder import clock
 from wirecoder.activity import Activity
@@ -13,13 +14,25 @@ from wirecoder.brokers.interface import Outcome, Outgoing, Record
 from wirecoder.dead_letters import dead_letter, source_of
 from wirecoder.errors import BadInput
 from wirecoder.feeds.wire import read_stories
+from wirecoder.index.intake import BATCH_STORIES
 from wirecoder.loops.follow import Follower
+from wirecoder.loops.pooling import Pool
 from wirecoder.messages import Assignment, Source, Story
 from wirecoder.published import message_writer
 from wirecoder.settings import Settings
+from wirecoder.together import first_of
 
 _MOST_THREADS = 4
 """The kernels run without the GIL, but reading and writing messages do not, so more threads only queue for it."""
+
+
+class _Reading(NamedTuple):
+    """What a page of messages holds. `origins` gives each story's message, and its place in that."""
+
+    stories: list[Story]
+    origins: list[tuple[Record, int]]
+    refused: list[tuple[Record, BadInput]]
+    began: int
 
 
 class CodeLoop:
@@ -35,20 +48,23 @@ class CodeLoop:
         """There must already be an edition."""
         pulse = self._activity.pulse("code")
         pulse.advanced(0)
-        threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "code")
+        # On a live wire a page holds a story or two, and coding it alone costs several times as much.
+        pool = Pool(self._code, BATCH_STORIES)
+        await first_of(
+            pulse.persist(lambda: self._follower.replica.broker.transform(pool.result_of, pulse, stop)),
+            pool.run(min(os.cpu_count() or 1, _MOST_THREADS)),
+        )
 
-        async def work(records: Sequence[Record]) -> Outcome:
-            return await asyncio.get_running_loop().run_in_executor(threads, self._code, records)
+    def _code(self, pages: list[Sequence[Record]]) -> list[Outcome]:
+        edition, settings = self._follower.edition, self._settings
+        assert edition is not None
+        readings = [self._read(records) for records in pages]
+        stories = [story for reading in readings for story in reading.stories]
+        assignments = iter(edition.code(stories, reasons=settings.reasons, ancestors=settings.ancestors))
+        return [self._outcome(reading, list(islice(assignments, len(reading.stories)))) for reading in readings]
 
-        try:
-            await pulse.persist(lambda: self._follower.replica.broker.transform(work, pulse, stop))
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-
-    def _code(self, records: Sequence[Record]) -> Outcome:
-        stories: list[Story] = []
-        origins: list[tuple[Record, int]] = []
-        refused: list[tuple[Record, BadInput]] = []
+    def _read(self, records: Sequence[Record]) -> _Reading:
+        reading = stories, origins, refused, _ = _Reading([], [], [], records[0].timestamp)
         for record in records:
             try:
                 read = read_stories(record.value, self._settings.mapping)
@@ -58,12 +74,11 @@ class CodeLoop:
             for item, story in enumerate(read):
                 stories.append(story)
                 origins.append((record, item))
+        return reading
 
-        edition = self._follower.edition
-        assert edition is not None
-        assignments = edition.code(stories, reasons=self._settings.reasons, ancestors=self._settings.ancestors)
+    def _outcome(self, reading: _Reading, assignments: list[Assignment]) -> Outcome:
+        stories, origins, refused, began = reading
         self._sign(assignments, origins)
-
         messages: list[Outgoing] = list(map(self._as_message, assignments, stories))
         messages += [
             dead_letter(self._topics.dead_letters, error, source_of(record), record.key, record.value)
@@ -72,7 +87,6 @@ class CodeLoop:
         outcomes: Counter[tuple[str, str | None]] = Counter(
             (assignment.status, assignment.reason) for assignment in assignments
         )
-        began = records[0].timestamp
         return Outcome(messages, lambda: self._count(outcomes, refused, began))
 
     def _sign(self, assignments: list[Assignment], origins: list[tuple[Record, int]]) -> None:
