@@ -36,7 +36,8 @@ class Pool(Generic[Item, Result]):
 
     async def _serve(self, executor: ThreadPoolExecutor) -> None:
         while True:
-            taken, items = [], 0
+            taken: list[tuple[Sequence[Item], asyncio.Future[Result]]] = []
+            items = 0
             while not taken or (items < self._enough and not self._waiting.empty()):
                 piece, awaited = await self._waiting.get()
                 if not awaited.cancelled():
