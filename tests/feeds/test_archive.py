@@ -1,9 +1,7 @@
-import bz2
 import csv
 import gzip
 import io
 import json
-import lzma
 from datetime import datetime
 from pathlib import Path
 
@@ -32,8 +30,6 @@ CSV = 'id,headline,published,codes\n1,Café up,2024-02-01,topic/a;place/b\n2,"""
 SAVED = {
     "json lines": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
     "gzip": gzip.compress(LINES.encode()),
-    "bzip2": bz2.compress(LINES.encode()),
-    "xz": lzma.compress(CSV.encode()),
     "other names": LINES.replace("headline", "title"),
     "joined": "id,headline,published,codes\n1,Café up,2024-02-01,topic/a;place/b\n"
     'Codes,Date,ID,Title\n04000000,2024-03-14,2,"""Oil"" down"\n',
@@ -164,7 +160,7 @@ def test_a_folder_is_read_whole_or_the_rest_is_named(saved, tmp_path, caplog):
     (elsewhere / "back").symlink_to(folder)
     saved('{ "id": "a" }', "in/a")
     saved('[\n {"id": "b"}]', "in/b")
-    saved(bz2.compress(b'{"id": "c"}'), "in/c.jsonl.bz2")
+    saved(gzip.compress(b'{"id": "c"}'), "in/c.jsonl.gz")
     saved("ID\tHeadline\nd\tUp\n", "in/d.txt")
     saved('{"id": "e"}', "elsewhere/e.json")
     for other in ("old.xls", "photo.jpg"):

@@ -1,30 +1,24 @@
 """Files, folders and standard input as streams, and faults in them told by file and line."""
 
-import bz2
 import gzip
 import io
 import logging
-import lzma
 import mimetypes
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from wirecoder import limits
 from wirecoder.errors import BadInput
 
 log = logging.getLogger(__name__)
 
-_UNZIPPERS: dict[str, tuple[re.Pattern[bytes], Callable[[IO[bytes]], Any]]] = {
-    "gzip": (re.compile(rb"\x1f\x8b"), gzip.open),
-    "bzip2": (re.compile(rb"BZh[1-9]"), bz2.open),
-    "xz": (re.compile(rb"\xfd7zXZ"), lzma.open),
-}
+_GZIP = b"\x1f\x8b"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".msgpack", ".mpk", ".csv", ".tsv", ".xlsx", ".xml", ".nitf", ".newsml")
 _OPENING = re.compile(
     rb"""(?:\xef\xbb\xbf)?\s*(?: <(?:\?xml|(?:!DOCTYPE\s+)?(?:news|nitf)|rss|feed) | (?:\[\s*)?\{\s*"
@@ -62,8 +56,8 @@ def files_in(path: Path) -> list[Path]:
 
 
 def unzipped_name(name: str) -> str:
-    """In lower case, and without the suffix of a compression."""
-    return re.sub(r"\.(gz|bz2|xz)$", "", name.lower())
+    """In lower case."""
+    return name.lower().removesuffix(".gz")
 
 
 @contextmanager
@@ -71,17 +65,16 @@ def opened(path: Path) -> Iterator[tuple[io.BufferedReader, Cursor]]:
     """The bytes of a file or of `-`, unzipped. A fault raised within comes out as `BadInput` that names its place."""
     piped = str(path) == "-"
     cursor = Cursor("standard input" if piped else str(path))
-    zipped = ""
     try:
         with ExitStack() as stack:
             stream = _peekable(sys.stdin.buffer) if piped else stack.enter_context(path.open("rb"))
-            if zipped := next((name for name, (magic, _) in _UNZIPPERS.items() if magic.match(stream.peek(8))), ""):
-                stream = _peekable(stack.enter_context(_UNZIPPERS[zipped][1](stream)))
+            if stream.peek(2).startswith(_GZIP):
+                stream = _peekable(cast(IO[bytes], stack.enter_context(gzip.open(stream))))
             yield stream, cursor
     except BadInput as error:
         raise BadInput(f"{cursor}: {error}", error.reason) from None
-    except (gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError):
-        raise BadInput(f"{cursor}: the {zipped} data is damaged or cut short", "malformed") from None
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        raise BadInput(f"{cursor}: the gzip data is damaged or cut short", "malformed") from None
     except OSError as error:
         raise BadInput(f"{cursor.file}: {error.strerror or error}") from None
 
