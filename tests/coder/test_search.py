@@ -81,7 +81,8 @@ def test_two_searches_merge_by_similarity():
 def test_families_are_the_chains_of_near_copies():
     originals = stories("old", 200)
     matrix = TermMatrix(originals + [copy_of(originals[n % 30], f"copy-{n}", f" corrected {n}") for n in range(90)])
-    _, chains = connected_components(matrix.csr() @ matrix.csr().T >= NEAR_COPY)
+    vectors = matrix.vectors.matrix(matrix.lexicon.width)
+    _, chains = connected_components(vectors @ vectors.T >= NEAR_COPY)
     assert len(set(chains)) == 200
     assert matrix.families().tolist() == [list(chains).index(chain) for chain in chains]
 

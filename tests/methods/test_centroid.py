@@ -18,7 +18,8 @@ def archive(codes_a_story):
 
 
 def plain_cosines(stories):
-    vectors = TermMatrix(stories).csr().toarray()
+    matrix = TermMatrix(stories)
+    vectors = matrix.vectors.matrix(matrix.lexicon.width).toarray()
     sums = np.array([vectors[[code in story.codes for story in stories]].sum(axis=0) for code in CODES])
     return [dict(zip(CODES, row, strict=True)) for row in vectors @ sums.T / np.linalg.norm(sums, axis=1)]
 

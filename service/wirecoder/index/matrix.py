@@ -1,7 +1,6 @@
 """TF-IDF vectors for a set of stories on their own, with no coder."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -21,9 +20,6 @@ class TermMatrix:
         terms = Rows.joined([read(batch).terms.copy() for batch in batches(stories)])
         self.lexicon = Lexicon.of(terms.keys)
         self.vectors = weigh(self.lexicon.numbered(terms), self.lexicon.rarities(len(stories)))
-
-    def csr(self) -> Any:
-        return self.vectors.matrix(self.lexicon.width)
 
     def spellings(self, story: int) -> dict[int, str]:
         """How one story spells each of its terms, by column."""
