@@ -28,6 +28,10 @@ def run(bench: Bench) -> Iterator[Table]:
     size = bench.scaled(STORIES)
     with open_newsroom() as newsroom:
         newsroom.import_archive(corpus.train)
+        # A new broker is slow until its JVM has compiled the path of a transaction, and would count against the first.
+        lane = newsroom.lane(newsroom.wire(6))
+        with pipeline(BY_HAND, bench, newsroom.address, lane) as process:
+            story_delays(newsroom, lane, process, corpus.test, size)
         rows = []
         for partitions in (1, 6):
             lane = newsroom.lane(newsroom.wire(partitions))
