@@ -101,8 +101,7 @@ def as_coded_story(obj: Story | Mapping[str, Any]) -> CodedStory:
     story = as_story(obj)
     fields = {} if isinstance(obj, Story) else obj if "codes" in obj else story_fields(obj)
     sets_a_hold = "status" in fields or "embargo_until" in fields or story.status != "usable" or story.embargo_until
-    is_notice = sets_a_hold and not story.headline and not story.body
-    if "codes" not in fields and story.status != "canceled" and not is_notice:
+    if "codes" not in fields and story.status != "canceled" and not (sets_a_hold and story.is_notice):
         raise BadInput(f"the story {story.id!r:.80} has no `codes` field; a story with no codes needs an empty list")
     return CodedStory(**msgspec.structs.asdict(story), codes=read_codes(fields.get("codes")))
 

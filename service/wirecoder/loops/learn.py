@@ -141,7 +141,7 @@ class Learner:
             if len(facts) > 1:
                 for fact in facts:
                     await self._write([fact])
-            elif isinstance(fact := facts[0], Text) and (fact.story.headline or fact.story.body):
+            elif isinstance(fact := facts[0], Text) and not fact.story.is_notice:
                 log.warning("halving a story to store it: %s", error)
                 story = fact.story
                 story.headline, story.body = (text[: len(text) // 2] for text in (story.headline, story.body))
