@@ -17,11 +17,11 @@ Order = tuple[int, int, int]
 """A correction's timestamp, partition and offset. Unlike a training offset, it is the same after a replay."""
 
 
-class _Fact(Struct, tag_field="fact", tag=str.lower, omit_defaults=True, gc=False):
-    pass
+class _Fact(Struct, tag_field="fact", omit_defaults=True, gc=False):
+    """Each kind states its tag, which is stored: renaming a class must not change it."""
 
 
-class Stamp(_Fact):
+class Stamp(_Fact, tag="stamp"):
     """The topic's first record. A topic that was made again has another, which tells a replica to drop its copy."""
 
     store_id: str
@@ -32,7 +32,7 @@ class Stamp(_Fact):
         return f"stamp/{self.store_id}"
 
 
-class Importing(_Fact):
+class Importing(_Fact, tag="importing"):
     """Brackets an import, so that nobody fits half of one."""
 
     ended: bool
@@ -42,7 +42,7 @@ class Importing(_Fact):
         return "importing"
 
 
-class Vocabularies(_Fact):
+class Vocabularies(_Fact, tag="vocabularies"):
     """The vocabulary in force: its concepts as MessagePack, compressed with zlib."""
 
     concepts: bytes
@@ -64,7 +64,7 @@ class _Version(_Fact):
         return self.story.replaces
 
 
-class Imported(_Version):
+class Imported(_Version, tag="imported"):
     """A version of a story with its codes, from an archive."""
 
     story: CodedStory
@@ -74,7 +74,7 @@ class Imported(_Version):
         return f"import/{self.story.version}/{self.story.id}"
 
 
-class Text(_Version):
+class Text(_Version, tag="text"):
     """A version of a story as it came on the wire, or else as a correction `carried` it.
 
     `seen` is the timestamp and offset of its assignment, or of that correction.
@@ -89,7 +89,7 @@ class Text(_Version):
         return f"{'carried' if self.carried else 'text'}/{self.story.version}/{timestamp}/{offset}/{self.story.id}"
 
 
-class Erased(_Fact):
+class Erased(_Fact, tag="erased"):
     """Overwrites a version. A tombstone would not do: a replica that was away might never see it."""
 
     key: str
@@ -97,7 +97,7 @@ class Erased(_Fact):
     replaces: str | None
 
 
-class Killed(_Fact):
+class Killed(_Fact, tag="killed"):
     story_id: str
     replaces: str | None = None
 
@@ -106,7 +106,7 @@ class Killed(_Fact):
         return f"kill/{len(self.story_id)}/{self.story_id}/{self.replaces or ''}"
 
 
-class Released(_Fact):
+class Released(_Fact, tag="released"):
     """The time `embargo` has passed. Writing that down keeps the clock out of a story's state."""
 
     story_id: str
@@ -134,7 +134,7 @@ class _AboutCorrection(_Fact):
     @property
     def key(self) -> str:
         timestamp, partition, offset = self.order
-        return f"{type(self).__name__.lower()}/{timestamp}/{partition}/{offset}/{self.story_id}"
+        return f"{self.__struct_config__.tag}/{timestamp}/{partition}/{offset}/{self.story_id}"
 
 
 class Filed(_AboutCorrection):
@@ -148,24 +148,24 @@ class Filed(_AboutCorrection):
         return self.correction.correction_id or "-".join(map(str, self.order))
 
 
-class Waiting(Filed):
+class Waiting(Filed, tag="waiting"):
     """A correction whose story has not come, with its message's key and value in case it never does."""
 
     message: tuple[bytes | None, bytes | None]
 
 
-class Corrected(Filed):
+class Corrected(Filed, tag="corrected"):
     """A correction that has met this `version` of its story, and the assignment it judged, if there was one."""
 
     version: int | None
     judged: Judged | None
 
 
-class Lapsed(_AboutCorrection):
+class Lapsed(_AboutCorrection, tag="lapsed"):
     """The story never came, and the correction went to the dead letters."""
 
 
-class Undone(_AboutCorrection):
+class Undone(_AboutCorrection, tag="undone"):
     """The correction stays in the history and counts for nothing else."""
 
 
