@@ -13,10 +13,11 @@ desk: install  ## The demo with a live feed, to try the editors' desk
 test: .venv/dev-installed  ## All tests; those that need a missing program skip and say which
 	$(BIN)/pytest
 
-check: .venv/dev-installed  ## Format, lint and types
+check: .venv/dev-installed  ## Format, lint, types and layers
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 install: .venv/installed
 

@@ -16,14 +16,14 @@ import numpy as np
 from benchmarks.corpus import read_stories
 from benchmarks.table import Table
 from wirecoder import Assignment, CodedStory, Coder, WirecoderError
-from wirecoder.compiled import Array
-from wirecoder.messages import Correction
-from wirecoder.quality.audit import interval
-from wirecoder.recipe import Method, Recipe
-from wirecoder.settings import Settings
-from wirecoder.tally import Tally
-from wirecoder.training.facts import Corrected, Judged
-from wirecoder.training.verdict import verdict_of
+from wirecoder.classifier.compiled import Array
+from wirecoder.classifier.recipe import Method, Recipe
+from wirecoder.domain.intervals import interval
+from wirecoder.domain.messages import Correction
+from wirecoder.domain.tally import Tally
+from wirecoder.runtime.settings import Settings
+from wirecoder.store.facts import Corrected, Judged
+from wirecoder.store.verdict import verdict_of
 
 TRIALS = 2000
 REPORTED = 0.5

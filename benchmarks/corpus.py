@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from wirecoder import CodedStory
-from wirecoder.feeds.archive import read_archive
+from wirecoder.formats.archive import read_archive
 
 
 @dataclass(frozen=True)

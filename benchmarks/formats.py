@@ -13,7 +13,7 @@ from benchmarks.newsroom import as_fields
 from benchmarks.table import Table, figure, ratio
 from benchmarks.timing import on_cores, race
 from wirecoder import Story, WirecoderError
-from wirecoder.feeds.wire import read_stories
+from wirecoder.formats.wire import read_stories
 
 STORIES, WORDS = 300, (300, 3000)
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from benchmarks.bench import LONG, SNIPPETS, WIRE, Bench
 from benchmarks.table import Table
 from wirecoder import Coder, Story
-from wirecoder.text.terms import read
+from wirecoder.classifier.text.terms import read
 
 TOP = 10
 QUERIES = 1000

@@ -18,7 +18,8 @@ from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 from benchmarks.corpus import write_lines
 from benchmarks.processes import PROJECT, Cost, Process, cost_of, running, scratch_folder, wirecoder
 from benchmarks.replica import Replica, serving
-from wirecoder import CodedStory, Story, limits
+from wirecoder import CodedStory, Story
+from wirecoder.domain import limits
 
 Message = tuple[str, bytes]
 """A key and a value."""

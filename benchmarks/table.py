@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from wirecoder import CodedStory
-from wirecoder.quality.scoring import score
+from wirecoder.analysis.scoring import score
 
 
 @dataclass(frozen=True)

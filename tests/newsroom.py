@@ -10,16 +10,16 @@ import aiohttp
 import msgspec
 from prometheus_client.parser import text_string_to_metric_families
 
+from wirecoder.brokers.assignments import read_assignment
 from wirecoder.brokers.connection import Connection, Topics
+from wirecoder.brokers.dead_letter_queue import Office
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.brokers.opening import open_broker
-from wirecoder.dead_letter_office import Office
-from wirecoder.feeds.native import as_coded_story
-from wirecoder.published import read_assignment
-from wirecoder.running import open_service
-from wirecoder.settings import Settings
-from wirecoder.training.importing import CheckedArchive, import_archive
-from wirecoder.training.replica import open_replica
+from wirecoder.domain.validation.records import as_coded_story
+from wirecoder.runtime.settings import Settings
+from wirecoder.store.importing import CheckedArchive, import_archive
+from wirecoder.store.replica import open_replica
+from wirecoder.web.process import open_service
 
 WORDS = {
     "topic/cocoa": "cocoa beans harvest grinders pods chocolate bags arrivals",

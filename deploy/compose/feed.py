@@ -14,15 +14,15 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
+from wirecoder.brokers.assignments import read_assignment
 from wirecoder.brokers.connection import Connection, Topics
 from wirecoder.brokers.interface import Broker, Outgoing
 from wirecoder.brokers.opening import open_broker
-from wirecoder.feeds.archive import read_archive
-from wirecoder.messages import Correction
-from wirecoder.published import read_assignment
-from wirecoder.together import all_of
-from wirecoder.training.importing import CheckedArchive, import_archive
-from wirecoder.training.replica import open_replica
+from wirecoder.domain.messages import Correction
+from wirecoder.formats.archive import read_archive
+from wirecoder.store.importing import CheckedArchive, import_archive
+from wirecoder.store.replica import open_replica
+from wirecoder.support.tasks import all_of
 
 SAMPLE = Path(str(files("wirecoder.demo") / "sample"))
 WIRE = {story.id: story for story in read_archive([SAMPLE / "wire.jsonl"])}

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from wirecoder.errors import BadInput, WirecoderError
-from wirecoder.messages import AssignedCode, Assignment, CodedStory, Correction, Neighbour, Story
-from wirecoder.recipe import Recipe
+from wirecoder.classifier.recipe import Recipe
+from wirecoder.domain.messages import AssignedCode, Assignment, CodedStory, Correction, Neighbour, Story
+from wirecoder.support.errors import BadInput, WirecoderError
 
 if TYPE_CHECKING:
-    from wirecoder.coder import Coder
+    from wirecoder.classifier.coder import Coder
 
 __all__ = [
     "AssignedCode",
@@ -26,7 +26,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     # Coder brings in numba, which `wirecoder --help` and `send` should not wait for.
     if name == "Coder":
-        from wirecoder.coder import Coder
+        from wirecoder.classifier.coder import Coder
 
         return Coder
     raise AttributeError(f"module 'wirecoder' has no attribute {name!r}")

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from wirecoder.messages import Assignment, CodedStory, Correction, Story
+from wirecoder.domain.messages import Assignment, CodedStory, Correction, Story
 
 _TYPES = {"story": Story, "coded-story": CodedStory, "assignment": Assignment, "correction": Correction}
 _DEAD_LETTER_HEADERS = ("reason", "message", "topic", "partition", "offset")

@@ -6,11 +6,11 @@ from contextlib import aclosing, asynccontextmanager
 
 import msgspec
 
+from wirecoder.brokers.assignments import read_assignment
 from wirecoder.brokers.connection import Connection, Topics
+from wirecoder.brokers.dead_letters import source_of
 from wirecoder.brokers.interface import Outcome, Outgoing
-from wirecoder.dead_letters import source_of
-from wirecoder.messages import Assignment
-from wirecoder.published import read_assignment
+from wirecoder.domain.messages import Assignment
 
 PATIENCE = 60
 

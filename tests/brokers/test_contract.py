@@ -10,12 +10,12 @@ from dataclasses import replace
 import pytest
 
 from tests.brokers.driving import Echo, Notes, coded_ids, eventually, new_connection, numbered, read_all, running
-from wirecoder import limits
 from wirecoder.brokers.connection import Topics
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.brokers.opening import open_broker
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
-from wirecoder.errors import BadInput, Unavailable, WirecoderError
+from wirecoder.domain import limits
+from wirecoder.support.errors import BadInput, Unavailable, WirecoderError
 
 
 @pytest.fixture(params=["embedded", "kafka"])

@@ -14,7 +14,7 @@ import pytest
 from tests.brokers.driving import Echo, Notes, coded_ids, eventually, new_connection, numbered, read_all, running
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.brokers.opening import open_broker
-from wirecoder.errors import Unavailable, WirecoderError
+from wirecoder.support.errors import Unavailable, WirecoderError
 
 DAY = 24 * 3600
 

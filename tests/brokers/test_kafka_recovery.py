@@ -13,12 +13,12 @@ from confluent_kafka import TopicPartition
 
 from tests.brokers.driving import Echo, coded_ids, eventually, numbered, read_all, running
 from tests.brokers.proxy import END_TXN, TXN_OFFSET_COMMIT, open_proxy
+from wirecoder.brokers.dead_letters import dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.brokers.kafka import producer
 from wirecoder.brokers.kafka.failures import bounded, patiently
 from wirecoder.brokers.opening import open_broker
-from wirecoder.dead_letters import dead_letter, source_of
-from wirecoder.errors import BadInput, Unavailable
+from wirecoder.support.errors import BadInput, Unavailable
 
 
 @pytest.fixture

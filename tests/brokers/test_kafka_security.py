@@ -16,7 +16,7 @@ from tests.brokers.outsider import Outsider, finish
 from tests.kafka import add_listener, new_cluster
 from wirecoder.brokers.connection import Security
 from wirecoder.brokers.opening import open_broker
-from wirecoder.errors import Unavailable, WirecoderError
+from wirecoder.support.errors import Unavailable, WirecoderError
 
 SECRET = "s3cret-pass"
 

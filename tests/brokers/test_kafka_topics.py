@@ -11,11 +11,11 @@ from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from aiokafka.record.util import calc_crc32c
 
 from tests.brokers.driving import Echo, coded_ids, eventually, numbered, read_all, running
-from wirecoder import limits
+from wirecoder.brokers.assignments import ASSIGNMENT_HEADER
+from wirecoder.brokers.dead_letters import dead_letter, read_dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing
-from wirecoder.dead_letters import dead_letter, read_dead_letter, source_of
-from wirecoder.errors import BadInput, WirecoderError
-from wirecoder.published import ASSIGNMENT_HEADER
+from wirecoder.domain import limits
+from wirecoder.support.errors import BadInput, WirecoderError
 
 EAGER_COMPACTION = {"cleanup_policy": "compact", "segment_ms": 100, "min_cleanable_dirty_ratio": 0.01}
 

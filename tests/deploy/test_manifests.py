@@ -8,8 +8,8 @@ import yaml
 from typer.main import get_command
 
 from tests.deploy.files import DEPLOY, ROOT
+from wirecoder.classifier.recipe import Method
 from wirecoder.cli.app import app
-from wirecoder.recipe import Method
 
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
 SERVICES = yaml.safe_load((DEPLOY / "compose" / "compose.yaml").read_text())["services"]

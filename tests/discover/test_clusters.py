@@ -7,7 +7,7 @@ from tests.newsroom import WORDS, story
 from wirecoder import BadInput, Story
 from wirecoder.discover import grouping
 from wirecoder.discover.clusters import cluster
-from wirecoder.feeds.native import as_story
+from wirecoder.domain.validation.records import as_story
 
 TOPICS = ["topic/cocoa", "topic/oil", "topic/rates"]
 every_method = pytest.mark.parametrize("method", ["seeded", "kmeans", "linking"])

@@ -7,7 +7,7 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
-from wirecoder.compiled import Rows
+from wirecoder.classifier.compiled import Rows
 from wirecoder.discover import linking
 from wirecoder.discover.kmeans import NOWHERE, settle
 

@@ -17,7 +17,7 @@ from aiokafka import AIOKafkaProducer
 from wirecoder.brokers.embedded.tables import Tables
 from wirecoder.brokers.kafka.group import Member
 from wirecoder.cli import main
-from wirecoder.loops import refit
+from wirecoder.runtime.loops import refit
 
 
 def rig(trigger):

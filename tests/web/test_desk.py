@@ -8,8 +8,8 @@ import jsonschema
 import pytest
 
 from tests.newsroom import archive, coded, eventually, story
-from wirecoder import clock
-from wirecoder.settings import Role
+from wirecoder.runtime.settings import Role
+from wirecoder.support import clock
 from wirecoder.web.openapi import describe
 
 OPENAPI = json.loads((Path(__file__).parents[2] / "schemas/openapi.json").read_text())

@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager
 import pytest
 from aiohttp import ClientSession
 
-from wirecoder import limits
-from wirecoder.service import Service
-from wirecoder.settings import Settings
+from wirecoder.domain import limits
+from wirecoder.runtime.service import Service
+from wirecoder.runtime.settings import Settings
 from wirecoder.web.app import application, serving
 
 STORY = b'{"id": "w-1", "headline": "Cocoa"}'

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests.commands import COMMAND, wirecoder
-from wirecoder import logs
+from wirecoder.support import logs
 
 
 def test_a_token_from_a_file_works_and_a_malformed_request_is_never_quoted(monkeypatch):

@@ -8,7 +8,7 @@ from dataclasses import astuple
 from wirecoder.brokers.connection import Connection
 from wirecoder.brokers.embedded.broker import open_embedded
 from wirecoder.brokers.interface import Broker
-from wirecoder.errors import WirecoderError
+from wirecoder.support.errors import WirecoderError
 
 # Kafka's rule. The embedded broker keeps it too, so that settings carry over.
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")

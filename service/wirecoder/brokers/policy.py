@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from wirecoder.brokers.interface import Outgoing
-from wirecoder.errors import BadInput
+from wirecoder.support.errors import BadInput
 
 BATCH_RECORDS = 4096
 BATCH_BYTES = 4 * 1024 * 1024

@@ -4,7 +4,7 @@ import io
 import sys
 from importlib import import_module
 
-from wirecoder.errors import WirecoderError
+from wirecoder.support.errors import WirecoderError
 
 COMMAND_MODULES: list[str] = ["serve", "store", "stream", "offline", "evaluate", "panel", "cluster", "search"]
 

@@ -20,9 +20,9 @@ def cluster(
     mapping: MappingOptions,
 ) -> None:
     """Group uncoded stories, and show each group's telling words and typical stories."""
+    from wirecoder.analysis.table import printable
     from wirecoder.discover.clusters import cluster
-    from wirecoder.feeds.archive import read_story_files
-    from wirecoder.quality.table import printable
+    from wirecoder.formats.archive import read_story_files
 
     stories = list(read_story_files(files, mapping))
     with progress_bar() as progress:

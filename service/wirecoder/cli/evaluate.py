@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 import msgspec
 import typer
 
+from wirecoder.classifier.recipe import Method, Recipe
 from wirecoder.cli.app import BuiltBy, command
 from wirecoder.cli.options import MappingOptions, TuningOptions, in_panel
 from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
-from wirecoder.errors import WirecoderError
-from wirecoder.recipe import Method, Recipe
+from wirecoder.support.errors import WirecoderError
 
 if TYPE_CHECKING:
-    from wirecoder.quality.evaluation import Evaluation
-    from wirecoder.quality.replay import Schedule
-    from wirecoder.quality.split import Sides
+    from wirecoder.analysis.evaluation import Evaluation
+    from wirecoder.analysis.replay import Schedule
+    from wirecoder.analysis.split import Sides
 
 
 def _recipes(
@@ -38,7 +38,7 @@ def _schedule(
     replay_delay: Annotated[int, in_panel("Replay", "How many stories late a correction arrives.", "N")] = 50,
     replay_refits: Annotated[int, in_panel("Replay", "How many refits to spread over the stream.", "N")] = 4,
 ) -> "Schedule | None":
-    from wirecoder.quality.replay import Schedule
+    from wirecoder.analysis.replay import Schedule
 
     return Schedule(replay_delay, replay_refits) if replay else None
 
@@ -63,10 +63,10 @@ def evaluate(
     mapping: MappingOptions,
 ) -> None:
     """Fit on part of an archive, and report precision and recall on stories that the model has not seen."""
-    from wirecoder.feeds.archive import read_archive
-    from wirecoder.quality import evaluation, summary
-    from wirecoder.quality import split as splitting
-    from wirecoder.quality.report import page
+    from wirecoder.analysis import evaluation, summary
+    from wirecoder.analysis import split as splitting
+    from wirecoder.analysis.report import page
+    from wirecoder.formats.archive import read_archive
 
     if test and split:
         raise WirecoderError("give either --test FILE or --split, not both")

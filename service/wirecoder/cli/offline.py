@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wirecoder.classifier.recipe import Recipe
 from wirecoder.cli.app import command
 from wirecoder.cli.options import Files, MappingOptions, RecipeOptions
 from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
-from wirecoder.errors import WirecoderError
-from wirecoder.feeds.mapping import FieldMapping
-from wirecoder.recipe import Recipe
+from wirecoder.formats.mapping import FieldMapping
+from wirecoder.support.errors import WirecoderError
 
 if TYPE_CHECKING:
-    from wirecoder.coder import Coder
+    from wirecoder.classifier.coder import Coder
 
 
 def fitted(archives: Sequence[Path], recipe: Recipe, mapping: FieldMapping | None) -> "Coder":
-    from wirecoder.coder import Coder
-    from wirecoder.feeds.archive import read_archive
+    from wirecoder.classifier.coder import Coder
+    from wirecoder.formats.archive import read_archive
 
     rows = count()
     with progress_bar() as progress:
@@ -58,9 +58,9 @@ def classify(
     mapping: MappingOptions,
 ) -> None:
     """Print each story's assignment as a line of JSON, in the order of the input."""
-    from wirecoder.coder import Coder
-    from wirecoder.feeds.archive import read_story_files
-    from wirecoder.index.intake import batches
+    from wirecoder.classifier.coder import Coder
+    from wirecoder.classifier.index.intake import batches
+    from wirecoder.formats.archive import read_story_files
 
     if bool(model) == bool(archive):
         raise WirecoderError("give either --model DIR or --archive FILE")

@@ -9,10 +9,10 @@ import typer
 from platformdirs import user_data_path
 
 from wirecoder.brokers.connection import Connection, Security, Topics
+from wirecoder.classifier.recipe import ALL_SCHEMES, Method, Recipe
 from wirecoder.cli.app import BuiltBy
-from wirecoder.errors import WirecoderError
-from wirecoder.feeds.mapping import FieldMapping
-from wirecoder.recipe import ALL_SCHEMES, Method, Recipe
+from wirecoder.formats.mapping import FieldMapping
+from wirecoder.support.errors import WirecoderError
 
 
 def in_panel(panel: str, text: str, metavar: str | None = None, *spellings: str) -> Any:

@@ -9,7 +9,7 @@ import typer
 from wirecoder.cli.app import command
 from wirecoder.cli.options import MappingOptions
 from wirecoder.cli.terminal import print_json_lines, remark
-from wirecoder.errors import WirecoderError
+from wirecoder.support.errors import WirecoderError
 
 
 @command()
@@ -27,10 +27,10 @@ def panel(
     mapping: MappingOptions,
 ) -> None:
     """Find the codes that a majority of judges accept, and score the editors and the machine against them."""
-    from wirecoder.feeds.archive import read_archive
-    from wirecoder.quality.ballots import read_machine_codes, read_verdicts, write_ballot
-    from wirecoder.quality.panel import Panel, standings_table
-    from wirecoder.versions import standing
+    from wirecoder.analysis.ballots import read_machine_codes, read_verdicts, write_ballot
+    from wirecoder.analysis.panel import Panel, standings_table
+    from wirecoder.domain.lifecycle import standing
+    from wirecoder.formats.archive import read_archive
 
     if ballot == bool(verdicts):
         raise WirecoderError("give either the judges' verdicts, or --ballot for a blank one")

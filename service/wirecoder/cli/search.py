@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wirecoder.cli.app import command
+from wirecoder.cli.connecting import with_replica
 from wirecoder.cli.options import ConnectionOptions, MappingOptions
-from wirecoder.cli.reaching import with_replica
 from wirecoder.cli.terminal import print_json_lines, remark
-from wirecoder.errors import WirecoderError
-from wirecoder.messages import Neighbour, Story
+from wirecoder.domain.messages import Neighbour, Story
+from wirecoder.support.errors import WirecoderError
 
 if TYPE_CHECKING:
-    from wirecoder.training.replica import Replica
+    from wirecoder.store.replica import Replica
 
 _DAY = ["%Y-%m-%d"]
 
@@ -36,10 +36,10 @@ def search(
     mapping: MappingOptions,
 ) -> None:
     """Print the stories most like some words or another story, one a line, the likest first."""
-    from wirecoder.desk.cards import title_of
-    from wirecoder.feeds.archive import read_archive, read_story_files
-    from wirecoder.search import Filter, as_query, rank
-    from wirecoder.versions import standing
+    from wirecoder.analysis.search import Filter, as_query, rank
+    from wirecoder.domain.lifecycle import standing
+    from wirecoder.formats.archive import read_archive, read_story_files
+    from wirecoder.web.desk.cards import title_of
 
     if bool(query) == bool(like):
         raise WirecoderError("give either words to look for or --like ID")

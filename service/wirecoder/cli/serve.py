@@ -6,10 +6,10 @@ import typer
 
 from wirecoder.cli.app import command
 from wirecoder.cli.options import ConnectionOptions, MappingOptions, RecipeOptions, in_panel, seconds
-from wirecoder.errors import WirecoderError
-from wirecoder.logs import LogFormat
-from wirecoder.published import OutputFormat
-from wirecoder.settings import Role, Settings
+from wirecoder.runtime.output import OutputFormat
+from wirecoder.runtime.settings import Role, Settings
+from wirecoder.support.errors import WirecoderError
+from wirecoder.support.logs import LogFormat
 
 Listen = Annotated[str, in_panel("HTTP", "Where to serve HTTP. Port 0 takes any that is free.", "HOST:PORT")]
 
@@ -54,7 +54,7 @@ def serve(
     mapping: MappingOptions,
 ) -> None:
     """Run the service: code stories, learn from corrections, and serve the desk and the metrics."""
-    from wirecoder.running import run_service
+    from wirecoder.web.process import run_service
 
     if not 0 <= audit_share <= 1:
         raise WirecoderError(f"--audit-share must be from 0 to 1, such as 0.02, not {audit_share}")

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wirecoder.cli.app import command
+from wirecoder.cli.connecting import with_replica
 from wirecoder.cli.options import ConnectionOptions, Files, MappingOptions
-from wirecoder.cli.reaching import with_replica
 from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
-from wirecoder.errors import WirecoderError
+from wirecoder.support.errors import WirecoderError
 
 if TYPE_CHECKING:
-    from wirecoder.training.importing import Report
-    from wirecoder.training.replica import Replica
+    from wirecoder.store.importing import Report
+    from wirecoder.store.replica import Replica
 
 
 @command("import")
 def import_(files: Files, *, connection: ConnectionOptions, mapping: MappingOptions) -> None:
     """Add coded stories to the training store. Nothing is stored unless every file is sound."""
-    from wirecoder.feeds.archive import read_archive
-    from wirecoder.training.importing import CheckedArchive, import_archive
+    from wirecoder.formats.archive import read_archive
+    from wirecoder.store.importing import CheckedArchive, import_archive
 
     with progress_bar() as progress:
         archive = CheckedArchive(read_archive(files, mapping), progress)
@@ -55,7 +55,7 @@ def export(
     async def write(replica: "Replica") -> None:
         with replica.store.snapshot() as snapshot:
             if csv:
-                from wirecoder.feeds.output import write_csv
+                from wirecoder.formats.output import write_csv
 
                 write_csv(snapshot.coded_stories(), sys.stdout)
             else:
@@ -75,9 +75,9 @@ def undo(
     connection: ConnectionOptions,
 ) -> None:
     """Undo one correction, or all of one editor's since a time. Prints each, newest first."""
-    from wirecoder import clock
-    from wirecoder.training.facts import Undone
-    from wirecoder.training.history import Remark
+    from wirecoder.store.facts import Undone
+    from wirecoder.store.history import Remark
+    from wirecoder.support import clock
 
     if not (only_list or correction or (editor and since)):
         raise WirecoderError("name a correction, or give --editor and --since; --list shows the history")
@@ -118,9 +118,9 @@ def vocabulary(
     connection: ConnectionOptions,
 ) -> None:
     """Give every replica the vocabulary in these files, in place of the last. With no file, print the one in force."""
-    from wirecoder.training.snapshot import vocabulary_fact
-    from wirecoder.vocabulary.concepts import Vocabulary
-    from wirecoder.vocabulary.readers import read_vocabulary
+    from wirecoder.domain.vocabulary import Vocabulary
+    from wirecoder.formats.vocabulary.readers import read_vocabulary
+    from wirecoder.store.snapshot import vocabulary_fact
 
     if files and clear:
         raise WirecoderError("give files or --clear, not both")

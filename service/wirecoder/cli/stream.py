@@ -7,10 +7,10 @@ import typer
 
 from wirecoder.brokers.connection import Connection
 from wirecoder.cli.app import command
+from wirecoder.cli.connecting import with_broker
 from wirecoder.cli.options import ConnectionOptions, Files, MappingOptions
-from wirecoder.cli.reaching import with_broker
 from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
-from wirecoder.errors import Reason, WirecoderError
+from wirecoder.support.errors import Reason, WirecoderError
 
 if TYPE_CHECKING:
     from wirecoder.brokers.interface import Broker
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @command()
 def send(files: Files, *, connection: ConnectionOptions, mapping: MappingOptions) -> None:
     """Publish stories to be coded. Nothing is sent unless every file is sound."""
-    from wirecoder.feeds.archive import read_story_files
+    from wirecoder.formats.archive import read_story_files
 
     stories = read_story_files(files, mapping)
     sent = _publish(connection, connection.topics.stories, ((story.id, story) for story in stories))
@@ -29,7 +29,7 @@ def send(files: Files, *, connection: ConnectionOptions, mapping: MappingOptions
 @command()
 def correct(files: Files, *, connection: ConnectionOptions) -> None:
     """Publish editors' corrections. Nothing is sent unless every file is sound."""
-    from wirecoder.feeds.archive import read_correction_files
+    from wirecoder.formats.archive import read_correction_files
 
     corrections = read_correction_files(files)
     sent = _publish(connection, connection.topics.corrections, ((each.story_id, each) for each in corrections))
@@ -38,7 +38,7 @@ def correct(files: Files, *, connection: ConnectionOptions) -> None:
 
 def _publish(connection: Connection, topic: str, keyed: Iterable[tuple[str, object]]) -> int:
     from wirecoder.brokers.interface import Outgoing
-    from wirecoder.spool import Spool
+    from wirecoder.support.spool import Spool
 
     async def publish(broker: "Broker") -> None:
         await broker.create_topics()
@@ -62,7 +62,7 @@ def tail(
     """Print assignments from the start, as JSON Lines."""
     from contextlib import aclosing
 
-    from wirecoder.published import read_assignment
+    from wirecoder.brokers.assignments import read_assignment
 
     async def follow(broker: "Broker") -> None:
         left = count
@@ -87,7 +87,7 @@ def dead_letters(
     connection: ConnectionOptions,
 ) -> None:
     """List the messages that were refused, or replay them once the cause is mended."""
-    from wirecoder.dead_letter_office import Office
+    from wirecoder.brokers.dead_letter_queue import Office
 
     async def run(broker: "Broker") -> None:
         office = Office(broker, connection.topics)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import msgspec
 
-from wirecoder.progress import Progress, silent
+from wirecoder.support.progress import Progress, silent
 
 
 def print_json_lines(values: Iterable[object]) -> None:

@@ -13,18 +13,18 @@ import msgspec
 from rich.console import Console
 from rich.text import Text
 
-from wirecoder import clock
+from wirecoder.brokers.assignments import read_assignment
 from wirecoder.brokers.connection import Connection, Topics
 from wirecoder.brokers.interface import Outgoing
-from wirecoder.feeds.archive import read_archive, read_story_files
-from wirecoder.messages import Assignment, CodedStory, Correction, Story
-from wirecoder.published import read_assignment
-from wirecoder.running import open_service
-from wirecoder.service import Service
-from wirecoder.settings import Settings
-from wirecoder.together import all_of, first_of
-from wirecoder.training.importing import CheckedArchive, import_archive
-from wirecoder.training.replica import open_replica
+from wirecoder.domain.messages import Assignment, CodedStory, Correction, Story
+from wirecoder.formats.archive import read_archive, read_story_files
+from wirecoder.runtime.service import Service
+from wirecoder.runtime.settings import Settings
+from wirecoder.store.importing import CheckedArchive, import_archive
+from wirecoder.store.replica import open_replica
+from wirecoder.support import clock
+from wirecoder.support.tasks import all_of, first_of
+from wirecoder.web.process import open_service
 
 _SAMPLE = Path(__file__).parent / "sample"
 _SHOWN = 4

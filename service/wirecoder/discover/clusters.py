@@ -6,15 +6,15 @@ from typing import get_args
 import numpy as np
 from msgspec import Struct
 
-from wirecoder.compiled import Array, Rows
+from wirecoder.classifier.compiled import Array, Rows
+from wirecoder.classifier.index.matrix import TermMatrix
+from wirecoder.classifier.methods.common_words import common_terms
+from wirecoder.classifier.text.lexicon import weigh
 from wirecoder.discover import ClusterMethod, grouping
-from wirecoder.errors import BadInput
-from wirecoder.index.matrix import TermMatrix
-from wirecoder.messages import Story
-from wirecoder.methods.common_words import common_terms
-from wirecoder.progress import Progress, silent
-from wirecoder.text.lexicon import weigh
-from wirecoder.versions import standing
+from wirecoder.domain.lifecycle import standing
+from wirecoder.domain.messages import Story
+from wirecoder.support.errors import BadInput
+from wirecoder.support.progress import Progress, silent
 
 TERMS = 8
 TYPICAL = 3

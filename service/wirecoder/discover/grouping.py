@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows
+from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.discover.kmeans import NOWHERE, settle
 from wirecoder.discover.linking import Links
-from wirecoder.errors import BadInput
-from wirecoder.progress import Progress
+from wirecoder.support.errors import BadInput
+from wirecoder.support.progress import Progress
 
 MOST_LINKED = 10_000
 """The distances between this many stories take 400 MB."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wirecoder.compiled import Array, Rows, kernel, row_of
-from wirecoder.progress import Progress, silent
+from wirecoder.classifier.compiled import Array, Rows, kernel, row_of
+from wirecoder.support.progress import Progress, silent
 
 NOWHERE = -1
 MOST_ROUNDS = 30

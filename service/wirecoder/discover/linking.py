@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 
-from wirecoder.compiled import Array, Rows
+from wirecoder.classifier.compiled import Array, Rows
 
 BLOCK = 250
 MOST_BINS = 50

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import msgspec
 
 from wirecoder.brokers.interface import Outgoing
-from wirecoder.feeds.wire import read_stories
-from wirecoder.learning.intake import accept_message
-from wirecoder.messages import Assignment, Correction, Story
-from wirecoder.service import Service
+from wirecoder.domain.messages import Assignment, Correction, Story
+from wirecoder.formats.wire import read_stories
+from wirecoder.runtime.corrections import accept_message
+from wirecoder.runtime.service import Service
 from wirecoder.web.routes import Routes
 
 routes = Routes[Service]()

@@ -11,14 +11,14 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import ProcessCollector
 
-from wirecoder import limits
-from wirecoder.desk.desk import Desk
-from wirecoder.errors import WirecoderError
-from wirecoder.metrics import Readings
-from wirecoder.service import Service
-from wirecoder.settings import Role
+from wirecoder.domain import limits
+from wirecoder.runtime.metrics import Readings
+from wirecoder.runtime.service import Service
+from wirecoder.runtime.settings import Role
+from wirecoder.support.errors import WirecoderError
 from wirecoder.web import api, desk_api
 from wirecoder.web.connection import Connection
+from wirecoder.web.desk.desk import Desk
 from wirecoder.web.guard import Guard, is_loopback
 from wirecoder.web.pages import pages
 from wirecoder.web.probes import probes

@@ -4,7 +4,7 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from aiohttp.http_exceptions import LineTooLong
 
-from wirecoder.errors import BadInput
+from wirecoder.support.errors import BadInput
 from wirecoder.web.replies import refusal
 
 

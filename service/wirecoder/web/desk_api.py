@@ -6,16 +6,17 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, msgpack
 
-from wirecoder import clock, limits
-from wirecoder.desk import history, stories, trends
-from wirecoder.desk.cards import Card, card_of
-from wirecoder.desk.desk import Desk
-from wirecoder.desk.suggestions import Suggestion, suggest
+from wirecoder.analysis.search import Filter, as_query
 from wirecoder.discover import ClusterMethod
-from wirecoder.learning.intake import accept_message
-from wirecoder.messages import Code, Correction, Story, StoryId
-from wirecoder.search import Filter, as_query
+from wirecoder.domain import limits
+from wirecoder.domain.messages import Code, Correction, Story, StoryId
+from wirecoder.runtime.corrections import accept_message
+from wirecoder.support import clock
 from wirecoder.web.api import Accepted, publish_corrections
+from wirecoder.web.desk import history, stories, trends
+from wirecoder.web.desk.cards import Card, card_of
+from wirecoder.web.desk.desk import Desk
+from wirecoder.web.desk.suggestions import Suggestion, suggest
 from wirecoder.web.routes import Routes
 
 routes = Routes[Desk]()

@@ -7,7 +7,7 @@ from aiohttp import web
 from msgspec import Struct
 from prometheus_client.exposition import choose_encoder
 
-from wirecoder.service import Service
+from wirecoder.runtime.service import Service
 from wirecoder.web.replies import reply
 
 

@@ -3,7 +3,7 @@
 import msgspec
 from aiohttp import web
 
-from wirecoder.errors import BadInput, WirecoderError
+from wirecoder.support.errors import BadInput, WirecoderError
 
 _STATUS_OF_REASON = {"too_large": 413, "unknown_story": 404}
 

@@ -8,8 +8,8 @@ from typing import Any, Generic, TypeVar, get_origin, get_type_hints
 import msgspec
 from aiohttp import web
 
-from wirecoder import limits
-from wirecoder.errors import BadInput
+from wirecoder.domain import limits
+from wirecoder.support.errors import BadInput
 from wirecoder.web.replies import Refused, reply
 
 Context = TypeVar("Context")

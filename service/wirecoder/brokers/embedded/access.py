@@ -10,7 +10,7 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from wirecoder.brokers.embedded.tables import Tables
-from wirecoder.errors import Unavailable, WirecoderError
+from wirecoder.support.errors import Unavailable, WirecoderError
 
 T = TypeVar("T")
 

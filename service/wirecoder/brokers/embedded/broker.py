@@ -6,13 +6,13 @@ from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, 
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
-from wirecoder import limits
 from wirecoder.brokers.connection import Connection
 from wirecoder.brokers.embedded.access import Lane, open_lane, sole_member
 from wirecoder.brokers.embedded.tables import Position, Tables
 from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Record, Watcher
 from wirecoder.brokers.policy import IDLE_SECONDS, RETENTION_MS, Backoff, check_size, wait_for_event
-from wirecoder.errors import Unavailable, WirecoderError
+from wirecoder.domain import limits
+from wirecoder.support.errors import Unavailable, WirecoderError
 
 FILE_NAME = "broker.sqlite"
 

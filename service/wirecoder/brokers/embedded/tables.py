@@ -9,10 +9,10 @@ from pathlib import Path
 
 from msgspec import Struct, json, msgpack
 
-from wirecoder import slots
 from wirecoder.brokers.interface import Outgoing, Page, Record
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
-from wirecoder.errors import WirecoderError
+from wirecoder.support import erasable
+from wirecoder.support.errors import WirecoderError
 
 FORMAT = 1
 
@@ -26,7 +26,7 @@ _SCHEMA = (
     "CREATE UNIQUE INDEX by_offset ON records (topic, offset)",
     "CREATE INDEX by_key ON records (topic, key) WHERE compacted",
     "CREATE TABLE positions (topic TEXT, reader TEXT, offset INTEGER, PRIMARY KEY (topic, reader))",
-    *slots.SCHEMA,
+    *erasable.SCHEMA,
     f"PRAGMA user_version = {FORMAT}",
 )
 _OF_TOPIC = "topic = (SELECT id FROM topics WHERE name = ?)"
@@ -149,7 +149,7 @@ class Tables:
         for row, message in zip(rows, messages, strict=True):
             overwritten += self._erase(topic_id, message.key)
             value = message.value
-            place = (None, slots.fill(self._db, value), len(value)) if value else (value, None, None)
+            place = (None, erasable.fill(self._db, value), len(value)) if value else (value, None, None)
             self._db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, 1, ?, ?)", (*row[:-1], *place))
         return overwritten
 
@@ -160,7 +160,7 @@ class Tables:
         for row, slot in earlier:
             self._db.execute("DELETE FROM records WHERE rowid = ?", (row,))
             if slot is not None:
-                slots.erase(self._db, slot)
+                erasable.erase(self._db, slot)
         return len(earlier)
 
     def expire(self, topic: str, before: int, group: str | None) -> int:

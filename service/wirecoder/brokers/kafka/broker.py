@@ -18,7 +18,7 @@ from wirecoder.brokers.kafka.reading import Reader, pick
 from wirecoder.brokers.kafka.topics import create_missing
 from wirecoder.brokers.kafka.transforming import Shift
 from wirecoder.brokers.policy import IDLE_SECONDS, Backoff
-from wirecoder.errors import Unavailable
+from wirecoder.support.errors import Unavailable
 
 log = logging.getLogger(__name__)
 

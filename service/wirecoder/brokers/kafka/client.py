@@ -19,7 +19,7 @@ from aiokafka.protocol.offset import OffsetRequest
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import bounded, outage
 from wirecoder.brokers.kafka.stable_offsets import UNSTABLE_OFFSET_COMMIT, StableOffsetRequest
-from wirecoder.errors import Unavailable
+from wirecoder.support.errors import Unavailable
 
 METADATA_SECONDS = 3
 """How soon new partitions are noticed."""

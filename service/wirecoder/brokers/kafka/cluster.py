@@ -17,7 +17,7 @@ from wirecoder.brokers.connection import Security
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS
 from wirecoder.brokers.kafka.pipeline import abandon
 from wirecoder.brokers.kafka.roll import Roll
-from wirecoder.errors import Unavailable, WirecoderError
+from wirecoder.support.errors import Unavailable, WirecoderError
 
 _GREETING_SECONDS = 5
 _FAREWELL_SECONDS = 3

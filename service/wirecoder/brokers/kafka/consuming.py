@@ -14,7 +14,7 @@ from wirecoder.brokers.kafka.group import Member
 from wirecoder.brokers.kafka.pipeline import unless_released
 from wirecoder.brokers.kafka.reading import Reader
 from wirecoder.brokers.policy import Backoff
-from wirecoder.errors import Unavailable
+from wirecoder.support.errors import Unavailable
 
 
 async def consume_partitions(

@@ -11,7 +11,7 @@ from typing import TypeVar
 from aiokafka import errors
 
 from wirecoder.brokers.policy import Backoff
-from wirecoder.errors import Unavailable, WirecoderError
+from wirecoder.support.errors import Unavailable, WirecoderError
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from aiokafka.record import MemoryRecords
 
 from wirecoder.brokers.interface import Record
 from wirecoder.brokers.kafka.client import Client
-from wirecoder.errors import Unavailable
+from wirecoder.support.errors import Unavailable
 
 _READ_COMMITTED = 1
 

@@ -16,7 +16,7 @@ from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS, bounded
 from wirecoder.brokers.kafka.pipeline import abandon
 from wirecoder.brokers.policy import IDLE_SECONDS, Backoff, wait_for_event
-from wirecoder.errors import Unavailable, WirecoderError
+from wirecoder.support.errors import Unavailable, WirecoderError
 
 _HANDOVER_SECONDS = 10
 """How long the work in hand has to finish when partitions are given up. After that it is dropped, and done again."""

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from aiokafka.partitioner import murmur2
 
+from wirecoder.brokers.assignments import read_assignment
+from wirecoder.brokers.dead_letters import CUT_HEADER, dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing, Record
 from wirecoder.brokers.kafka.topics import Layout
 from wirecoder.brokers.policy import size_of
-from wirecoder.dead_letters import CUT_HEADER, dead_letter, source_of
-from wirecoder.errors import BadInput, Unavailable
-from wirecoder.published import read_assignment
+from wirecoder.support.errors import BadInput, Unavailable
 
 _BATCH_BYTES = 256 * 1024
 """Larger batches write no faster, and a reader who wants one record must fetch its whole batch."""

@@ -9,10 +9,10 @@ from aiokafka import AIOKafkaProducer, TopicPartition, errors
 from aiokafka.producer import sender
 from aiokafka.structs import OffsetAndMetadata
 
-from wirecoder import limits
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import PATIENCE_SECONDS, Dropped, bounded
 from wirecoder.brokers.kafka.packing import Parcel
+from wirecoder.domain import limits
 
 _TRANSACTION_SECONDS = PATIENCE_SECONDS + 5
 """How long a dead replica's open transaction holds readers back if nobody takes over. Ours give up sooner."""

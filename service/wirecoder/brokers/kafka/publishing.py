@@ -15,7 +15,7 @@ from wirecoder.brokers.kafka.packing import cut_to_fit, parcels
 from wirecoder.brokers.kafka.producer import Producer
 from wirecoder.brokers.kafka.topics import Layout, layout_of
 from wirecoder.brokers.policy import check_size
-from wirecoder.errors import Unavailable
+from wirecoder.support.errors import Unavailable
 
 _LAYOUT_SECONDS = 60
 

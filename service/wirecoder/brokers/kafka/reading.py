@@ -12,7 +12,7 @@ from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.fetching import Stretch, fetch, fetch_one
 from wirecoder.brokers.kafka.pipeline import abandon
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS, IDLE_SECONDS
-from wirecoder.errors import Unavailable
+from wirecoder.support.errors import Unavailable
 
 log = logging.getLogger(__name__)
 

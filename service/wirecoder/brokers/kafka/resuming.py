@@ -6,17 +6,17 @@ Starting again from the first story would code a week of news twice. What was pu
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
+from wirecoder.brokers.assignments import read_assignment
 from wirecoder.brokers.connection import Topics
+from wirecoder.brokers.dead_letters import read_dead_letter
 from wirecoder.brokers.interface import Record
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS
 from wirecoder.brokers.kafka.fetching import fetch_one
 from wirecoder.brokers.kafka.reading import pick
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
-from wirecoder.dead_letters import read_dead_letter
-from wirecoder.errors import Unavailable
-from wirecoder.messages import Source
-from wirecoder.published import read_assignment
+from wirecoder.domain.messages import Source
+from wirecoder.support.errors import Unavailable
 
 _CLOCK_SKEW_MS = 1000
 """How far ahead of ours a feed's clock may run, and its story still be known for the one that was coded."""

@@ -7,11 +7,11 @@ from aiokafka import errors
 from aiokafka.admin.config_resource import ConfigResourceType
 from aiokafka.protocol.admin import CreateTopicsRequest, DescribeConfigsRequest
 
-from wirecoder import limits
 from wirecoder.brokers.connection import Topics
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS, Forbidden
-from wirecoder.errors import Unavailable, WirecoderError
+from wirecoder.domain import limits
+from wirecoder.support.errors import Unavailable, WirecoderError
 
 log = logging.getLogger(__name__)
 

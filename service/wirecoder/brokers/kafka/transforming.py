@@ -23,8 +23,8 @@ from wirecoder.brokers.kafka.reading import Reader
 from wirecoder.brokers.kafka.resuming import resume_offset
 from wirecoder.brokers.kafka.topics import Layout, layout_of
 from wirecoder.brokers.policy import BATCH_BYTES, Backoff
-from wirecoder.errors import Unavailable
-from wirecoder.together import all_of
+from wirecoder.support.errors import Unavailable
+from wirecoder.support.tasks import all_of
 
 
 class Shift:

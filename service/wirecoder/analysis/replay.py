@@ -1,0 +1,88 @@
+"""Streams test stories past a model that goes on learning: each is scored first and taught afterwards."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from msgspec import Struct
+
+from wirecoder.analysis.scoring import Codings, score
+from wirecoder.classifier.coder import Coder
+from wirecoder.classifier.recipe import Recipe
+from wirecoder.domain.messages import CodedStory
+from wirecoder.support.errors import WirecoderError
+from wirecoder.support.progress import Progress, silent
+
+LARGEST_BATCH = 25
+STRETCHES = 10
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A story's correction arrives once `delay` more have been coded. The `refits` are evenly spaced."""
+
+    delay: int
+    refits: int
+
+    def __post_init__(self) -> None:
+        if min(self.delay, self.refits) < 0:
+            raise WirecoderError("a replay's delay and its number of refits must be 0 or more")
+
+
+class Stretch(Struct):
+    """Micro-F1 over one part of the stream, which ends after so many `stories`."""
+
+    stories: int
+    frozen: float
+    learning: float
+
+
+class Replay(Struct):
+    delay: int
+    refits: int
+    precision: float
+    recall: float
+    micro_f1: float
+    macro_f1: float
+    stretches: list[Stretch]
+
+
+def replay(
+    coder: Coder,
+    recipe: Recipe,
+    archive: Sequence[CodedStory],
+    stream: Sequence[CodedStory],
+    schedule: Schedule,
+    progress: Progress = silent,
+) -> list[list[str]]:
+    """The codes given to each story of `stream` by a `coder` that starts as `recipe` fitted it on `archive`.
+
+    Lessons carry no pins, because a pinned code is an editor's work and earns the model nothing.
+    """
+    batch = min(LARGEST_BATCH, schedule.delay + 1)
+    refit_at = [len(stream) * part / (schedule.refits + 1) for part in range(1, schedule.refits + 1)]
+    given: list[list[str]] = []
+    taught = 0
+    for start in range(0, len(stream), batch):
+        progress("Replaying", start, len(stream))
+        arrived = max(0, start - schedule.delay)
+        if arrived > taught:
+            if refit_at and start >= refit_at[0]:
+                coder = Coder.fit([*archive, *stream[:arrived]], recipe)
+                refit_at = [due for due in refit_at if due > start]
+            else:
+                coder = coder.taught(stream[taught:arrived])
+            taught = arrived
+        assignments = coder.classify(stream[start : start + batch], reasons=False)
+        given += [[each.code for each in assignment.codes] for assignment in assignments]
+    return given
+
+
+def compare(frozen: Codings, learning: Codings, deserved: Codings, schedule: Schedule) -> Replay:
+    def stretch(part: slice) -> Stretch:
+        return Stretch(part.stop, *(score(given[part], deserved[part]).micro_f1 for given in (frozen, learning)))
+
+    ends = sorted({len(deserved) * part // STRETCHES for part in range(STRETCHES + 1)})
+    stretches = [stretch(slice(start, end)) for start, end in pairwise(ends)]
+    card = score(learning, deserved)
+    return Replay(schedule.delay, schedule.refits, card.precision, card.recall, card.micro_f1, card.macro_f1, stretches)

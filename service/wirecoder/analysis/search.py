@@ -1,0 +1,72 @@
+"""Ranks stories by their cosine with some words or with another story, and narrows them by code and date."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+
+import numpy as np
+
+from wirecoder.classifier.index.matrix import TermMatrix
+from wirecoder.classifier.text.lexicon import weigh
+from wirecoder.classifier.text.terms import read
+from wirecoder.domain.messages import CodedStory, Story
+from wirecoder.support import clock
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Stories with all of `codes`, from the time `start` and before `end`. An undated story is in no period."""
+
+    codes: frozenset[str] = frozenset()
+    start: int | None = None
+    end: int | None = None
+
+    @classmethod
+    def of(cls, codes: Iterable[str], since: date | None, until: date | None) -> "Filter":
+        """Days are in UTC, and both are included."""
+        return cls(
+            frozenset(codes), _midnight(since) if since else None, _midnight(until) + clock.DAY if until else None
+        )
+
+    def admits(self, codes: Iterable[str], at: int | None) -> bool:
+        if self.start is not None and (at is None or at < self.start):
+            return False
+        if self.end is not None and (at is None or at >= self.end):
+            return False
+        return self.codes.issubset(codes)
+
+    def admits_story(self, story: Story) -> bool:
+        codes = story.codes if isinstance(story, CodedStory) else ()
+        return self.admits(codes, clock.milliseconds(story.published) if story.published else None)
+
+
+def as_query(words: str) -> Story:
+    return Story(id="query", body=words)
+
+
+def rank(stories: Sequence[Story], query: Story, wanted: Filter, limit: int) -> list[tuple[Story, float]]:
+    """With no model: one pass over the stories' vectors costs less than an index would for a single query.
+
+    A query that is one of the stories is not among its own results. Of equals, the lesser id leads.
+    """
+    stories = sorted(stories, key=lambda story: story.id)
+    if not stories:
+        return []
+    matrix = TermMatrix(stories)
+    lexicon, vectors = matrix.lexicon, matrix.vectors
+    vector = weigh(lexicon.numbered(read([query]).terms), lexicon.rarities(len(stories)))
+    weights = np.zeros(lexicon.width, np.float32)
+    weights[vector.keys] = vector.values
+    cosines = np.bincount(vectors.owners, weights[vectors.keys] * vectors.values, len(stories))
+
+    found: list[tuple[Story, float]] = []
+    for row in np.argsort(-cosines, kind="stable")[: np.count_nonzero(cosines)].tolist():
+        if len(found) == limit:
+            break
+        if stories[row] is not query and wanted.admits_story(stories[row]):
+            found.append((stories[row], round(min(float(cosines[row]), 1.0), 4)))
+    return found
+
+
+def _midnight(day: date) -> int:
+    return clock.milliseconds(datetime.combine(day, time(), UTC))

@@ -1,0 +1,99 @@
+"""Parts an archive into stories to fit on and stories to test on. The order of its rows makes no difference."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from hashlib import blake2b
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from wirecoder.classifier.index.matrix import TermMatrix
+from wirecoder.domain.lifecycle import standing
+from wirecoder.domain.messages import CodedStory
+from wirecoder.support.errors import BadInput
+
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Sides:
+    """`test` is in time order."""
+
+    train: Sequence[CodedStory]
+    test: Sequence[CodedStory]
+    split: Literal["time", "random", "given"]
+
+    @property
+    def deserved(self) -> list[list[str]]:
+        return [story.codes for story in self.test]
+
+
+def as_given(archive: Sequence[CodedStory], test: Sequence[CodedStory]) -> Sides:
+    sides = Sides(standing(archive), _in_time_order(standing(test)), "given")
+    if not sides.train or not sides.test:
+        raise BadInput(f"there is no story to {'test on' if sides.train else 'learn from'}", "empty")
+    return sides
+
+
+def split(archive: Sequence[CodedStory], by: Literal["time", "random"] | None, share: float) -> Sides:
+    """Test on about `share` of the stories: unless told otherwise the latest, if enough of them have dates.
+
+    Near copies and versions of a story stay together, under the date of the first.
+    """
+    groups = _with_copies(archive)
+    if len(groups) < 2:
+        raise BadInput(f"a split needs at least two different stories, and the archive has {len(groups)}", "empty")
+    wanted = share * sum(map(len, groups))
+    dates = Counter(_date(group[0]) for group in groups for _ in group)
+    # The latest stories are a fair test only if enough are later than the rest, and enough of the rest are dated.
+    dated = dates.total() - dates[_UNDATED]
+    if by is None:
+        by = (
+            "time"
+            if dated > dates.total() / 2 and dated - dates[min(dates.keys() - {_UNDATED})] >= wanted
+            else "random"
+        )
+    if by == "time" and not dated:
+        raise BadInput("a split by time needs stories with a `published` date: use --split random")
+
+    groups.sort(key=lambda group: (_date(group[0]) if by == "time" else _UNDATED, _lot(group[0])), reverse=True)
+    tested = np.cumsum([len(group) for group in groups[:-1]])
+    cut = int(np.abs(tested - wanted).argmin()) + 1
+    train, test = ([story for group in side for story in group] for side in (groups[cut:], groups[:cut]))
+    return Sides(train, _in_time_order(test), by)
+
+
+def shuffled(stories: Sequence[CodedStory]) -> list[CodedStory]:
+    return sorted(stories, key=_lot)
+
+
+def _with_copies(archive: Sequence[CodedStory]) -> list[list[CodedStory]]:
+    """The stories that stand, in groups that are linked by an id, by `replaces` or by nearly the same text."""
+    rows = sorted(archive, key=lambda story: (story.id, story.version))
+    row_of = {story.id: row for row, story in enumerate(rows)}
+    links = list(enumerate(TermMatrix(rows).families().tolist()))
+    for row, story in enumerate(rows):
+        links += [(row, row_of.setdefault(id, row)) for id in (story.id, story.replaces) if id]
+    ends = np.array(links, np.int64).reshape(-1, 2).T
+    _, group_of = connected_components(coo_array((np.ones(len(links)), ends), (len(rows), len(rows))), directed=False)
+    groups: dict[int, list[CodedStory]] = {}
+    for story in _in_time_order(standing(rows)):
+        groups.setdefault(group_of[row_of[story.id]], []).append(story)
+    return list(groups.values())
+
+
+def _in_time_order(stories: Sequence[CodedStory]) -> list[CodedStory]:
+    return sorted(stories, key=lambda story: (_date(story), _lot(story)))
+
+
+def _date(story: CodedStory) -> datetime:
+    return story.published or _UNDATED
+
+
+def _lot(story: CodedStory) -> bytes:
+    """A place in a random order that depends on nothing but the id."""
+    return blake2b(story.id.encode(errors="replace"), digest_size=8).digest()

@@ -1,0 +1,183 @@
+"""The library's front door: fit a coder on an archive, then code stories with it."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import pairwise
+from os import PathLike
+from pathlib import Path
+from typing import Any, Generic
+
+import numpy as np
+from msgspec import Struct
+
+from wirecoder.classifier.assignments import Assigner, Findings
+from wirecoder.classifier.compiled import Rows
+from wirecoder.classifier.index import files
+from wirecoder.classifier.index.archive import Archive
+from wirecoder.classifier.index.fresh import Fresh, Tier, nearest_of
+from wirecoder.classifier.index.index import Index
+from wirecoder.classifier.index.intake import Intake, batches, take_in
+from wirecoder.classifier.index.pins import Rulings
+from wirecoder.classifier.index.segment import Segment
+from wirecoder.classifier.methods import learning, method_named
+from wirecoder.classifier.methods.interface import Batch, Method
+from wirecoder.classifier.methods.model import AnyMethod, Model, fit_model
+from wirecoder.classifier.recipe import ALL_SCHEMES, Recipe
+from wirecoder.classifier.text.lexicon import weigh
+from wirecoder.classifier.text.terms import Bags, read, read_fields
+from wirecoder.domain.messages import Assignment, CodedStory, Neighbour, Story
+from wirecoder.domain.tally import Tally
+from wirecoder.domain.validation.records import as_coded_story, as_story
+from wirecoder.support.progress import Progress, silent
+
+
+class Coder:
+    """An immutable snapshot of a model and its stories, safe to share between threads. Make one by `fit` or `load`."""
+
+    def __init__(self, recipe: Recipe, model: Model[Method], index: Index, codes: list[str]) -> None:
+        self.recipe = recipe
+        self.codes = codes
+        """Every code that it knows: the fitted ones in order, then those that it has been taught."""
+        self._model = model
+        self._index = index
+        self._caution = learning.Caution.of(model.counts, index.fresh.codes, len(codes), len(index.fitted.ids))
+        self._assigner = Assigner(model, index, codes)
+
+    @classmethod
+    def fit(
+        cls,
+        stories: Iterable[CodedStory | Mapping[str, Any]],
+        recipe: Recipe | None = None,
+        *,
+        labels: Mapping[str, Sequence[str]] | None = None,
+        progress: Progress = silent,
+    ) -> "Coder":
+        """Read `stories` once. Of rows with one id the highest version counts, and of two copies the later.
+
+        Canceled, held and replaced stories are left out. `labels` gives the names that codes go by.
+        """
+        recipe = recipe or Recipe()
+        stems = method_named(recipe.method).STEMS
+        intake = take_in(map(as_coded_story, stories), stems, progress)
+        progress("Indexing", 0, None)
+        archive, rulings = Archive.of(intake, labels or {}, stems), Rulings.of(intake.rulings)
+        del intake
+        model = fit_model(archive, recipe, progress)
+        index = Index(archive.segment, Fresh([]), rulings)
+        return cls(recipe, model, index, model.codes)
+
+    def classify(self, stories: Iterable[Story | Mapping[str, Any]], reasons: bool = True) -> list[Assignment]:
+        """One assignment for each story, in order. Leaving out the reasons is faster and changes no code."""
+        assignments = []
+        for batch in batches(map(as_story, stories)):
+            assignments += self._assigner.assign(batch, self._examine(batch), reasons)
+        return assignments
+
+    def scores(self, stories: Iterable[Story | Mapping[str, Any]]) -> list[dict[str, float]]:
+        """Every candidate code of each story, on the same scale as `threshold`. Pins play no part."""
+        scores: list[dict[str, float]] = []
+        for batch in batches(map(as_story, stories)):
+            starts, codes, confidences = self._examine(batch).confidences
+            values = self._model.as_scores(confidences).tolist()
+            pairs = [(self.codes[code], value) for code, value in zip(codes.tolist(), values, strict=True)]
+            scores += (dict(pairs[start:end]) for start, end in pairwise(starts.tolist()))
+        return scores
+
+    def search(
+        self, query: Story | Mapping[str, Any], limit: int = 10, among: Collection[str] | None = None
+    ) -> list[Neighbour]:
+        """The stories most like `query` by exact cosine, perhaps only among some ids."""
+        terms = read([as_story(query)], self._model.method.STEMS).terms
+        return self._index.ranked(self._vectors(terms)._replace(keys=terms.keys), limit, among) if limit > 0 else []
+
+    def taught(self, lessons: Iterable[CodedStory | Mapping[str, Any]], forget: Iterable[str] = ()) -> "Coder":
+        """A new coder without the stories in `forget`, and with each lesson in place of any story with its ids.
+
+        A coder remembers no versions and no kills, so a lesson is taken to be the newest word on its story.
+        """
+        intake = take_in(map(as_coded_story, lessons), self._model.method.STEMS)
+        codes = self.codes + sorted({code for codes in intake.codes for code in codes}.difference(self.codes))
+        tier = self._tier(intake, codes) if intake.ids else None
+        index = self._index.changed(
+            intake.seen.union([forget] if isinstance(forget, str) else forget), tier, intake.rulings
+        )
+        return Coder(self.recipe, self._model, index, codes)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a folder that holds ids, codes and hashed terms, but no text. It may replace only a saved model."""
+        fitted, fresh, rulings = self._index
+        contents = _Contents(self.recipe, self._model, fitted, fresh.tiers, rulings, self.codes)
+        files.save(contents, Path(path))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Coder":
+        saved = files.Saved(Path(path))
+        shape: Any = _Contents
+        contents = saved.read(shape[method_named(saved.read(_Heading).recipe.method)])
+        index = Index(contents.fitted, Fresh(contents.fresh), contents.rulings)
+        return cls(contents.recipe, contents.model, index, contents.codes)
+
+    def __len__(self) -> int:
+        return len(self._index.fitted) + self.fresh
+
+    def __bool__(self) -> bool:
+        """A coder with no stories is still a coder."""
+        return True
+
+    @property
+    def fresh(self) -> int:
+        """How many of its stories it has been taught since the fit."""
+        return len(self._index.fresh)
+
+    @property
+    def threshold(self) -> float:
+        """The least score of a code, unless its scheme has a target, or it is rare and the threshold was tuned."""
+        if self.recipe.threshold is not None:
+            return self.recipe.threshold
+        return float(self._model.as_scores(np.array([self._model.thresholds[ALL_SCHEMES]]))[0])
+
+    @property
+    def holdout(self) -> dict[str, Tally]:
+        """By scheme, how the fit did on stories that it held out, at the thresholds in force."""
+        return dict(self._model.holdout)
+
+    def _vectors(self, terms: Rows) -> Rows:
+        return weigh(self._index.fitted.lexicon.numbered(terms), self._model.rarities)
+
+    def _batch(self, bags: Bags) -> Batch:
+        vectors, fitted = self._vectors(bags.terms), self._index.fitted
+        return Batch(bags, vectors, fitted.nearest(vectors, self._model.neighbours), fitted)
+
+    def _examine(self, stories: list[Story]) -> Findings:
+        fields: list[str] = []
+        for story in stories:
+            fields += ("", "") if story.status == "canceled" else (story.headline, story.body)
+        batch = self._batch(read_fields(fields, self._model.method.STEMS))
+        findings = Findings(batch.bags, batch.vectors, batch.neighbours, self._model.confidences(batch))
+        return self._with_lessons(findings) if self._index.fresh.tiers else findings
+
+    def _with_lessons(self, findings: Findings) -> Findings:
+        fitted, fresh, _ = self._index
+        bags, vectors, neighbours, confidences = findings
+        lessons = fresh.nearest(findings.hashed(), max(learning.LESSONS, self._model.neighbours))
+        confidences = learning.adjust(confidences, neighbours, lessons, fresh.surprises, self._caution)
+        neighbours = nearest_of(neighbours, lessons, len(fitted.ids), self._model.neighbours)
+        return Findings(bags, vectors, neighbours, confidences)
+
+    def _tier(self, intake: Intake, codes: list[str]) -> Tier:
+        numbers = {code: number for number, code in enumerate(codes)}
+        carried = Rows.of([numbers[code] for code in story] for story in intake.codes)
+        batch = self._batch(Bags(intake.terms, intake.mentions.astype(np.uint32), b""))
+        surprises = learning.surprises(self._model.confidences(batch), carried, len(codes))
+        return Tier.of(intake.ids, batch.vectors._replace(keys=intake.terms.keys), carried, surprises)
+
+
+class _Heading(Struct):
+    recipe: Recipe
+
+
+class _Contents(_Heading, Generic[AnyMethod]):
+    model: Model[AnyMethod]
+    fitted: Segment
+    fresh: list[Tier]
+    rulings: Rulings
+    codes: list[str]

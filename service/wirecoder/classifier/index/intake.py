@@ -1,0 +1,88 @@
+"""Reads coded stories in one pass, keeping their terms and none of their text."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from wirecoder.classifier.compiled import Array, Rows, reordered, starts_of
+from wirecoder.classifier.index.pins import Ruling
+from wirecoder.classifier.text.terms import BEGIN, read
+from wirecoder.domain.lifecycle import Lineage
+from wirecoder.domain.messages import CodedStory, Story
+from wirecoder.domain.training_story import Lesson
+from wirecoder.support.progress import Progress, silent
+
+AnyStory = TypeVar("AnyStory", bound=Story)
+
+# A batch is long enough to hide the cost of calling a kernel, and short enough to stay in the cache.
+BATCH_STORIES = 512
+BATCH_CHARACTERS = 256 * 1024
+
+
+class Intake(NamedTuple):
+    """The stories that may be learnt from, in order of id."""
+
+    ids: list[str]
+    terms: Rows
+    mentions: Array
+    """For each entry of `terms`, the COUNT and PLACE columns of its bag."""
+    codes: list[tuple[str, ...]]
+    rulings: list[Ruling]
+    seen: set[str]
+    """Every id that was met, also of stories that were left out, and every earlier id."""
+
+
+def batches(stories: Iterable[AnyStory]) -> Iterator[list[AnyStory]]:
+    batch: list[AnyStory] = []
+    characters = 0
+    for story in stories:
+        batch.append(story)
+        characters += len(story.headline) + len(story.body)
+        if len(batch) == BATCH_STORIES or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progress = silent) -> Intake:
+    """Keep one version of each story. One that is canceled, held, replaced or has no terms is left out."""
+    lineage, earlier = Lineage[int](), set[str]()
+    rulings: dict[str, Ruling] = {}
+    # A bytearray grows in place, where joining a list of parts would need twice the memory.
+    hashes, values, mentions = bytearray(), bytearray(), bytearray()
+    lengths: list[int] = []
+    for batch in batches(stories):
+        bags = read(batch, stems)
+        hashes += bags.terms.keys.data
+        values += bags.terms.values.data
+        mentions += bags.mentions[:, :BEGIN].clip(max=2**16 - 1).astype(np.uint16).tobytes()
+        for number, story in enumerate(batch, len(lengths)):
+            lineage.note(story, number)
+            if isinstance(story, Lesson):
+                earlier.update(id for id in story.earlier_ids if id != story.id)
+            if ruling := Ruling.of(story):
+                rulings[story.id] = ruling
+        lengths += np.diff(bags.terms.starts).tolist()
+        progress("Reading stories", len(lengths), None)
+
+    gone = lineage.gone() | earlier
+    rows = {id: line.text for id, line in lineage.lines.items() if not line.held and id not in gone}
+    ids = sorted(id for id, number in rows.items() if lengths[number])
+    numbers = [rows[id] for id in ids]
+    sources, starts = starts_of(lengths)[numbers], starts_of([lengths[number] for number in numbers])
+
+    def in_order(column: bytearray) -> Array:
+        ordered = reordered(np.frombuffer(column, np.uint32), sources, starts)
+        column.clear()
+        return ordered
+
+    return Intake(
+        ids,
+        Rows(starts, in_order(hashes), in_order(values).view(np.float32)),
+        in_order(mentions).view(np.uint16).reshape(-1, BEGIN),
+        [tuple(sorted(set(lineage.lines[id].codes))) for id in ids],
+        [ruling for id, ruling in rulings.items() if id not in gone],
+        lineage.lines.keys() | gone,
+    )

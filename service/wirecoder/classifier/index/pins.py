@@ -1,0 +1,90 @@
+"""What editors have ruled about particular stories, which no model may overrule."""
+
+from collections.abc import Iterable, Mapping
+from hashlib import blake2b
+
+from msgspec import Struct
+
+from wirecoder.domain.messages import AssignedCode, CodedStory, Story
+from wirecoder.domain.training_story import Lesson, Pin
+
+
+class Ruling(Struct, frozen=True, array_like=True, gc=False):
+    """The pins of one story. If an editor settled its whole set of `codes`, `corrected` says when."""
+
+    story_id: str
+    earlier_ids: tuple[str, ...]
+    pins: tuple[Pin, ...]
+    codes: tuple[str, ...]
+    corrected: tuple[int, int, int] | None
+    text: str
+    """A digest of the text that the set was settled for."""
+
+    @classmethod
+    def of(cls, story: CodedStory) -> "Ruling | None":
+        if not isinstance(story, Lesson) or not (story.pins or story.corrected):
+            return None
+        return cls(story.id, story.earlier_ids, story.pins, tuple(story.codes), story.corrected, text_digest(story))
+
+
+class Rulings(Struct, frozen=True):
+    """Rulings by every id that their story has had. Those made since the fit lie over the rest; None erases one."""
+
+    fitted: dict[str, Ruling] = {}
+    fresh: dict[str, Ruling | None] = {}
+
+    @classmethod
+    def of(cls, rulings: Iterable[Ruling]) -> "Rulings":
+        return cls(_by_id(rulings))
+
+    def __bool__(self) -> bool:
+        return bool(self.fitted or self.fresh)
+
+    def get(self, story_id: str) -> Ruling | None:
+        return self.fresh[story_id] if story_id in self.fresh else self.fitted.get(story_id)
+
+    def changed(self, gone: Iterable[str], rulings: Iterable[Ruling]) -> "Rulings":
+        """Without the rulings on the stories that are gone, then with the new ones."""
+        erased: dict[str, Ruling | None] = {}
+        for story_id in gone:
+            if old := self.get(story_id):
+                ids = (story_id, *old.earlier_ids) if old.story_id == story_id else (story_id,)
+                erased.update((id, None) for id in ids if self.get(id) == old)
+        return Rulings(self.fitted, {**self.fresh, **erased, **_by_id(rulings)})
+
+
+def text_digest(story: Story) -> str:
+    """The same for two stories that differ only in white space. Empty if there is no text."""
+    words = " ".join([*story.headline.split(), *story.body.split()])
+    return blake2b(words.encode(errors="replace"), digest_size=12).hexdigest() if words else ""
+
+
+def overrule(codes: list[AssignedCode], story: Story, rulings: list[Ruling]) -> tuple[list[AssignedCode], bool]:
+    """The model's codes as the rulings leave them, and whether an editor has settled the whole set for this text."""
+    pins = sorted((pin for ruling in rulings for pin in ruling.pins), key=lambda pin: (pin.order, pin.wanted))
+    wanted = {pin.code: pin.wanted for pin in pins}
+    given = {code.code: code for code in codes}
+    text = text_digest(story)
+    settled = [(ruling.corrected, ruling.codes) for ruling in rulings if ruling.corrected and ruling.text == text != ""]
+    if settled:
+        when, whole_set = max(settled)
+        older = {code: wanted.get(code, False) or code not in given for code in whole_set}
+        wanted = (
+            {code: False for code in given if code not in older}
+            | {code: True for code, by_editor in older.items() if by_editor}
+            | {pin.code: pin.wanted for pin in pins if pin.order > when}
+        )
+    pinned = [_pinned(code, given) for code in sorted(wanted) if wanted[code]]
+    return pinned + [code for code in codes if code.code not in wanted], bool(settled)
+
+
+def _pinned(code: str, given: Mapping[str, AssignedCode]) -> AssignedCode:
+    terms, neighbours = (given[code].terms, given[code].neighbours) if code in given else ([], [])
+    return AssignedCode(code, 1.0, "editor", terms, neighbours)
+
+
+def _by_id(rulings: Iterable[Ruling]) -> dict[str, Ruling]:
+    """A story's own ruling beats one that names it as an earlier id."""
+    ordered = sorted(rulings, key=lambda ruling: (ruling.corrected or (), ruling.story_id))
+    earlier = {id: ruling for ruling in ordered for id in ruling.earlier_ids}
+    return earlier | {ruling.story_id: ruling for ruling in ordered}

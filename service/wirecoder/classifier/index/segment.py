@@ -1,0 +1,92 @@
+"""An immutable set of coded stories that can be searched."""
+
+import threading
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from msgspec import Struct, structs
+
+from wirecoder.classifier.compiled import Array, Rows, starts_of
+from wirecoder.classifier.index import search
+from wirecoder.classifier.text.lexicon import Lexicon
+
+_per_thread = threading.local()
+
+
+class Segment(Struct, frozen=True):
+    """Stories are numbered in order of id. Masking one gives a new segment that shares everything else."""
+
+    ids: list[str]
+    lexicon: Lexicon
+    vectors: Rows
+    postings: search.Postings
+    codes: Rows
+    live: Array
+    """A mask of the stories that have not been replaced or forgotten."""
+    voters: Array
+    """A mask of the live stories that may be neighbours when a story is coded."""
+
+    @classmethod
+    def of(cls, ids: list[str], lexicon: Lexicon, vectors: Rows, codes: Rows) -> "Segment":
+        """`ids` must be sorted, and `lexicon` made from these stories."""
+        everyone = mask_of(np.ones(len(ids), np.bool_))
+        postings = search.invert(vectors, starts_of(lexicon.frequencies))
+        return cls(ids, lexicon, vectors, postings, codes, everyone, everyone)
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self.live))
+
+    @property
+    def budget(self) -> int:
+        """How many postings a search for one term may read. Recall holds up if it grows as the root of the size."""
+        return max(510, int(3.2 * len(self.ids) ** 0.5))
+
+    def numbers_of(self, ids: Iterable[str]) -> list[int]:
+        """The numbers of those of `ids` that are here, live or not."""
+        places = ((bisect_left(self.ids, id), id) for id in ids)
+        return [place for place, id in places if place < len(self.ids) and self.ids[place] == id]
+
+    def hashed(self, stories: Array) -> Rows:
+        """The vectors of some stories, with hashes in place of this segment's numbers for terms."""
+        vectors = self.vectors.take(stories)
+        return vectors._replace(keys=self.lexicon.hashes[vectors.keys])
+
+    def without(self, ids: Iterable[str]) -> "Segment":
+        if not (gone := self.numbers_of(ids)):
+            return self
+        live = self.live.copy()
+        live[gone] = 0
+        return structs.replace(self, live=live, voters=self.voters & live)
+
+    def nearest(self, vectors: Rows, count: int, among: Array | None = None, effort: float = 1) -> Rows:
+        """The neighbours found among the voters, or the stories of another mask, with a share of the budget."""
+        wanted, budget = self.voters if among is None else among, int(effort * self.budget)
+        return search.nearest(vectors, self.postings, self.vectors, wanted, count, budget, self._scratch())
+
+    def ranked(self, vector: Rows, limit: int, among: Sequence[int] | None = None) -> tuple[Array, Array]:
+        """The exact nearest live stories to one vector, and their similarities."""
+        rough = search.rough_scores(vector.keys, vector.values, self.postings, len(self.live)) * self.live
+        stories = np.flatnonzero(rough) if among is None else np.intersect1d(np.flatnonzero(rough), among)
+        if len(stories) > limit:
+            last = int(np.partition(rough[stories], -limit)[-limit])
+            stories = stories[rough[stories] >= max(last - 2 * len(vector.keys), 0)]
+        stories = stories.astype(np.uint32)
+        similarities = search.cosines(vector.keys, vector.values, self.vectors, stories, self._scratch().weights)
+        order = np.argsort(-similarities, kind="stable")[:limit]
+        return stories[order], similarities[order]
+
+    def _scratch(self) -> search.Scratch:
+        scratch: search.Scratch | None = getattr(_per_thread, "scratch", None)
+        stories, terms = (len(scratch.rough), len(scratch.weights)) if scratch else (0, 0)
+        if scratch is None or stories < len(self.live) or terms < self.lexicon.width:
+            scratch = search.Scratch.of(max(stories, len(self.live)), max(terms, self.lexicon.width))
+            _per_thread.scratch = scratch
+        return scratch
+
+
+def mask_of(marked: Array) -> Array:
+    """One flag for each story of a segment, in the form that its search takes."""
+    mask = np.zeros(len(marked) + -len(marked) % search.BLOCK, np.uint8)
+    mask[: len(marked)] = marked
+    return mask

@@ -1,0 +1,155 @@
+"""A linear model for each code, which tells its own stories from those that wrongly shortlist it.
+
+Each is a support vector machine with squared hinge loss, fitted by dual coordinate descent (Hsieh et al. 2008). Terms
+that go with the code are cheaper to lean on, so the weights gather on a few of them and the rest can be dropped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wirecoder.classifier.compiled import Array, Rows, filled, float32, kernel, room_for, row_of, step, tight, with_room
+from wirecoder.classifier.methods.clues import codes_per_term, count_terms, strongest
+
+COST = 0.5
+"""What an error weighs against the size of the weights."""
+
+PASSES = 6
+SETTLED = 0.15
+"""A story this far beyond the margin is not visited again."""
+
+START = -0.5
+BIAS_EASE = 0.3
+"""A code's bias starts at START, as most candidates are wrong, and moves this easily next to a plain term's weight."""
+
+NAME_EASE = 6.0
+NAME_STORIES = 30
+"""A word of the code's name moves this much more easily: by half as much once the code has this many stories."""
+
+FOCUS = 3.0
+"""A term's weight moves (1 + FOCUS × its correlation with the code)² times as easily as a plain one."""
+
+FOCUSED_TERMS = 220
+"""The focus fades where stories have more terms than this. A long story has evidence to spare, and the few terms that
+go best with its code are then a byline or a footer as often as not."""
+
+LEAST_WEIGHT = 0.02
+"""Lighter weights are dropped, which spares nine tenths of the work of scoring. The least rises with the focus."""
+
+MOST_EXAMPLES = 20_000
+"""Of each kind, for one code. It bounds the time that a huge archive takes."""
+
+
+class Examples(NamedTuple):
+    """For each code, the stories that carry it and those that wrongly shortlist it."""
+
+    carriers: Rows
+    impostors: Rows
+
+
+def fit_linear(vectors: Rows, examples: Examples, frequencies: Array, stories: int, names: Rows) -> tuple[Rows, Array]:
+    """The weights by term, and each code's bias. `names` are the terms of each code's names."""
+    focus = FOCUS * min(1, FOCUSED_TERMS * stories / max(frequencies.sum(), 1)) ** 2
+    weights, biases = _fit_all(vectors, examples, frequencies, stories, names, focus)
+    by_term = Rows.from_matrix(weights.matrix(len(frequencies)).T)
+    return strongest(by_term, np.abs(by_term.values), codes_per_term(names.height)), biases
+
+
+@kernel
+def _fit_all(
+    vectors: Rows, examples: Examples, frequencies: Array, stories: int, names: Rows, focus: float
+) -> tuple[Rows, Array]:
+    code_count, width = len(names.starts) - 1, len(frequencies)
+    kept, biases = room_for(code_count, width), np.empty(code_count, np.float32)
+    weights, eases = np.zeros(width, np.float32), np.ones(width, np.float32)
+    counts, met = np.zeros(width, np.int32), np.empty(width + 1, np.uint32)
+    for code in range(code_count):
+        carriers, impostors = row_of(examples.carriers, code)[0], row_of(examples.impostors, code)[0]
+        own_terms = met[: count_terms(vectors, carriers, counts, met)]
+        for term in own_terms:
+            eases[term] = (1 + focus * _correlation(counts[term], frequencies[term], len(carriers), stories)) ** 2
+        named = row_of(names, code)[0]
+        for term in named:
+            eases[term] += NAME_EASE * NAME_STORIES / (NAME_STORIES + len(carriers))
+        chosen, signs = _mixed(carriers, impostors)
+        biases[code], supports = _descend(vectors, chosen, signs, eases, weights)
+
+        # Only the terms of support vectors have weights. Collect those, and put the scratch back as it was.
+        for term in own_terms:
+            eases[term], counts[term] = 1, 0
+        for term in named:
+            eases[term] = 1
+        distinct, end = count_terms(vectors, supports, counts, met), kept.starts[code]
+        kept = with_room(kept, end + distinct)
+        for term in met[:distinct]:
+            kept.keys[end], kept.values[end] = term, weights[term]
+            end += abs(weights[term]) >= LEAST_WEIGHT * (1 + focus)
+            weights[term] = counts[term] = 0
+        kept.starts[code + 1] = end
+    return filled(kept), biases
+
+
+@step
+def _correlation(both: int, with_term: int, with_code: int, stories: int) -> float:
+    """The size of the phi coefficient, smoothed."""
+    spread = (with_code + 1.0) * (stories - with_code + 1) * (with_term + 1) * (stories - with_term + 1)
+    return float(abs(both * stories - with_term * with_code) / np.sqrt(spread))
+
+
+@step
+def _mixed(carriers: Array, impostors: Array) -> tuple[Array, Array]:
+    """Both kinds of story, and the sign of each. Too many are thinned out evenly."""
+    count = min(len(carriers), MOST_EXAMPLES) + min(len(impostors), MOST_EXAMPLES)
+    stories, signs, placed = np.empty(count, np.uint32), np.empty(count, np.float32), 0
+    for kind, sign in ((carriers, 1), (impostors, -1)):
+        taken = min(len(kind), MOST_EXAMPLES)
+        for pick in range(taken):
+            stories[placed], signs[placed] = kind[pick * len(kind) // taken], sign
+            placed += 1
+    return stories, signs
+
+
+@step
+def _descend(vectors: Rows, stories: Array, signs: Array, eases: Array, weights: Array) -> tuple[float, Array]:
+    """Fit `weights`, which start at zero. Return the bias, and the stories that ever moved them."""
+    starts, terms, values = vectors
+    pulls, curvatures = np.zeros(len(stories)), np.zeros(len(stories))
+    supports, support_count = np.empty(len(stories), np.uint32), 0
+    order, active, random = np.arange(len(stories)), len(stories), 1
+    bias, softness = START, 0.5 / COST
+    for done in range(PASSES):
+        random, visits, active = _shuffle(order, active, random), active, 0
+        for visit in range(visits):
+            place = order[visit]
+            entries = range(np.uint64(starts[stories[place]]), np.uint64(starts[stories[place] + 1]))
+            score = float32(0)
+            for entry in entries:
+                score += weights[terms[entry]] * values[entry]
+            gradient = signs[place] * (score + bias) - 1 + softness * pulls[place]
+            order[active] = place
+            active += done == 0 or pulls[place] > 0 or gradient < SETTLED
+            if gradient >= 0 and pulls[place] == 0:
+                continue
+            if curvatures[place] == 0:
+                square = float32(0)
+                for entry in entries:
+                    square += eases[terms[entry]] * values[entry] * values[entry]
+                curvatures[place], supports[support_count] = square + BIAS_EASE + softness, stories[place]
+                support_count += 1
+            change = max(-gradient / curvatures[place], -pulls[place])
+            pulls[place] += change
+            move = float32(change * signs[place])
+            bias += move * BIAS_EASE
+            for entry in entries:
+                weights[terms[entry]] += move * eases[terms[entry]] * values[entry]
+    return bias, supports[:support_count]
+
+
+@tight
+def _shuffle(order: Array, count: int, random: int) -> int:
+    """Shuffle the first `count` by a generator of its own, so that a fit is repeatable. Return its new state."""
+    for place in range(1, count):
+        random = random * 48271 % 2147483647
+        other = random * (place + 1) >> 31
+        order[place], order[other] = order[other], order[place]
+    return random

@@ -1,0 +1,53 @@
+"""What the formats share: how their versions, statuses and embargoes become ours."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from wirecoder.domain.validation.times import possible_orders, read_time, time_or_none
+from wirecoder.domain.validation.values import Fields, flag_or_none, read_status, read_version
+from wirecoder.support.errors import BadInput
+
+NO_END = object()
+"""The `embargo_until` of an embargo whose end is missing or unreadable. It makes the story withheld."""
+
+STATUS_NAMES = ("status", "pubstatus")
+EMBARGO_NAMES = ("embargountil", "embargoeduntil", "embargoed", "embargo")
+
+_BY_STRICTNESS = ("usable", "withheld", "canceled")
+
+
+def publication(status: object, *, embargoed: bool, until: object) -> Fields:
+    return {"status": read_status(status), "embargo_until": (time_or_none(until) or NO_END) if embargoed else None}
+
+
+def holds_in(named: Mapping[str, Any]) -> Fields:
+    """The status and the embargo, where a record has them under any usual name. Of several, the strictest counts."""
+    fields: Fields = {}
+    if statuses := [read_status(named[name]) for name in STATUS_NAMES if name in named]:
+        fields["status"] = max(statuses, key=_BY_STRICTNESS.index)
+    if embargoes := [named[name] for name in EMBARGO_NAMES if name in named]:
+        # A data frame's blank time is not equal to itself.
+        given = [each for each in embargoes if flag_or_none(each) is not False and each == each]
+        fields["embargo_until"] = _end_of(given) if given else None
+    return fields
+
+
+def _end_of(embargoes: list[object]) -> object:
+    """Each is a yes, or says when. A lone date is left as written, since the rest of its file may show its order."""
+    ends = [each for each in embargoes if not flag_or_none(each)]
+    if not ends or not all(possible_orders(end) or time_or_none(end) for end in ends):
+        return NO_END
+    return ends[0] if len(ends) == 1 else max(filter(None, map(read_time, ends)))
+
+
+def edition(version: object, created: datetime | None) -> Fields:
+    """A version that is no number, as ninjs allows, has no order of its own: the time it was made stands in.
+
+    `revised` orders the copies of one version in an archive.
+    """
+    try:
+        number = read_version(version)
+    except BadInput:
+        number = max(1, int(created.timestamp())) if created else 1
+    return {"version": number, "published": created, "revised": created}

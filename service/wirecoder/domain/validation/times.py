@@ -1,0 +1,124 @@
+"""Times as feeds, spreadsheets and people write them. A time with no zone is UTC."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+
+from wirecoder.support.errors import BadInput
+
+_LONGEST = 64
+_NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
+_YEAR_LAST = re.compile(r"\b(?<![-/.:])([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})\b")
+_MAYBE_YEAR_FIRST = re.compile(r"(?<![-/.:0-9])([0-3][0-9])[-/年](0?[1-9]|1[0-2])[-/月]([0-2]?[0-9]|3[01])(?![0-9])")
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# Abbreviations that mean one thing. CST, IST and BST each name several zones, so they are refused.
+_ZONE_HOURS = {"CET": 1, "CEST": 2, "JST": 9, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+
+
+def read_time(value: object, *, day_first: bool | None = None) -> datetime | None:
+    """In UTC, or None for a blank. A date such as 01/02/2024 is refused unless `day_first` says how to read it."""
+    try:
+        moment = _moment(value, day_first)
+        if moment is None or moment.tzinfo is UTC:
+            return moment
+        return moment.astimezone(UTC) if moment.tzinfo else datetime.combine(moment, moment.time(), UTC)
+    except BadInput:
+        raise
+    except (ValueError, ArithmeticError):
+        shown = f"{value!r:.{_LONGEST}}" if isinstance(value, str | float | date) else f"this {type(value).__name__}"
+        raise BadInput(f"cannot read {shown} as a time; write it like 2024-01-31T09:00:00Z") from None
+
+
+def time_or_none(value: object) -> datetime | None:
+    """For an agency's times, where an unfilled template is no reason to refuse the story."""
+    try:
+        return read_time(value)
+    except BadInput:
+        return None
+
+
+def possible_orders(value: object) -> set[bool]:
+    """The values of `day_first` that a date such as 31/01/2024 allows. Empty for a time in which order is no matter."""
+    found = isinstance(value, str) and len(value) <= _LONGEST and value[4:5] != "-" and _YEAR_LAST.search(value)
+    if not found:
+        return set()
+    first, second = int(found[1]), int(found[3])
+    if first == second and not _MAYBE_YEAR_FIRST.search(found[0]):
+        return set()
+    # Wherever dates are written with dots, the day comes first.
+    if first > 12 or (found[2] == "." and second <= 12):
+        return {True}
+    return {False} if second > 12 else {True, False}
+
+
+def _moment(value: object, day_first: bool | None) -> datetime | None:
+    if isinstance(value, str):
+        return _from_text(value.strip(), day_first)
+    if value is None or value != value:  # A data frame marks a blank as NaN.
+        return None
+    if isinstance(value, date):
+        return datetime.fromisoformat(value.isoformat())
+    if isinstance(value, int | float):
+        return _from_text(str(value), day_first)
+    raise ValueError
+
+
+def _from_text(text: str, day_first: bool | None) -> datetime | None:
+    if not text:
+        return None
+    if len(text) > _LONGEST:
+        raise ValueError
+    if text[4:5] != "-" and _NUMBER.fullmatch(text):
+        return _from_number(text)
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    # Only a date such as 03/14/24 rules the year out, and it shows that the month comes first.
+    if day_first is not False and _MAYBE_YEAR_FIRST.search(text):
+        raise BadInput(f"the date {text!r} is ambiguous: year first or last? Write it like 2024-01-31")
+    orders = possible_orders(text)
+    if len(orders) == 2 and day_first is None:
+        raise BadInput(f"the date {text!r} is ambiguous: day or month first? Write it like 2024-01-31")
+    if orders and day_first is not None and day_first not in orders:
+        raise BadInput(f"the date {text!r} has its day and month the other way round from the file's other dates")
+    return _from_words(text, orders == {True} or (len(orders) == 2 and bool(day_first)))
+
+
+def _from_number(digits: str) -> datetime:
+    """Told apart by size: a spreadsheet's day count, a compact date, or Unix seconds or milliseconds."""
+    whole = digits.partition(".")[0]
+    if len(whole) == 5:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(digits) * 86400))
+    if len(whole) in (8, 14):
+        return datetime.fromisoformat(f"{whole[:8]}T{whole[8:] or '00'}")
+    if len(whole) in (9, 10):
+        return _UNIX_EPOCH + timedelta(seconds=float(digits))
+    if len(whole) == 12 and whole.startswith(("19", "20")):
+        return datetime.fromisoformat(f"{whole[:8]}T{whole[8:]}")
+    if len(whole) in (12, 13):
+        return _UNIX_EPOCH + timedelta(milliseconds=int(whole))
+    raise ValueError
+
+
+def _from_words(text: str, day_first: bool) -> datetime:
+    from dateutil import parser
+
+    text = " ".join(re.sub("[年月]", "-", text).replace("日", " ").split())
+    # People mean GMT+2 as two hours ahead, and the parser would read it the POSIX way, as behind.
+    text = re.sub(r"(GMT|UTC)(?=[-+][0-9])", "", text)
+    # The parser fills a missing year, month or day from its default: two defaults show that nothing was missing.
+    one, other = (
+        parser.parse(text, default=default, dayfirst=day_first, tzinfos=_zone)
+        for default in (datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-03"))
+    )
+    if one != other:
+        raise ValueError
+    return one
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if offset is not None or name is None:
+        return offset
+    if name not in _ZONE_HOURS:
+        raise ValueError
+    return _ZONE_HOURS[name] * 3600

@@ -1,0 +1,150 @@
+"""A vocabulary: which codes may be assigned, what they are called, and how they relate."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+
+from msgspec import Struct
+
+from wirecoder.domain.codes import DEFAULT_SCHEME, scheme_of
+from wirecoder.domain.messages import AssignedCode, Assignment
+from wirecoder.domain.newscodes import spell
+from wirecoder.support.errors import BadInput
+
+_MISTYPED_SCHEME = 0.8
+"""How like a covered scheme another must be to count as a slip: `topics` and `tpoic` are, `region` is not."""
+
+
+class Concept(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One code. The first label is the one shown; `aliases` are other spellings of the code itself."""
+
+    code: str
+    labels: tuple[str, ...] = ()
+    parents: tuple[str, ...] = ()
+    retired: bool = False
+    replaced_by: str | None = None
+    blocked: bool = False
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def assignable(self) -> bool:
+        return not (self.retired or self.blocked or self.replaced_by)
+
+
+class Vocabulary:
+    """Immutable. It governs the schemes that its usable concepts are in, and leaves codes of any other scheme alone."""
+
+    def __init__(self, concepts: Sequence[Concept] = ()) -> None:
+        self.concepts = tuple(concepts)
+        self._by_spelling = {alias: concept for concept in self.concepts for alias in concept.aliases}
+        self._by_spelling |= {concept.code: concept for concept in self.concepts}
+        # A list of blocked codes alone says nothing about which others exist.
+        self._schemes = {scheme_of(concept.code) for concept in self.concepts if concept.assignable}
+
+    def __len__(self) -> int:
+        return len(self.concepts)
+
+    def __contains__(self, code: str) -> bool:
+        return self._find(code) is not None
+
+    def resolve(self, code: str) -> str:
+        """The vocabulary's own spelling of a code, qcode, URI or alias. An unknown code is returned as it is."""
+        concept = self._find(code)
+        return concept.code if concept else code
+
+    def label(self, code: str) -> str | None:
+        concept = self._find(code)
+        return concept.labels[0] if concept and concept.labels else None
+
+    def labels(self) -> Mapping[str, Sequence[str]]:
+        """The names of every code that may be assigned."""
+        return {concept.code: concept.labels for concept in self.concepts if concept.assignable}
+
+    def check(self, codes: Iterable[str]) -> None:
+        """Refuse, as `unknown_code`, the first code that an editor may not give."""
+        for code in codes:
+            concept = self._find(code)
+            if concept is None and self._governs(code):
+                raise BadInput(f"unknown code {code!r}; the nearest known is {self._nearest(code)}", "unknown_code")
+            if concept is not None and not concept.assignable:
+                successor = self._in_force(code)
+                advice = f"; use {self._named(successor)}" if successor else ""
+                state = "blocked" if concept.blocked else "retired"
+                raise BadInput(f"the code {self._named(concept.code)} is {state}{advice}", "unknown_code")
+
+    def current(self, codes: Iterable[str]) -> list[str]:
+        """Stored codes as they should be learnt today, each once and in their order."""
+        return list(dict.fromkeys(filter(None, map(self._in_force, codes))))
+
+    def dress(self, assignment: Assignment, *, ancestors: bool) -> None:
+        """Make an assignment obey the vocabulary and carry its labels, in place."""
+        if not self.concepts or not assignment.codes:
+            return
+        kept: dict[str, AssignedCode] = {}
+        for assigned in assignment.codes:
+            code = self._in_force(assigned.code)
+            if code and code not in kept:
+                assigned.code, assigned.label = code, self.label(code)
+                kept[code] = assigned
+        if ancestors:
+            self._add_ancestors(kept)
+        assignment.codes = list(kept.values())
+        if not kept:
+            assignment.status, assignment.reason = "abstained", "low_confidence"
+
+    def _add_ancestors(self, kept: dict[str, AssignedCode]) -> None:
+        """Codes come surest first, so an ancestor gets the confidence of its surest descendant."""
+        seen = set(kept)
+        for assigned in list(kept.values()):
+            line = [concept] if (concept := self._find(assigned.code)) else []
+            for child in line:
+                for parent in filter(None, map(self._find, child.parents)):
+                    if parent.code not in seen:
+                        seen.add(parent.code)
+                        line.append(parent)
+            for ancestor in line[1:]:
+                if ancestor.assignable:
+                    code = ancestor.code
+                    kept[code] = AssignedCode(code, assigned.confidence, "derived", [], [], self.label(code))
+
+    def _find(self, code: str) -> Concept | None:
+        return self._by_spelling.get(code) or self._by_spelling.get(spell(code))
+
+    def _in_force(self, code: str) -> str | None:
+        """What to assign in place of a code: itself, the last of its successors, or nothing."""
+        passed: set[str] = set()
+        while (concept := self._find(code)) and not concept.assignable:
+            if concept.replaced_by is None or concept.code in passed:
+                return None
+            passed.add(concept.code)
+            code = concept.replaced_by
+        return concept.code if concept else code
+
+    def _governs(self, code: str) -> bool:
+        scheme = scheme_of(spell(code))
+        if scheme in self._schemes:
+            return True
+        if scheme == DEFAULT_SCHEME:
+            return any(code.casefold() in self._short_names(known) for known in self.concepts if known.assignable)
+        # URIs of different schemes share most of their letters, so only short names can be told to be slips.
+        named = [known.casefold() for known in self._schemes if ":" not in known]
+        return bool(get_close_matches(scheme.casefold(), named, 1, _MISTYPED_SCHEME))
+
+    @staticmethod
+    def _short_names(concept: Concept) -> list[str]:
+        """What an editor might type for a concept with its scheme left off."""
+        local = concept.code.removeprefix(scheme_of(concept.code)).lstrip("/:")
+        return [name.casefold() for name in (local, *concept.labels[:1])]
+
+    def _nearest(self, code: str) -> str:
+        typed = Concept(spell(code))
+        usable = [concept for concept in self.concepts if concept.assignable]
+        rivals = [concept for concept in usable if scheme_of(concept.code) == scheme_of(typed.code)] or usable
+        by_name = {name: concept.code for concept in rivals for name in self._short_names(concept)}
+        word = self._short_names(typed)[0]
+        # A high bar first: it spares most names the full comparison.
+        (name,) = get_close_matches(word, by_name, 1, 0.75) or get_close_matches(word, by_name, 1, 0)
+        return self._named(by_name[name])
+
+    def _named(self, code: str) -> str:
+        label = self.label(code)
+        return f"{code!r} ({label})" if label else repr(code)

@@ -1,0 +1,83 @@
+"""NewsML 1, as AFP, Business Wire and others still send it."""
+
+from collections.abc import Iterator
+
+from wirecoder.domain.newscodes import concept_code, country_code, is_machine_made
+from wirecoder.domain.validation.publication import edition, publication
+from wirecoder.domain.validation.times import time_or_none
+from wirecoder.domain.validation.values import Fields, read_status
+from wirecoder.formats.elements import Element, attribute, descendant, find_all, language_of, value_at
+from wirecoder.formats.markup import line_of
+from wirecoder.formats.nitf import body_of, headline_of
+
+_STORY_ROLES = ("body", "main", "main text", "article", "text", "")
+"""Best first. Components in other roles hold style sheets, contacts, captions and tweets."""
+
+
+def read_newsml_1(root: Element) -> Iterator[Fields]:
+    for item in find_all(root, "NewsItem"):
+        contents = _story_contents(item)
+        version = value_at(item, "Identification/NewsIdentifier/RevisionId")
+        headlines = (*map(line_of, item.iter("{*}HeadLine")), *map(headline_of, contents))
+        yield {
+            "id": _id(item),
+            **edition(version, time_or_none(value_at(item, "NewsManagement/ThisRevisionCreated"))),
+            **_publication(item),
+            "headline": next(filter(None, headlines), ""),
+            "body": next(filter(None, map(body_of, contents)), ""),
+            "language": attribute(descendant(item, "Language"), "FormalName") or language_of(item),
+            "codes": list(_codes(item)),
+        }
+
+
+def _id(item: Element) -> str:
+    """The item's URN without the revision, so that every version has the same one."""
+    names = ("ProviderId", "DateId", "NewsItemId")
+    parts = [value_at(item, f"Identification/NewsIdentifier/{name}") for name in names]
+    if parts[-1]:
+        return ":".join(["urn:newsml", *parts])
+    return value_at(item, "Identification/NewsIdentifier/PublicIdentifier").rpartition(":")[0]
+
+
+def _publication(item: Element) -> Fields:
+    status = value_at(item, "NewsManagement/Status@FormalName")
+    embargoed = status.lower() == "embargoed"
+    releases = (
+        value_at(change, "DateAndTime")
+        for change in find_all(item, "NewsManagement/StatusWillChange")
+        if read_status(value_at(change, "FutureStatus@FormalName")) == "usable"
+    )
+    return publication("usable" if embargoed else status, embargoed=embargoed, until=next(releases, None))
+
+
+def _story_contents(item: Element) -> list[Element]:
+    ranked: list[tuple[int, Element]] = []
+    components = list(find_all(item, "NewsComponent"))
+    for component in components:
+        role = value_at(component, "Role@FormalName").lower()
+        if role in _STORY_ROLES:
+            components += find_all(component, "NewsComponent")
+            for content in filter(_is_text, find_all(component, "ContentItem")):
+                ranked += ((_STORY_ROLES.index(role), data) for data in find_all(content, "DataContent"))
+    return [data for _, data in sorted(ranked, key=lambda entry: entry[0])]
+
+
+def _is_text(content: Element) -> bool:
+    is_style = value_at(content, "Format@FormalName").lower() == "css"
+    return not is_style and value_at(content, "MediaType@FormalName").lower() in ("", "text")
+
+
+def _codes(item: Element) -> Iterator[str]:
+    for subject in item.iter("{*}Subject", "{*}SubjectMatter", "{*}SubjectDetail"):
+        if not is_machine_made(attribute(subject, "AssignedBy")):
+            # `Scheme` here has many names for IPTC's one list, and its numbers are known by their form.
+            yield concept_code("subject", attribute(subject, "FormalName"))
+    for location in item.iter("{*}Location"):
+        if attribute(location, "HowPresent").lower() != "origin":
+            for part in find_all(location, "Property"):
+                if attribute(part, "FormalName") == "Country":
+                    yield country_code(attribute(part, "Value"))
+    for metadata in item.iter("{*}Metadata"):
+        if value_at(metadata, "MetadataType@FormalName") == "BWKeywords":
+            for keyword in find_all(metadata, "Property"):
+                yield concept_code("subject", name=attribute(keyword, "Value"))

@@ -1,0 +1,95 @@
+"""NewsML-G2: a news item, or a message with several. Packages only point to items, so they are passed over."""
+
+from collections.abc import Iterator
+
+from wirecoder.domain import limits
+from wirecoder.domain.newscodes import concept_code, is_machine_made, spell
+from wirecoder.domain.validation.publication import edition, publication
+from wirecoder.domain.validation.times import time_or_none
+from wirecoder.domain.validation.values import Fields
+from wirecoder.formats.elements import Element, attribute, find, find_all, language_of, name_of, value_at
+from wirecoder.formats.markup import line_of, text_of_element, text_of_string
+from wirecoder.formats.nitf import body_of, headline_of
+
+_FACETS = {"geoArea": "place", "poi": "place", "person": "person", "organisation": "organisation", "event": "event"}
+_TIMES = ("itemMeta/versionCreated", "contentMeta/contentModified", "contentMeta/contentCreated")
+_REPLACING = ("evolvedFrom", "previousVersion")
+
+
+def read_newsml_g2(root: Element, *, ignore_empty_embargo: bool) -> Iterator[Fields]:
+    for item in [root] if name_of(root) == "newsItem" else find_all(root, "itemSet/newsItem"):
+        embargo = value_at(item, "itemMeta/embargoed")
+        embargoed = bool(embargo) if ignore_empty_embargo else find(item, "itemMeta/embargoed") is not None
+        status = value_at(item, "itemMeta/pubStatus@qcode") or value_at(item, "itemMeta/pubStatus@uri")
+        times = (time_or_none(value_at(item, path)) for path in _TIMES)
+        yield {
+            "id": attribute(item, "guid"),
+            **edition(attribute(item, "version"), next(filter(None, times), None)),
+            **publication(_local(status), embargoed=embargoed, until=embargo),
+            "headline": _headline(item),
+            "body": next(filter(None, _bodies(item)), ""),
+            "language": value_at(item, "contentMeta/language@tag") or language_of(item),
+            "replaces": _replaces(item),
+            "codes": list(_codes(item)),
+        }
+
+
+def _local(qcode_or_uri: str) -> str:
+    return qcode_or_uri.rpartition(":")[2].rpartition("/")[2]
+
+
+def _headline(item: Element) -> str:
+    """The one with no role, or the main one; else any; else the content's own."""
+    headlines = sorted(find_all(item, "contentMeta/headline"), key=_is_secondary)
+    return next(filter(None, map(line_of, headlines)), "") or next(
+        map(headline_of, find_all(item, "contentSet/inlineXML")), ""
+    )
+
+
+def _is_secondary(headline: Element) -> bool:
+    return _local(attribute(headline, "role")).lower() not in ("", "main", "headline")
+
+
+def _bodies(item: Element) -> Iterator[str]:
+    """Best first. A picture's or a video's description is all the text it has."""
+    yield from map(body_of, find_all(item, "contentSet/inlineXML"))
+    for data in find_all(item, "contentSet/inlineData"):
+        content_type = attribute(data, "contenttype") or "text"
+        if "base64" not in attribute(data, "encoding").lower() and content_type.startswith(("text", "application/x")):
+            yield (
+                text_of_element(data)
+                if len(data)
+                else text_of_string(data.text or "", is_markup="html" in content_type)
+            )
+    yield from map(text_of_element, find_all(item, "contentMeta/description"))
+
+
+def _replaces(item: Element) -> str | None:
+    for link in find_all(item, "itemMeta/link"):
+        earlier = attribute(link, "residref") or attribute(link, "guidref")
+        if _local(attribute(link, "rel")) in _REPLACING and earlier != attribute(item, "guid"):
+            return earlier
+    return None
+
+
+def _codes(item: Element) -> Iterator[str]:
+    catalog = {attribute(scheme, "alias"): attribute(scheme, "uri") for scheme in find_all(item, "catalog/scheme")}
+    for subject in find_all(item, "contentMeta/subject"):
+        if is_machine_made(*(attribute(subject, name) for name in ("creator", "how", "why", "howuri", "whyuri"))):
+            continue
+        concept = next(find_all(subject, "mainConcept"), subject)
+        if qcode := attribute(concept, "qcode"):
+            yield _in_iptc_terms(qcode, catalog)
+        else:
+            facet = _FACETS.get(_local(attribute(concept, "type")), "subject")
+            identifier = attribute(concept, "uri") or attribute(concept, "literal")
+            yield concept_code(facet, identifier, name=value_at(concept, "name"))
+
+
+def _in_iptc_terms(qcode: str, catalog: dict[str, str]) -> str:
+    """An item's own catalog may give one of IPTC's schemes another alias."""
+    alias, _, local = qcode.partition(":")
+    if not local:
+        return "" if qcode.endswith(":") else qcode
+    uri = catalog.get(alias, "")[: limits.CODE_LENGTH] + local
+    return spell(uri) if spell(uri) != uri else qcode

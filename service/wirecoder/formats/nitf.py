@@ -1,0 +1,95 @@
+"""NITF, alone or as the content of a NewsML item."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from hashlib import blake2b
+
+from wirecoder.domain.newscodes import concept_code, country_code
+from wirecoder.domain.validation.publication import edition, publication
+from wirecoder.domain.validation.times import time_or_none
+from wirecoder.domain.validation.values import Fields, read_status
+from wirecoder.formats.elements import Element, attribute, descendant, find_all, language_of, value_at
+from wirecoder.formats.markup import line_of, text_of_element
+
+_ZONED = re.compile(r"([A-Za-z]|[+-][0-9]{2}:?[0-9]{2})$")
+_FURTHEST_ZONE = timedelta(hours=14)
+
+
+def read_nitf(nitf: Element) -> Iterator[Fields]:
+    """The document, and then a kill for another document if this one cancels it."""
+    headline, body = headline_of(nitf), body_of(nitf)
+    issued = value_at(nitf, "head/docdata/date.issue@norm")
+    own_id = _without_revision(nitf, value_at(nitf, "head/docdata/doc-id@id-string"))
+    version = value_at(nitf, "head/docdata/du-key@version") or value_at(nitf, "head/docdata/du-key@generation")
+    fields = {
+        "id": own_id or _id_from_content(issued, headline, body),
+        **edition(version, time_or_none(issued)),
+        **_publication(nitf, issued),
+        "headline": headline,
+        "body": body,
+        "language": attribute(nitf, "baselang") or language_of(nitf),
+        "codes": list(_codes(nitf)),
+    }
+    other_id = _without_revision(nitf, value_at(nitf, "head/docdata@management-doc-idref"))
+    other_status = value_at(nitf, "head/docdata@management-idref-status") or fields["status"]
+    if not other_id or read_status(other_status) != "canceled":
+        yield fields
+    elif other_id == own_id:
+        yield fields | {"status": "canceled"}
+    else:
+        yield fields
+        yield {"id": other_id, "status": "canceled", "published": fields["published"], "codes": []}
+
+
+def headline_of(content: Element) -> str:
+    """Of a NITF or XHTML document, wherever it lies within `content`."""
+    lines = (line_of(descendant(content, name)) for name in ("hl1", "title", "h1"))
+    return next(filter(None, lines), "")
+
+
+def body_of(content: Element) -> str:
+    """Of a NITF document, XHTML, bare paragraphs or escaped HTML. A NITF abstract stands in for a missing body."""
+    return text_of_element(content) or text_of_element(descendant(content, "abstract"))
+
+
+def _without_revision(nitf: Element, document_id: str) -> str:
+    """NTB ends an id with the revision, so that no two versions of a story would share one."""
+    from_ntb = value_at(nitf, "head/docdata/doc-id@regsrc") == "NTB"
+    return re.sub(r"_[0-9]{1,3}$", "", document_id) if from_ntb else document_id
+
+
+def _id_from_content(issued: str, headline: str, body: str) -> str:
+    """AP's NITF has no id. The same document must get the same one each time, and an empty document none."""
+    digest = blake2b(f"{issued}\n{headline}\n{body}".encode(), digest_size=12).hexdigest()
+    return f"nitf-{digest}" if headline or body else ""
+
+
+def _publication(nitf: Element, issued: str) -> Fields:
+    status = value_at(nitf, "head/docdata@management-status")
+    release = value_at(nitf, "head/docdata/date.release@norm")
+    if release.upper().startswith("YYYY"):  # A template that nobody filled in.
+        release = ""
+    if status.lower() == "embargoed":
+        # Superdesk writes an embargo's end as the expiry.
+        return publication("usable", embargoed=True, until=release or value_at(nitf, "head/docdata/date.expire@norm"))
+    return publication(status, embargoed=bool(release) and not _released_on_issue(release, issued), until=release)
+
+
+def _released_on_issue(release: str, issued: str) -> bool:
+    """Some agencies repeat the time of issue as the release. With no zone it is local, and may seem hours away."""
+    start, issue = time_or_none(release), time_or_none(issued)
+    now = datetime.now(UTC) + (timedelta() if _ZONED.search(release) else _FURTHEST_ZONE)
+    return start is not None and issue is not None and start <= min(issue, now)
+
+
+def _codes(nitf: Element) -> Iterator[str]:
+    for subject in find_all(nitf, "head/tobject/tobject.subject"):
+        number, owner = attribute(subject, "tobject.subject.refnum"), attribute(subject, "tobject.subject.ipr")
+        yield concept_code("subject", number, owner)
+    for place in find_all(nitf, "head/docdata/evloc"):
+        if country := attribute(place, "iso-cc"):
+            yield country_code(country)
+        else:
+            for part in ("state-prov", "county-dist", "city"):
+                yield concept_code("place", name=attribute(place, part))

@@ -1,0 +1,83 @@
+"""The sheets of an xlsx workbook as rows of text, as the spreadsheet shows them."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from io import BufferedReader, BytesIO
+from itertools import count
+from typing import Any
+
+from wirecoder.formats.files import Cursor
+from wirecoder.support.errors import BadInput
+
+WORKBOOK_BYTES = 512 * 1024 * 1024
+"""Unzipped. A workbook's strings are all held in memory, so larger archives belong in CSV or JSON Lines."""
+
+_ZERO_PADDED = re.compile("0+")
+_ESCAPE = re.compile("_x(00[01][0-9A-F])_")
+
+
+def is_workbook(stream: BufferedReader) -> bool:
+    if stream.peek(4).startswith(b"\xd0\xcf\x11\xe0"):
+        raise BadInput(
+            "this is an old .xls workbook, or one with a password; save it as plain xlsx or CSV", "malformed"
+        )
+    return stream.peek(4).startswith(b"PK\x03\x04")
+
+
+def sheets_of(stream: BufferedReader, cursor: Cursor) -> Iterator[Iterator[tuple[int, list[str]]]]:
+    """Each visible sheet, as numbered rows."""
+    import openpyxl
+
+    content = BytesIO(stream.read(WORKBOOK_BYTES))
+    with _refusing_damage():
+        if sum(member.file_size for member in zipfile.ZipFile(content).infolist()) > WORKBOOK_BYTES:
+            raise BadInput(f"the workbook unzips to more than {WORKBOOK_BYTES:,} bytes; save it as CSV", "too_large")
+        workbook = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
+    for sheet in workbook.worksheets:
+        if sheet.sheet_state == "visible":
+            cursor.unit = f"sheet {sheet.title!r}, row"
+            yield _rows(sheet)
+
+
+def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    # Many writers state the sheet's size wrongly.
+    sheet.reset_dimensions()
+    rows = sheet.iter_rows()
+    for number in count(1):
+        with _refusing_damage():
+            if (row := next(rows, None)) is None:
+                return
+            cells = [_shown(cell) for cell in row]
+        yield number, cells
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, str):
+        return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), value)
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if abs(value) >= 1e15:  # A spreadsheet keeps 15 digits, and has rounded the rest away.
+            return f"{value:E}"
+        if value == int(value):
+            # A code such as 04000000 is often a number that is shown with its zeros.
+            return str(int(value)).zfill(len(cell.number_format) if _ZERO_PADDED.fullmatch(cell.number_format) else 0)
+    return "" if value is None else str(value)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    """openpyxl has no error of its own for a damaged file, and warns about styles, which are no matter here."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except BadInput:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())
+        raise BadInput(f"not a readable xlsx workbook: {cause:.100}", "malformed") from None

@@ -1,1 +1,0 @@
-"""Turns corrections, kills, new versions and releases into facts for the training topic."""

@@ -1,5 +1,0 @@
-"""`blend`: neighbours, cues, names and a linear model for each code, weighed by two small networks."""
-
-from wirecoder.methods.blend.method import Blend
-
-__all__ = ["Blend"]

@@ -1,0 +1,55 @@
+"""What this process has done since it started, counted as it happens."""
+
+import logging
+import time
+from collections.abc import Iterable
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
+from wirecoder.domain.messages import Abstention, Source
+from wirecoder.runtime.health import Pulse
+from wirecoder.support.errors import BadInput, Reason
+
+log = logging.getLogger(__name__)
+
+_QUIET_SECONDS = 60
+"""A run of bad messages is logged once in so long, so that it buries no other warning."""
+
+_LATENCIES = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
+
+
+class Activity:
+    def __init__(self, registry: CollectorRegistry) -> None:
+        def counter(name: str, text: str, label: str, values: tuple[str, ...]) -> Counter:
+            counted = Counter(f"wirecoder_{name}", text, [label], registry=registry)
+            for value in values:
+                counted.labels(value)
+            return counted
+
+        self.stories = counter("stories", "Assignments published.", "status", ("coded", "abstained", "withdrawn"))
+        self.abstentions = counter("abstentions", "Stories given no code.", "reason", get_args(Abstention))
+        self.dead_letters = counter("dead_letters", "Messages refused.", "reason", get_args(Reason))
+        self.refits = counter("refits", "Refits that have ended.", "outcome", ("done", "failed"))
+        self.refit_seconds = Gauge("wirecoder_refit_seconds", "How long the last good refit took.", registry=registry)
+        self.latency = Histogram(
+            "wirecoder_batch_latency_seconds",
+            "From the timestamp of a batch's first story to the commit of its assignment.",
+            buckets=_LATENCIES,
+            registry=registry,
+        )
+        self.pulses: dict[str, Pulse] = {}
+        self._quiet_until: dict[str, float] = {}
+
+    def pulse(self, loop: str) -> Pulse:
+        return self.pulses.setdefault(loop, Pulse(loop))
+
+    def refused(self, messages: Iterable[tuple[Source, BadInput]]) -> None:
+        """The log says where and not what, since an error may quote a story that is under embargo."""
+        now = time.monotonic()
+        for source, error in messages:
+            self.dead_letters.labels(error.reason).inc()
+            if now >= self._quiet_until.get(error.reason, now):
+                self._quiet_until[error.reason] = now + _QUIET_SECONDS
+                place = f"{source.topic}:{source.partition}:{source.offset}"
+                log.warning("refused %s as %s: `wirecoder dead-letters` lists it and any more", place, error.reason)

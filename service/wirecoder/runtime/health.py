@@ -1,0 +1,73 @@
+"""Health is progress: a loop that is alive but gets nowhere is not healthy."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from wirecoder.support.errors import Unavailable
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+_LONGEST_PAUSE = 5.0
+
+
+class Pulse:
+    """One loop's progress. It serves as the broker's `Watcher`."""
+
+    def __init__(self, loop: str) -> None:
+        self.loop = loop
+        self.lag = 0
+        self.interruptions = 0
+        self.skipped_messages = 0
+        self._last_advanced: float | None = None
+
+    def advanced(self, lag: int) -> None:
+        self.lag = lag
+        self._last_advanced = time.monotonic()
+
+    def interrupted(self, cause: str) -> None:
+        self.interruptions += 1
+        log.warning("the %s loop will try again: %s", self.loop, cause)
+
+    def skipped(self, messages: int) -> None:
+        self.skipped_messages += messages
+        log.error("%d messages left the topic before the %s loop read them", messages, self.loop)
+
+    def rest(self) -> None:
+        """No progress is expected until the loop next advances."""
+        self._last_advanced = None
+
+    @property
+    def stalled(self) -> float:
+        """Seconds since the last progress."""
+        return 0.0 if self._last_advanced is None else time.monotonic() - self._last_advanced
+
+    async def persist(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
+        """Try again for as long as there is an outage."""
+        pause = 0.1
+        while True:
+            try:
+                return await attempt()
+            except Unavailable as error:
+                self.interrupted(str(error))
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+
+class Signal:
+    """Lets tasks wait for something that another task brings about."""
+
+    def __init__(self) -> None:
+        self._next = asyncio.Event()
+
+    def fire(self) -> None:
+        self._next.set()
+        self._next = asyncio.Event()
+
+    async def until(self, holds: Callable[[], object]) -> None:
+        while not holds():
+            await self._next.wait()

@@ -1,0 +1,56 @@
+"""The ledger loop: reads every assignment, for the learn loop and the desk."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing
+
+from wirecoder.brokers.interface import Broker, Record
+from wirecoder.runtime.health import Pulse, Signal
+from wirecoder.store.ledger import Entry, Ledger, entries_of
+from wirecoder.store.standing import PATIENCE
+from wirecoder.support import clock
+
+_PRUNE_SECONDS = 60
+
+
+class LedgerKeeper:
+    def __init__(self, ledger: Ledger, broker: Broker, topic: str, pulse: Pulse) -> None:
+        self.ledger = ledger
+        self._broker = broker
+        self._topic = topic
+        self._pulse = pulse
+        self._positions: dict[int, int] = {}
+        self._moved = Signal()
+
+    async def run(self, act: Callable[[Sequence[Entry]], Awaitable[None]] | None) -> None:
+        """The place is saved only after `act` has seen the entries before it, so a crash loses no kill."""
+        await self._pulse.persist(lambda: self._read(act))
+
+    async def catch_up(self) -> None:
+        """Return once the ledger has every assignment that an editor could have seen by now."""
+        ends = await self._broker.end_offsets(self._topic)
+        await self._moved.until(lambda: all(self._positions.get(each, 0) >= end for each, end in ends.items()))
+
+    async def prune(self) -> None:
+        while True:
+            await asyncio.sleep(_PRUNE_SECONDS)
+            await self._pulse.persist(lambda: asyncio.to_thread(self.ledger.prune, clock.now() - PATIENCE))
+
+    async def _read(self, act: Callable[[Sequence[Entry]], Awaitable[None]] | None) -> None:
+        saved = await asyncio.to_thread(self.ledger.positions)
+        async with aclosing(self._broker.follow(self._topic, saved)) as pages:
+            async for page in pages:
+                entries = await asyncio.to_thread(self._enter, page.records) if page.records else []
+                self._positions = page.positions
+                self._moved.fire()
+                if entries and act:
+                    await act(entries)
+                if page.positions != saved:
+                    saved = dict(page.positions)
+                    await asyncio.to_thread(self.ledger.save_positions, saved)
+                self._pulse.advanced(page.lag)
+
+    def _enter(self, records: Sequence[Record]) -> list[Entry]:
+        entries = entries_of(records)
+        self.ledger.add(entries)
+        return entries

@@ -1,0 +1,147 @@
+"""The refit loop: fits the first model, and a new one whenever enough has changed."""
+
+import asyncio
+import ctypes
+import logging
+import time
+from asyncio.subprocess import DEVNULL, PIPE
+
+from wirecoder.classifier.coder import Coder
+from wirecoder.domain.training_story import Lesson, Pin
+from wirecoder.runtime import saved_models
+from wirecoder.runtime.activity import Activity
+from wirecoder.runtime.loops.follow import Follower
+from wirecoder.runtime.serving_model import FRESH_FULL, Edition
+from wirecoder.runtime.settings import Settings
+from wirecoder.store.snapshot import Snapshot
+from wirecoder.support import clock
+from wirecoder.support.errors import Unavailable
+
+log = logging.getLogger(__name__)
+
+_LOOK_SECONDS = 0.2
+_LONGEST_PAUSE = 300
+
+_WORTH_FITTING = 100
+"""A model of a few stories is refitted as soon as the store has grown by this many, and by as many as it knew."""
+
+
+def is_outgrown(edition: Edition, snapshot: Snapshot) -> bool:
+    """Whether the model knows too little of the store to be worth serving."""
+    first_import = edition.fitted_stories == 0 and snapshot.import_version() > edition.model_version
+    return first_import or edition.changes >= max(_WORTH_FITTING, edition.fitted_stories)
+
+
+def is_due(edition: Edition, snapshot: Snapshot, *, timer: bool) -> bool:
+    return (
+        (timer and edition.changes > 0)
+        or edition.changes >= FRESH_FULL
+        or snapshot.vocabulary_version() > edition.model_version
+        or is_outgrown(edition, snapshot)
+    )
+
+
+class Refitter:
+    """`waiting` says why there is no model yet."""
+
+    def __init__(self, follower: Follower, settings: Settings, activity: Activity) -> None:
+        self.waiting = "loading the model"
+        self.fitted_at = time.time()
+        self._follower = follower
+        self._store = follower.replica.store
+        self._settings = settings
+        self._activity = activity
+        self._failures = 0
+
+    async def run(self) -> None:
+        if saved := await asyncio.to_thread(self._resume):
+            await self._follower.swap(saved)
+        while True:
+            if await asyncio.to_thread(self._wants_fit):
+                await self._refit()
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    def _resume(self) -> Edition | None:
+        """What can serve with no fit: the saved model, or an empty one if that was asked for."""
+        edition = saved_models.load_newest(self._store, self._settings.recipe)
+        with self._store.snapshot() as snapshot:
+            if edition is None and self._settings.start_empty and not snapshot.has_lessons():
+                edition = Edition.of(Coder.fit([], self._settings.recipe), 0)
+            if edition is None or not (self._settings.start_empty or snapshot.has_lessons()):
+                return None
+            edition = edition.refreshed(snapshot)
+            if is_outgrown(edition, snapshot):
+                return None
+        return _warmed(edition)
+
+    def _wants_fit(self) -> bool:
+        edition = self._follower.edition
+        with self._store.snapshot() as snapshot:
+            if snapshot.is_importing(clock.now()):
+                self._wait("an import is under way")
+                return False
+            if edition is not None:
+                timer = time.time() - self.fitted_at >= self._settings.refit_every
+                return is_due(edition, snapshot, timer=timer)
+            if not (snapshot.has_lessons() or self._settings.start_empty):
+                self._wait("the training store is empty: run `wirecoder import`, or serve with --start-empty")
+                return False
+        self._wait("fitting the first model")
+        return True
+
+    def _wait(self, why: str) -> None:
+        if why != self.waiting and self._follower.edition is None:
+            log.info("not coding yet: %s", why)
+        self.waiting = why
+
+    async def _refit(self) -> None:
+        began = time.monotonic()
+        try:
+            await self._fit_elsewhere()
+            edition = await asyncio.to_thread(saved_models.load_newest, self._store, self._settings.recipe)
+            if edition is None:
+                raise Unavailable("the new model could not be loaded")
+            await self._follower.swap(await asyncio.to_thread(_warmed, edition))
+        except (Unavailable, OSError) as error:
+            self._failures += 1
+            self._activity.refits.labels("failed").inc()
+            log.error("the refit failed: %s", error)
+            await asyncio.sleep(min(2**self._failures, _LONGEST_PAUSE))
+            return
+        await asyncio.to_thread(_give_back_memory)
+        self._failures, self.fitted_at, seconds = 0, time.time(), time.monotonic() - began
+        self._activity.refits.labels("done").inc()
+        self._activity.refit_seconds.set(seconds)
+        log.info("fitted %d stories in %.1f s: model %d", edition.fitted_stories, seconds, edition.model_version)
+
+    async def _fit_elsewhere(self) -> None:
+        command = saved_models.fit_command(self._store, self._settings.recipe)
+        # In a session of its own, Ctrl-C reaches the service alone.
+        process = await asyncio.create_subprocess_exec(
+            *command, stdin=PIPE, stdout=DEVNULL, stderr=PIPE, start_new_session=True
+        )
+        assert process.stderr is not None
+        try:
+            complaints = (await process.stderr.read()).decode(errors="replace").strip()
+            status = await process.wait()
+        finally:
+            if process.returncode is None:
+                process.kill()
+                await process.wait()
+        if status:
+            raise Unavailable(complaints.rpartition("\n")[2] or f"its process ended with status {status}")
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what each thread has freed, and so in time a model's worth for every thread that has loaded one."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
+def _warmed(edition: Edition) -> Edition:
+    """Run every kernel once, so that no story and no correction waits for one to be loaded or compiled."""
+    order = (0, 0, 0)
+    lesson = Lesson(id="warm", headline="Warm Up", codes=["up"], pins=(Pin("up", True, order),), corrected=order)
+    edition.coder.classify([lesson])
+    edition.coder.taught([lesson]).classify([lesson])
+    return edition

@@ -1,0 +1,138 @@
+"""One replica: its loops, started in order and stopped together."""
+
+import asyncio
+import logging
+from contextlib import ExitStack, closing
+
+from prometheus_client import CollectorRegistry
+
+from wirecoder.brokers.interface import Broker
+from wirecoder.runtime.activity import Activity
+from wirecoder.runtime.loops.code import CodeLoop
+from wirecoder.runtime.loops.follow import Follower
+from wirecoder.runtime.loops.learn import Learner
+from wirecoder.runtime.loops.ledger import LedgerKeeper
+from wirecoder.runtime.loops.refit import Refitter
+from wirecoder.runtime.serving_model import Edition
+from wirecoder.runtime.settings import Role, Settings
+from wirecoder.store.ledger import Ledger
+from wirecoder.store.replica import Replica, digest, open_replica
+from wirecoder.support.database import StaleCache
+from wirecoder.support.errors import Unavailable
+from wirecoder.support.tasks import Loop, all_of, first_of
+
+log = logging.getLogger(__name__)
+
+_STOP_SECONDS = 25
+"""How long a batch in hand may take to finish: a little under the 30 s that Kubernetes allows."""
+
+
+class Service:
+    """`follower`, `refitter` and `keeper` are None while the cache is being opened or rebuilt."""
+
+    def __init__(self, settings: Settings, broker: Broker) -> None:
+        self.settings = settings
+        self.broker = broker
+        self.registry = CollectorRegistry()
+        self.activity = Activity(self.registry)
+        self.follower: Follower | None = None
+        self.refitter: Refitter | None = None
+        self.keeper: LedgerKeeper | None = None
+        self.stopping = asyncio.Event()
+
+    def stop(self) -> None:
+        """Have `run` finish the batches in hand, leave the groups and return."""
+        self.stopping.set()
+
+    @property
+    def not_ready(self) -> str | None:
+        """Why this replica cannot code a story now."""
+        if self.stopping.is_set():
+            return "stopping"
+        if self.follower is None or self.refitter is None:
+            return "reading the training store"
+        return None if self.follower.edition else self.refitter.waiting
+
+    @property
+    def stuck(self) -> list[str]:
+        return [name for name, pulse in self.activity.pulses.items() if pulse.stalled > self.settings.stuck_after]
+
+    @property
+    def edition(self) -> Edition:
+        if self.follower is None or self.follower.edition is None:
+            raise Unavailable(f"not ready: {self.not_ready}")
+        return self.follower.edition
+
+    @property
+    def replica(self) -> Replica:
+        if self.follower is None:
+            raise Unavailable(f"not ready: {self.not_ready}")
+        return self.follower.replica
+
+    async def run(self) -> None:
+        """Raises if the broker cannot be reached at the start. After that, it outlasts any outage."""
+        await self.broker.create_topics()
+        while not self.stopping.is_set():
+            try:
+                await first_of(self._shift(), self._overdue())
+            except StaleCache as error:
+                log.warning("rebuilding the cache: %s", error)
+            except Unavailable as error:
+                log.warning("starting again: %s", error)
+                await asyncio.sleep(1)
+
+    async def _shift(self) -> None:
+        """Work from one cache, until told to stop or until that cache proves stale."""
+        async with open_replica(self.broker, self.settings.connection) as replica:
+            with ExitStack() as stack:
+                stack.callback(self._stand_down)
+                follower = Follower(replica, self.activity.pulse("follow"))
+                await first_of(follower.catch_up(), self.stopping.wait())
+                if self.stopping.is_set():
+                    return
+                self.follower, self.refitter = follower, Refitter(follower, self.settings, self.activity)
+
+                if self.settings.roles & {Role.LEARN, Role.DESK}:
+                    self.keeper = self._keeper(replica, stack)
+                await self._work(follower, self.refitter, self.keeper)
+
+    async def _work(self, follower: Follower, refitter: Refitter, keeper: LedgerKeeper | None) -> None:
+        """Workers end by themselves when told to stop. The other loops run for as long as a worker does."""
+        workers: list[Loop] = [self.stopping.wait(), self._code(follower)]
+        others: list[Loop] = [follower.run(), follower.watch(), refitter.run()]
+        if keeper and Role.LEARN in self.settings.roles:
+            learner = Learner(follower, keeper, self.settings, self.activity)
+            workers.append(self._learn(learner, keeper))
+            others += [keeper.run(learner.take_entries), keeper.prune(), learner.tend()]
+        elif keeper:
+            others += [keeper.run(None), keeper.prune()]
+        await first_of(all_of(*workers), *others)
+
+    def _keeper(self, replica: Replica, stack: ExitStack) -> LedgerKeeper:
+        topic = self.settings.connection.topics.assignments
+        # A desk's ledger has been read without being acted on, so a learner must not resume from it.
+        name = f"ledger-{digest(topic, Role.LEARN in self.settings.roles)}.sqlite"
+        ledger = stack.enter_context(closing(Ledger(replica.store.folder / name)))
+        return LedgerKeeper(ledger, self.broker, topic, self.activity.pulse("ledger"))
+
+    async def _code(self, follower: Follower) -> None:
+        await first_of(follower.moved.until(lambda: follower.edition), self.stopping.wait())
+        if follower.edition and not self.stopping.is_set():
+            log.info("ready, with %d stories in the index", len(follower.edition.coder))
+            if Role.CODE in self.settings.roles:
+                await CodeLoop(follower, self.settings, self.activity).run(self.stopping)
+
+    async def _learn(self, learner: Learner, keeper: LedgerKeeper) -> None:
+        await first_of(self.activity.pulse("ledger").persist(keeper.catch_up), self.stopping.wait())
+        if not self.stopping.is_set():
+            await learner.run(self.stopping)
+
+    async def _overdue(self) -> None:
+        await self.stopping.wait()
+        await asyncio.sleep(_STOP_SECONDS)
+        log.warning("stopping with a batch unfinished: it will be done again")
+
+    def _stand_down(self) -> None:
+        self.follower = self.refitter = self.keeper = None
+        for pulse in self.activity.pulses.values():
+            pulse.rest()

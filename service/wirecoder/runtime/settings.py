@@ -1,0 +1,36 @@
+"""What an operator may choose about a running service."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from wirecoder.brokers.connection import Connection
+from wirecoder.classifier.recipe import Recipe
+from wirecoder.formats.mapping import FieldMapping
+from wirecoder.runtime.output import OutputFormat
+
+
+class Role(StrEnum):
+    CODE = "code"
+    LEARN = "learn"
+    DESK = "desk"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Durations are in seconds."""
+
+    connection: Connection
+    recipe: Recipe = field(default_factory=Recipe)
+    roles: frozenset[Role] = frozenset(Role)
+    host: str = "127.0.0.1"
+    port: int = 8480
+    token: str | None = field(default=None, repr=False)
+    mapping: FieldMapping | None = None
+    output_format: OutputFormat = "msgpack"
+    reasons: bool = True
+    ancestors: bool = False
+    audit_share: float = 0.02
+    start_empty: bool = False
+    refit_every: float = 15 * 60
+    retention: float | None = None
+    stuck_after: float = 120

@@ -1,0 +1,80 @@
+"""Running totals of the model's right, wrong and missed codes, kept in the store beside the corrections.
+
+A story has one score, which a further correction or an undo replaces, so nothing is ever counted twice.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+import msgspec
+
+from wirecoder.domain.tally import Tally
+from wirecoder.store.standing import Standing
+from wirecoder.store.verdict import Score
+from wirecoder.support import clock
+from wirecoder.support.database import Session
+
+SCHEMA = """
+CREATE TABLE scores (story_id TEXT PRIMARY KEY, audit INTEGER, score BLOB) WITHOUT ROWID;
+CREATE INDEX audit_scores ON scores (audit) WHERE audit;
+
+CREATE TABLE tallies (
+    day INTEGER, code TEXT, hits INTEGER, wrong INTEGER, missed INTEGER, PRIMARY KEY (day, code)
+) WITHOUT ROWID
+"""
+
+UNNAMED = "other/"
+"""Stands for each code of a story that is held or killed. It counts in the totals, and its name gives nothing away."""
+
+_decode = msgspec.msgpack.Decoder(Score).decode
+
+
+def record(session: Session, standings: Collection[Standing]) -> None:
+    every_id = (story_id for standing in standings for story_id in standing.ids)
+    old = [
+        _decode(row[0]) for row in session.among("DELETE FROM scores WHERE story_id IN ({}) RETURNING score", every_id)
+    ]
+    new = {standing.id: score for standing in standings if (score := _public_score(standing))}
+    session.write(
+        "INSERT INTO scores VALUES {}",
+        ((story_id, score.audit, msgspec.msgpack.encode(score)) for story_id, score in new.items()),
+    )
+    session.write(
+        """INSERT INTO tallies VALUES {} ON CONFLICT DO UPDATE SET
+           hits = hits + excluded.hits, wrong = wrong + excluded.wrong, missed = missed + excluded.missed""",
+        _differences(old, new.values()),
+    )
+
+
+def _public_score(standing: Standing) -> Score | None:
+    score = standing.verdict.score
+    if score is None or standing.state not in ("held", "killed"):
+        return score
+    return Score(score.at, score.audit, *([UNNAMED] * len(codes) for codes in (score.right, score.wrong, score.missed)))
+
+
+def _differences(old: Iterable[Score], new: Iterable[Score]) -> list[tuple[object, ...]]:
+    changes: defaultdict[tuple[int, str], list[int]] = defaultdict(lambda: [0, 0, 0])
+    for sign, scores in ((-1, old), (1, new)):
+        for score in scores:
+            for column, codes in enumerate((score.right, score.wrong, score.missed)):
+                for code in codes:
+                    changes[score.at // clock.DAY, code][column] += sign
+    return [(*place, *change) for place, change in changes.items() if any(change)]
+
+
+def by_code(session: Session, since: int = 0) -> dict[str, Tally]:
+    """Over the stories first judged on the day (UTC) of `since` or later."""
+    rows = session.run(
+        "SELECT code, sum(hits), sum(wrong), sum(missed) FROM tallies WHERE day >= ? GROUP BY code",
+        (since // clock.DAY,),
+    )
+    return {code: Tally(*counts) for code, *counts in rows if any(counts)}
+
+
+def scores(session: Session, since: int) -> list[Score]:
+    return [score for (stored,) in session.run("SELECT score FROM scores") if (score := _decode(stored)).at >= since]
+
+
+def audit_scores(session: Session) -> list[Score]:
+    return [_decode(row[0]) for row in session.run("SELECT score FROM scores WHERE audit")]

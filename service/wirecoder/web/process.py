@@ -1,0 +1,46 @@
+"""The service as a process: its broker, its HTTP server, its signals and its log."""
+
+import asyncio
+import gc
+import logging
+import signal
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from wirecoder.brokers.opening import open_broker
+from wirecoder.runtime.service import Service
+from wirecoder.runtime.settings import Settings
+from wirecoder.support.logs import LogFormat, start_logging
+from wirecoder.web.app import listening
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def open_service(settings: Settings) -> AsyncIterator[tuple[Service, str]]:
+    """The service, listening at the address given but not yet running."""
+    async with open_broker(settings.connection) as broker:
+        service = Service(settings, broker)
+        async with listening(service) as address:
+            yield service, address
+
+
+def run_service(settings: Settings, log_format: LogFormat) -> None:
+    """Returns after SIGTERM or Ctrl-C."""
+
+    async def run() -> None:
+        async with open_service(settings) as (service, address):
+            for each in (signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(each, service.stop)
+            log.info("listening on %s", address)
+            await service.run()
+            log.info("stopped")
+
+    start_logging(log_format)
+    # A correction crosses threads many times on its way to the index, and waits this long for the GIL at each.
+    sys.setswitchinterval(0.001)
+    # A batch makes many thousands of objects and no cycles; at the default, the collector scans them over and over.
+    gc.freeze()
+    gc.set_threshold(100_000)
+    asyncio.run(run())
