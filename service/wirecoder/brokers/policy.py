@@ -1,8 +1,5 @@
 """The numbers and rules that both brokers share."""
 
-import asyncio
-from contextlib import suppress
-
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.support.errors import BadInput
 
@@ -26,26 +23,3 @@ def size_of(message: Outgoing) -> int:
 def check_size(message: Outgoing, limit: int) -> None:
     if (size := size_of(message)) > limit:
         raise BadInput(f"a message of {size:,} bytes is too large for {message.topic} ({limit:,})", "too_large")
-
-
-async def wait_for_event(event: asyncio.Event, seconds: float) -> None:
-    """Return when the event is set or the time is up."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-
-
-class Backoff:
-    """Pauses that double while an outage lasts, short enough that work resumes soon after it ends."""
-
-    _FIRST, _LONGEST = 0.05, 2.0
-
-    def __init__(self) -> None:
-        self._seconds = self._FIRST
-
-    def reset(self) -> None:
-        self._seconds = self._FIRST
-
-    async def pause(self, cut_short_by: asyncio.Event | None = None) -> None:
-        await wait_for_event(cut_short_by or asyncio.Event(), self._seconds)
-        self._seconds = min(2 * self._seconds, self._LONGEST)

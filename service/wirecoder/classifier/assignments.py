@@ -1,6 +1,5 @@
 """Makes a batch's assignments out of the arrays that the kernels give."""
 
-from datetime import UTC, datetime
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from wirecoder.classifier.methods.model import Model
 from wirecoder.classifier.methods.reasons import NEIGHBOURS_PER_CODE, cite, shared_words, telling_words
 from wirecoder.classifier.text.terms import Bags
 from wirecoder.domain.messages import Abstention, AssignedCode, Assignment, Neighbour, Story
+from wirecoder.support import clock
 
 
 class Findings(NamedTuple):
@@ -55,7 +55,7 @@ class Assigner:
                 story.version,
                 "coded",
                 None,
-                (story.embargo_until is not None or story.status != "usable") and story.is_held(datetime.now(UTC)),
+                (story.embargo_until is not None or story.status != "usable") and story.is_held(clock.now()),
                 codes[start:end],
                 [],
                 "unsure" if close else None,

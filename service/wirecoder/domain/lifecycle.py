@@ -5,13 +5,13 @@ The highest version counts, and of two copies the later. A notice, which has no 
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import Generic, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from wirecoder.domain.messages import CodedStory, Story
+from wirecoder.support import clock
 
 AnyStory = TypeVar("AnyStory", bound=Story)
 Kept = TypeVar("Kept")
@@ -33,7 +33,7 @@ class Lineage(Generic[Kept]):
 
     def __init__(self) -> None:
         self.lines: dict[str, Line[Kept]] = {}
-        self._now = datetime.now(UTC)
+        self._now = clock.now()
         self._killed: set[str] = set()
         self._replaced: set[str] = set()
         self._joined: defaultdict[str, set[str]] = defaultdict(set)

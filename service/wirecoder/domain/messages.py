@@ -1,11 +1,12 @@
 """What travels on the wire. `schemas/` is generated from these types."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from wirecoder.domain import limits
+from wirecoder.support import clock
 
 StoryId = Annotated[str, Meta(min_length=1, max_length=limits.ID_LENGTH)]
 Code = Annotated[str, Meta(min_length=1, max_length=limits.CODE_LENGTH)]
@@ -31,13 +32,15 @@ class Story(Struct, kw_only=True, gc=False):
 
     def __post_init__(self) -> None:
         if isinstance(self.published, datetime) and self.published.tzinfo is None:
-            self.published = self.published.replace(tzinfo=UTC)
+            self.published = clock.in_zone(self.published)
         if isinstance(self.embargo_until, datetime) and self.embargo_until.tzinfo is None:
-            self.embargo_until = self.embargo_until.replace(tzinfo=UTC)
+            self.embargo_until = clock.in_zone(self.embargo_until)
 
-    def is_held(self, now: datetime) -> bool:
+    def is_held(self, now: int) -> bool:
         """Whether the story is withheld, or still under embargo."""
-        return self.status == "withheld" or (self.embargo_until is not None and self.embargo_until > now)
+        return self.status == "withheld" or (
+            self.embargo_until is not None and clock.milliseconds(self.embargo_until) > now
+        )
 
     @property
     def is_notice(self) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from hashlib import blake2b
 
 from wirecoder.domain.newscodes import concept_code, country_code
@@ -11,6 +11,7 @@ from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields, read_status
 from wirecoder.formats.elements import Element, attribute, descendant, find_all, language_of, value_at
 from wirecoder.formats.markup import line_of, text_of_element
+from wirecoder.support import clock
 
 _ZONED = re.compile(r"([A-Za-z]|[+-][0-9]{2}:?[0-9]{2})$")
 _FURTHEST_ZONE = timedelta(hours=14)
@@ -79,7 +80,7 @@ def _publication(nitf: Element, issued: str) -> Fields:
 def _released_on_issue(release: str, issued: str) -> bool:
     """Some agencies repeat the time of issue as the release. With no zone it is local, and may seem hours away."""
     start, issue = time_or_none(release), time_or_none(issued)
-    now = datetime.now(UTC) + (timedelta() if _ZONED.search(release) else _FURTHEST_ZONE)
+    now = clock.moment(clock.now()) + (timedelta() if _ZONED.search(release) else _FURTHEST_ZONE)
     return start is not None and issue is not None and start <= min(issue, now)
 
 

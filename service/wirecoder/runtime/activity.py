@@ -1,7 +1,6 @@
 """What this process has done since it started, counted as it happens."""
 
 import logging
-import time
 from collections.abc import Iterable
 from typing import get_args
 
@@ -9,6 +8,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from wirecoder.domain.messages import Abstention, Source
 from wirecoder.runtime.health import Pulse
+from wirecoder.support import clock
 from wirecoder.support.errors import BadInput, Reason
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class Activity:
 
     def refused(self, messages: Iterable[tuple[Source, BadInput]]) -> None:
         """The log says where and not what, since an error may quote a story that is under embargo."""
-        now = time.monotonic()
+        now = clock.monotonic()
         for source, error in messages:
             self.dead_letters.labels(error.reason).inc()
             if now >= self._quiet_until.get(error.reason, now):

@@ -1,18 +1,16 @@
 """Health is progress: a loop that is alive but gets nowhere is not healthy."""
 
-import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from wirecoder.support import clock
+from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import Unavailable
 
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
-
-_LONGEST_PAUSE = 5.0
 
 
 class Pulse:
@@ -27,7 +25,7 @@ class Pulse:
 
     def advanced(self, lag: int) -> None:
         self.lag = lag
-        self._last_advanced = time.monotonic()
+        self._last_advanced = clock.monotonic()
 
     def interrupted(self, cause: str) -> None:
         self.interruptions += 1
@@ -44,30 +42,14 @@ class Pulse:
     @property
     def stalled(self) -> float:
         """Seconds since the last progress."""
-        return 0.0 if self._last_advanced is None else time.monotonic() - self._last_advanced
+        return 0.0 if self._last_advanced is None else clock.monotonic() - self._last_advanced
 
     async def persist(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
         """Try again for as long as there is an outage."""
-        pause = 0.1
+        backoff = Backoff(0.1, 5.0)
         while True:
             try:
                 return await attempt()
             except Unavailable as error:
                 self.interrupted(str(error))
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE)
-
-
-class Signal:
-    """Lets tasks wait for something that another task brings about."""
-
-    def __init__(self) -> None:
-        self._next = asyncio.Event()
-
-    def fire(self) -> None:
-        self._next.set()
-        self._next = asyncio.Event()
-
-    async def until(self, holds: Callable[[], object]) -> None:
-        while not holds():
-            await self._next.wait()
+            await backoff.pause()

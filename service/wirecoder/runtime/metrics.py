@@ -3,7 +3,6 @@
 Quality is worked out from stored corrections, so every replica reports the same and no restart counts one twice.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -20,6 +19,7 @@ from wirecoder.store import scoreboard
 from wirecoder.store.audit import WINDOW_DAYS, AuditResponse, intervals, response, window_start
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.verdict import Score, tallies_by
+from wirecoder.support import clock
 from wirecoder.support.errors import WirecoderError
 
 # Codes come from outside, so the labels made from them need a bound.
@@ -61,7 +61,9 @@ class Readings(Collector):
         yield _gauge("index_version", "The training offset that the index has reached.", edition.index_version)
         yield _gauge("model_version", "The training offset that the model was fitted at.", edition.model_version)
         if refitter:
-            yield _gauge("model_age_seconds", "Time since the model was put to work.", time.time() - refitter.fitted_at)
+            yield _gauge(
+                "model_age_seconds", "Time since the model was put to work.", clock.monotonic() - refitter.fitted_at
+            )
 
     def _quality(self) -> Iterator[Metric]:
         since = window_start()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import cast
 
 import msgspec
@@ -89,7 +88,7 @@ def _new(batch: list[tuple[str, bytes]], snapshot: Snapshot, report: Report) -> 
     read = [cast(facts.StoryFact, facts.decode(value)) for _, value in batch]
     stored = snapshot.values(key for key, _ in batch)
     killed = snapshot.killed({each for fact in read for each in (fact.story_id, facts.replaced_by(fact)) if each})
-    now = datetime.now(UTC)
+    now = clock.now()
     for (key, value), fact in zip(batch, read, strict=True):
         if isinstance(fact, facts.Imported) and fact.story.is_notice:
             fact = _laid_over(fact, stored.get(key))

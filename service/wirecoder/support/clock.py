@@ -1,4 +1,7 @@
-"""Stored times are whole milliseconds since the epoch, as Kafka's are."""
+"""The only module that reads the time, so that a test can set it.
+
+Stored times are whole milliseconds since the epoch, as Kafka's are.
+"""
 
 import time
 from datetime import UTC, datetime, timedelta
@@ -12,9 +15,19 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
+def monotonic() -> float:
+    """Seconds from an arbitrary start, for deadlines and durations."""
+    return time.monotonic()
+
+
 def milliseconds(moment: datetime) -> int:
-    return (moment - _EPOCH) // timedelta(milliseconds=1)
+    return (in_zone(moment) - _EPOCH) // timedelta(milliseconds=1)
 
 
 def moment(milliseconds: int) -> datetime:
     return _EPOCH + timedelta(milliseconds=milliseconds)
+
+
+def in_zone(moment: datetime) -> datetime:
+    """A time with no zone is UTC."""
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

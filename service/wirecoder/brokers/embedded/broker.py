@@ -1,7 +1,6 @@
 """The broker interface over the embedded tables."""
 
 import asyncio
-import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -10,9 +9,12 @@ from wirecoder.brokers.connection import Connection
 from wirecoder.brokers.embedded.access import Lane, open_lane, sole_member
 from wirecoder.brokers.embedded.tables import Position, Tables
 from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Record, Watcher
-from wirecoder.brokers.policy import IDLE_SECONDS, RETENTION_MS, Backoff, check_size, wait_for_event
+from wirecoder.brokers.policy import IDLE_SECONDS, RETENTION_MS, check_size
 from wirecoder.domain import limits
+from wirecoder.support import clock
+from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import Unavailable, WirecoderError
+from wirecoder.support.tasks import wait_for_event
 
 FILE_NAME = "broker.sqlite"
 
@@ -117,11 +119,11 @@ class EmbeddedBroker:
 
     async def _next_page(self, topic: str, position: int, patience: float) -> Page:
         """The records from `position`, waiting at most `patience` seconds for there to be some."""
-        deadline = time.monotonic() + patience
+        deadline = clock.monotonic() + patience
         while True:
             written = self._written
             page = await self._reader.run(lambda tables: tables.page(topic, position))
-            if page.positions[0] != position or (left := deadline - time.monotonic()) <= 0:
+            if page.positions[0] != position or (left := deadline - clock.monotonic()) <= 0:
                 return page
             await wait_for_event(written, left)
 
@@ -140,9 +142,9 @@ class EmbeddedBroker:
 
     async def _tidy(self) -> None:
         """Drop what is older than seven days, a little before each batch until none is left."""
-        if time.monotonic() < self._tidy_at:
+        if clock.monotonic() < self._tidy_at:
             return
-        topics, before = self._connection.topics, time.time_ns() // 1_000_000 - RETENTION_MS
+        topics, before = self._connection.topics, clock.now() - RETENTION_MS
         readers = {
             topics.stories: self._connection.code_group,
             topics.corrections: self._connection.learn_group,
@@ -154,4 +156,4 @@ class EmbeddedBroker:
             dropped += await self._writer.run(partial(Tables.expire, topic=topic, before=before, group=group))
         if not dropped:
             await self._writer.run(Tables.empty_journal)
-            self._tidy_at = time.monotonic() + _TIDY_SECONDS
+            self._tidy_at = clock.monotonic() + _TIDY_SECONDS

@@ -11,7 +11,7 @@ from msgspec import Struct, json, msgpack
 
 from wirecoder.brokers.interface import Outgoing, Page, Record
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
-from wirecoder.support import erasable
+from wirecoder.support import clock, erasable
 from wirecoder.support.errors import WirecoderError
 
 FORMAT = 1
@@ -72,13 +72,13 @@ class Tables:
 
     def _start_journal(self) -> None:
         """SQLite does not wait for this lock, and several processes may open a new file at once."""
-        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+        deadline = clock.monotonic() + _LOCK_WAIT_SECONDS
         while True:
             try:
                 self._db.execute("PRAGMA journal_mode = WAL")
                 return
             except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or clock.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
 
@@ -136,7 +136,7 @@ class Tables:
             """INSERT INTO topics (name, next_offset, newest) VALUES (?, ?, ?) ON CONFLICT DO UPDATE
                SET next_offset = next_offset + excluded.next_offset, newest = max(newest, excluded.newest)
                RETURNING id, next_offset, newest""",
-            (topic, len(messages), time.time_ns() // 1_000_000),
+            (topic, len(messages), clock.now()),
         ).fetchone()
         rows = [
             (topic_id, offset, now, m.key, msgpack.encode(m.headers) if m.headers else None, m.value)

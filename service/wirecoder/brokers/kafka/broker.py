@@ -17,7 +17,8 @@ from wirecoder.brokers.kafka.publishing import Publisher
 from wirecoder.brokers.kafka.reading import Reader, pick
 from wirecoder.brokers.kafka.topics import create_missing
 from wirecoder.brokers.kafka.transforming import Shift
-from wirecoder.brokers.policy import IDLE_SECONDS, Backoff
+from wirecoder.brokers.policy import IDLE_SECONDS
+from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import Unavailable
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,6 @@ may create a topic by asking about it.
 
 import asyncio
 import random
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -19,6 +18,7 @@ from aiokafka.protocol.offset import OffsetRequest
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import bounded, outage
 from wirecoder.brokers.kafka.stable_offsets import UNSTABLE_OFFSET_COMMIT, StableOffsetRequest
+from wirecoder.support import clock
 from wirecoder.support.errors import Unavailable
 
 METADATA_SECONDS = 3
@@ -83,7 +83,7 @@ class Client:
     async def leaders(self, topic: str) -> dict[int, int]:
         """The node that leads each partition, -1 while none does. Empty if there is no such topic."""
         expires, leaders = self._leaders.get(topic, (0.0, {}))
-        if leaders and time.monotonic() < expires:
+        if leaders and clock.monotonic() < expires:
             return leaders
         doing = f"look up {topic}"
         reply = await self.ask(doing, MetadataRequest([topic], allow_auto_topic_creation=False))
@@ -93,7 +93,7 @@ class Client:
         if error_code != errors.UnknownTopicOrPartitionError.errno:
             self.check(doing, error_code)
         leaders = dict(sorted((partition, leader) for _, partition, leader, *_ in partitions))
-        self._leaders[topic] = (time.monotonic() + METADATA_SECONDS, leaders)
+        self._leaders[topic] = (clock.monotonic() + METADATA_SECONDS, leaders)
         return leaders
 
     async def leader(self, topic: str, partition: int) -> int:

@@ -13,7 +13,7 @@ from wirecoder.brokers.kafka.failures import patiently
 from wirecoder.brokers.kafka.group import Member
 from wirecoder.brokers.kafka.pipeline import unless_released
 from wirecoder.brokers.kafka.reading import Reader
-from wirecoder.brokers.policy import Backoff
+from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import Unavailable
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -10,7 +9,8 @@ from typing import TypeVar
 
 from aiokafka import errors
 
-from wirecoder.brokers.policy import Backoff
+from wirecoder.support import clock
+from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import Unavailable, WirecoderError
 
 T = TypeVar("T")
@@ -66,12 +66,12 @@ def outage(doing: str, error: Exception) -> Unavailable:
 
 async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
     """Try a one-off call again and again, for about as long as one request may take."""
-    backoff, deadline = Backoff(), time.monotonic() + REQUEST_SECONDS
+    backoff, deadline = Backoff(), clock.monotonic() + REQUEST_SECONDS
     while True:
         try:
             return await attempt()
         except Unavailable as failure:
-            if isinstance(failure, Forbidden) or time.monotonic() > deadline:
+            if isinstance(failure, Forbidden) or clock.monotonic() > deadline:
                 raise
         await backoff.pause()
 

@@ -15,8 +15,10 @@ from wirecoder.brokers.kafka.client import METADATA_SECONDS, Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS, bounded
 from wirecoder.brokers.kafka.pipeline import abandon
-from wirecoder.brokers.policy import IDLE_SECONDS, Backoff, wait_for_event
+from wirecoder.brokers.policy import IDLE_SECONDS
+from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import Unavailable, WirecoderError
+from wirecoder.support.tasks import wait_for_event
 
 _HANDOVER_SECONDS = 10
 """How long the work in hand has to finish when partitions are given up. After that it is dropped, and done again."""

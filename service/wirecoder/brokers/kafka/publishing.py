@@ -1,7 +1,6 @@
 """Idempotent writes outside any transaction."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
@@ -15,6 +14,7 @@ from wirecoder.brokers.kafka.packing import cut_to_fit, parcels
 from wirecoder.brokers.kafka.producer import Producer
 from wirecoder.brokers.kafka.topics import Layout, layout_of
 from wirecoder.brokers.policy import check_size
+from wirecoder.support import clock
 from wirecoder.support.errors import Unavailable
 
 _LAYOUT_SECONDS = 60
@@ -54,9 +54,9 @@ class Publisher:
             raise
 
     async def _layout(self, topic: str) -> Layout:
-        if topic not in self._layouts or time.monotonic() > self._layouts[topic][0]:
+        if topic not in self._layouts or clock.monotonic() > self._layouts[topic][0]:
             layout = await patiently(partial(layout_of, self._client, self._topics, topic))
-            self._layouts[topic] = (time.monotonic() + _LAYOUT_SECONDS, layout)
+            self._layouts[topic] = (clock.monotonic() + _LAYOUT_SECONDS, layout)
         return self._layouts[topic][1]
 
     def close(self) -> None:

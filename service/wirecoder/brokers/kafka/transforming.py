@@ -22,7 +22,8 @@ from wirecoder.brokers.kafka.producer import Producer
 from wirecoder.brokers.kafka.reading import Reader
 from wirecoder.brokers.kafka.resuming import resume_offset
 from wirecoder.brokers.kafka.topics import Layout, layout_of
-from wirecoder.brokers.policy import BATCH_BYTES, Backoff
+from wirecoder.brokers.policy import BATCH_BYTES
+from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import Unavailable
 from wirecoder.support.tasks import all_of
 

@@ -3,9 +3,10 @@
 import asyncio
 from contextlib import aclosing
 
-from wirecoder.runtime.health import Pulse, Signal
+from wirecoder.runtime.health import Pulse
 from wirecoder.runtime.serving_model import Edition
 from wirecoder.store.replica import Replica
+from wirecoder.support.tasks import Signal
 
 _CHECK_SECONDS = 5
 

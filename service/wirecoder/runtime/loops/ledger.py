@@ -5,10 +5,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 
 from wirecoder.brokers.interface import Broker, Record
-from wirecoder.runtime.health import Pulse, Signal
+from wirecoder.runtime.health import Pulse
 from wirecoder.store.ledger import Entry, Ledger, entries_of
 from wirecoder.store.standing import PATIENCE
 from wirecoder.support import clock
+from wirecoder.support.tasks import Signal
 
 _PRUNE_SECONDS = 60
 

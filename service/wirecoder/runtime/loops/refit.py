@@ -3,7 +3,6 @@
 import asyncio
 import ctypes
 import logging
-import time
 from asyncio.subprocess import DEVNULL, PIPE
 
 from wirecoder.classifier.coder import Coder
@@ -15,12 +14,12 @@ from wirecoder.runtime.serving_model import FRESH_FULL, Edition
 from wirecoder.runtime.settings import Settings
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support import clock
+from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import Unavailable
 
 log = logging.getLogger(__name__)
 
 _LOOK_SECONDS = 0.2
-_LONGEST_PAUSE = 300
 
 _WORTH_FITTING = 100
 """A model of a few stories is refitted as soon as the store has grown by this many, and by as many as it knew."""
@@ -46,12 +45,12 @@ class Refitter:
 
     def __init__(self, follower: Follower, settings: Settings, activity: Activity) -> None:
         self.waiting = "loading the model"
-        self.fitted_at = time.time()
+        self.fitted_at = clock.monotonic()
         self._follower = follower
         self._store = follower.replica.store
         self._settings = settings
         self._activity = activity
-        self._failures = 0
+        self._backoff = Backoff(2, 300)
 
     async def run(self) -> None:
         if saved := await asyncio.to_thread(self._resume):
@@ -81,7 +80,7 @@ class Refitter:
                 self._wait("an import is under way")
                 return False
             if edition is not None:
-                timer = time.time() - self.fitted_at >= self._settings.refit_every
+                timer = clock.monotonic() - self.fitted_at >= self._settings.refit_every
                 return is_due(edition, snapshot, timer=timer)
             if not (snapshot.has_lessons() or self._settings.start_empty):
                 self._wait("the training store is empty: run `wirecoder import`, or serve with --start-empty")
@@ -95,7 +94,7 @@ class Refitter:
         self.waiting = why
 
     async def _refit(self) -> None:
-        began = time.monotonic()
+        began = clock.monotonic()
         try:
             await self._fit_elsewhere()
             edition = await asyncio.to_thread(saved_models.load_newest, self._store, self._settings.recipe)
@@ -103,13 +102,13 @@ class Refitter:
                 raise Unavailable("the new model could not be loaded")
             await self._follower.swap(await asyncio.to_thread(_warmed, edition))
         except (Unavailable, OSError) as error:
-            self._failures += 1
             self._activity.refits.labels("failed").inc()
             log.error("the refit failed: %s", error)
-            await asyncio.sleep(min(2**self._failures, _LONGEST_PAUSE))
+            await self._backoff.pause()
             return
         await asyncio.to_thread(_give_back_memory)
-        self._failures, self.fitted_at, seconds = 0, time.time(), time.monotonic() - began
+        self._backoff.reset()
+        self.fitted_at, seconds = clock.monotonic(), clock.monotonic() - began
         self._activity.refits.labels("done").inc()
         self._activity.refit_seconds.set(seconds)
         log.info("fitted %d stories in %.1f s: model %d", edition.fitted_stories, seconds, edition.model_version)
