@@ -12,13 +12,13 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from wirecoder.brokers.assignments import read_assignment
 from wirecoder.brokers.connection import Connection, Topics
-from wirecoder.brokers.dead_letter_queue import Office
+from wirecoder.brokers.dead_letter_queue import DeadLetterQueue
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.brokers.opening import open_broker
 from wirecoder.domain.validation.records import as_coded_story
 from wirecoder.runtime.settings import Settings
 from wirecoder.store.importing import CheckedArchive, import_archive
-from wirecoder.store.replica import open_replica
+from wirecoder.store.training_store import open_training_store
 from wirecoder.web.process import open_service
 
 WORDS = {
@@ -88,10 +88,10 @@ class Newsroom:
         await self._running.aclose()
 
     async def import_stories(self, stories):
-        async with open_replica(self.broker, self.connection) as replica:
-            await replica.catch_up()
+        async with open_training_store(self.broker, self.connection) as store:
+            await store.catch_up()
             with CheckedArchive(map(as_coded_story, stories)) as checked:
-                report = await import_archive(replica, checked)
+                report = await import_archive(store, checked)
         await self.caught_up()
         return report
 
@@ -134,7 +134,7 @@ class Newsroom:
         await self.until(lambda store: store.count_corrections() >= before + len(corrections))
 
     def ask(self, question):
-        with self.service.replica.store.snapshot() as snapshot:
+        with self.service.store.cache.snapshot() as snapshot:
             return question(snapshot)
 
     async def until(self, question):
@@ -147,13 +147,13 @@ class Newsroom:
     async def caught_up(self):
         if self.service and self.service.not_ready is None:
             end = (await self.broker.end_offsets(self.topics.training))[0]
-            await eventually(lambda: self.service.edition.index_version >= end)
+            await eventually(lambda: self.service.model.index_version >= end)
 
     def stored(self):
         return self.ask(lambda store: {each.id: each for each in store.coded_stories()})
 
     async def dead_letters(self):
-        return await Office(self.broker, self.topics).letters()
+        return await DeadLetterQueue(self.broker, self.topics).letters()
 
     async def metric(self, name, **labels):
         async with self.http.get("/metrics") as response:

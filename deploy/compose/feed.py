@@ -21,7 +21,7 @@ from wirecoder.brokers.opening import open_broker
 from wirecoder.domain.messages import Correction
 from wirecoder.formats.archive import read_archive
 from wirecoder.store.importing import CheckedArchive, import_archive
-from wirecoder.store.replica import open_replica
+from wirecoder.store.training_store import open_training_store
 from wirecoder.support.tasks import all_of
 
 SAMPLE = Path(str(files("wirecoder.demo") / "sample"))
@@ -50,10 +50,10 @@ async def play_editors(broker: Broker, topics: Topics, start: dict[int, int]) ->
 async def feed(connection: Connection, pause: float) -> None:
     topics = connection.topics
     async with open_broker(connection) as broker:
-        async with open_replica(broker, connection) as replica:
-            await replica.catch_up()
+        async with open_training_store(broker, connection) as store:
+            await store.catch_up()
             with CheckedArchive(read_archive([SAMPLE / "archive.jsonl"])) as archive:
-                await import_archive(replica, archive)
+                await import_archive(store, archive)
         start = await broker.end_offsets(topics.assignments)
         await all_of(send_stories(broker, topics, pause), play_editors(broker, topics, start))
 

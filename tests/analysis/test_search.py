@@ -3,7 +3,7 @@ import pytest
 from tests.commands import json_lines, printed, wirecoder
 from tests.newsroom import archive, coded
 from wirecoder import Coder, Recipe
-from wirecoder.domain.lifecycle import standing
+from wirecoder.domain.lifecycle import current_stories
 from wirecoder.domain.messages import Story
 
 
@@ -33,4 +33,4 @@ def test_a_file_shows_no_version_of_a_held_or_killed_story():
         Story(id="k3", replaces="k2", body="latest"),
         Story(id="fine", body="words"),
     ]
-    assert [each.id for each in standing(rows)] == ["fine"]
+    assert [each.id for each in current_stories(rows)] == ["fine"]

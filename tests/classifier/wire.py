@@ -4,7 +4,7 @@ import random
 from functools import cache
 
 from wirecoder import CodedStory, Coder, Recipe, Story
-from wirecoder.domain.training_story import Lesson, Pin
+from wirecoder.domain.training_story import Pin, TrainingStory
 
 TOPICS = [f"topic/t{number}" for number in range(8)]
 PLACES = [f"place/p{number}" for number in range(4)]
@@ -65,7 +65,7 @@ def corrected(original, add=(), remove=(), when=1, **fields):
     pins = (*(Pin(code, True, order) for code in add), *(Pin(code, False, order) for code in remove))
     codes = [code for code in original.codes if code not in remove] + list(add)
     text = {"id": original.id, "headline": original.headline, "body": original.body}
-    return Lesson(**text | fields, codes=codes, pins=pins, corrected=order)
+    return TrainingStory(**text | fields, codes=codes, pins=pins, corrected=order)
 
 
 def given(coder, one):

@@ -8,7 +8,7 @@ import pytest
 from tests.commands import json_lines, printed, wirecoder
 from tests.newsroom import WORDS, coded
 from wirecoder import CodedStory, Coder
-from wirecoder.domain.lifecycle import standing
+from wirecoder.domain.lifecycle import current_stories
 from wirecoder.domain.validation.records import as_coded_story
 
 NEXT_CENTURY = datetime(2100, 1, 1, tzinfo=UTC).isoformat()
@@ -47,7 +47,7 @@ def test_all_three_agree_however_the_rows_are_shared_among_imports(imports):
     stored = export()
     assert len(stored) > 20
 
-    stories = [story for story in standing(map(as_coded_story, rows)) if not story.is_notice]
+    stories = [story for story in current_stories(map(as_coded_story, rows)) if not story.is_notice]
     assert {story.id: (story.body, story.codes) for story in stories} == stored
 
     clean = [CodedStory(id=each.id, headline=each.headline, body=each.body, codes=each.codes) for each in stories]

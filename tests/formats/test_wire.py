@@ -10,11 +10,12 @@ import pytest
 from tests.formats.samples import NATIVE, g2, newsml_1, ninjs, nitf
 from wirecoder.domain import limits
 from wirecoder.domain.messages import CodedStory, Story
-from wirecoder.domain.training_story import Lesson
+from wirecoder.domain.training_story import TrainingStory
 from wirecoder.domain.validation.records import as_coded_story, as_story
 from wirecoder.domain.validation.times import read_time
 from wirecoder.formats.mapping import FieldMapping
 from wirecoder.formats.wire import read_correction, read_stories
+from wirecoder.support import clock
 from wirecoder.support.errors import BadInput, WirecoderError
 
 NINE = datetime(2024, 3, 14, 9, tzinfo=UTC)
@@ -80,7 +81,7 @@ def test_text_under_other_names(extra):
 def test_a_typed_story_is_read_as_a_dict_is(loose):
     fields = {"id": "a", "headline": "Up", "codes": ["t/a"]} | loose
     assert as_coded_story(CodedStory(**fields)) == as_coded_story(fields)
-    assert as_coded_story(Lesson(**fields, earlier_ids=("z",))).earlier_ids == ("z",)
+    assert as_coded_story(TrainingStory(**fields, earlier_ids=("z",))).earlier_ids == ("z",)
 
 
 def test_a_typed_story_that_cannot_be_read_is_refused():
@@ -89,7 +90,7 @@ def test_a_typed_story_that_cannot_be_read_is_refused():
 
 
 def test_native_and_vocabulary_import_nothing_heavy():
-    imports = "import sys, wirecoder.feeds.native, wirecoder.feeds.mapping, wirecoder.vocabulary.concepts"
+    imports = "import sys, wirecoder.domain.validation.records, wirecoder.formats.mapping, wirecoder.domain.vocabulary"
     subprocess.run([sys.executable, "-c", f"{imports}; assert not {{'lxml', 'rdflib'}} & set(sys.modules)"], check=True)
 
 
@@ -187,7 +188,7 @@ def test_a_release_at_the_time_of_issue_holds_unless_it_may_be_local_time(hours_
     now = datetime.now(UTC)
     time = f"{now + timedelta(hours=hours_ahead):%Y%m%dT%H%M%S}{zone}"
     message = nitf(docdata=f'<date.release norm="{time}"/>').replace(b"20240314T200000+1100", time.encode())
-    assert one(message).is_held(now) is held
+    assert one(message).is_held(clock.milliseconds(now)) is held
 
 
 def test_long_html_loses_nothing():

@@ -2,7 +2,7 @@ import msgspec
 import pytest
 
 from tests.newsroom import archive, coded, codes_of, eventually, story
-from wirecoder.domain.training_story import Lesson, Pin
+from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.domain.vocabulary import Concept, Vocabulary
 from wirecoder.runtime.serving_model import in_force
 from wirecoder.store.facts import Undone
@@ -45,7 +45,7 @@ async def test_one_that_waits_meets_an_imported_story_unless_it_is_undone(room):
     await room.publish(room.topics.corrections, *({"story_id": each, "codes": ["topic/oil"]} for each in "ab"))
     await room.until(lambda store: store.count_waiting() == 2)
     ((fact, _),) = room.ask(lambda store: store.history(story_id="b"))
-    await room.service.replica.write([Undone(fact.story_id, fact.order)])
+    await room.service.store.write([Undone(fact.story_id, fact.order)])
     await room.import_stories([coded("a", "topic/cocoa"), coded("b", "topic/cocoa")])
     await room.until(lambda store: store.count_waiting() == 0)
     assert [room.stored()[each].codes for each in "ab"] == [["topic/oil"], ["topic/cocoa"]]
@@ -53,7 +53,7 @@ async def test_one_that_waits_meets_an_imported_story_unless_it_is_undone(room):
 
 def test_removing_a_code_removes_the_retired_one_that_it_replaced():
     vocabulary = Vocabulary([Concept("topic/new"), Concept("topic/old", retired=True, replaced_by="topic/new")])
-    lesson = Lesson(id="a", codes=["topic/old", "place/north"], pins=(Pin("topic/new", False, (1, 0, 0)),))
+    lesson = TrainingStory(id="a", codes=["topic/old", "place/north"], pins=(Pin("topic/new", False, (1, 0, 0)),))
     assert [each.codes for each in in_force([lesson], vocabulary)] == [["place/north"]]
 
 
@@ -86,7 +86,7 @@ async def test_undo_takes_back_the_lesson_the_pins_and_the_score(running):
     await running.code(sent)
     await running.correct({"story_id": "a", "codes": ["topic/cocoa"], "editor": "night-desk"})
     ((fact, _),) = running.ask(lambda store: store.history(editor="night-desk"))
-    await running.service.replica.write([Undone(fact.story_id, fact.order)])
+    await running.service.store.write([Undone(fact.story_id, fact.order)])
     await running.until_state("a", "uncoded")
 
     copy = await running.code_one(sent | {"id": "copy"})
@@ -118,7 +118,7 @@ async def test_a_vocabulary_takes_hold_with_no_restart_and_loses_no_coding(runni
         Concept("topic/oil", ("Oil",), retired=True, replaced_by="topic/energy"),
         Concept("topic/cocoa", ("Cocoa",), blocked=True),
     ]
-    await running.service.replica.write([vocabulary_fact(Vocabulary(concepts))])
+    await running.service.store.write([vocabulary_fact(Vocabulary(concepts))])
     await running.caught_up()
 
     for round_ in ("before", "after"):
@@ -127,7 +127,7 @@ async def test_a_vocabulary_takes_hold_with_no_restart_and_loses_no_coding(runni
         )
         assert {(code.code, code.label) for code in oil.codes} == {("topic/energy", "Energy"), ("place/south", None)}
         assert "topic/cocoa" not in codes_of(cocoa)
-        await eventually(lambda: running.service.edition.model_version == running.service.edition.index_version)
+        await eventually(lambda: running.service.model.model_version == running.service.model.index_version)
 
     await running.publish(running.topics.corrections, {"story_id": "oil-after", "add": ["topic/enrgy"]})
     (letter,) = await eventually(running.dead_letters)

@@ -8,7 +8,7 @@ from wirecoder.support import clock
 
 
 def neighbours_of(room, sent):
-    return {each.id for each in room.service.edition.coder.search(Story(id="query", body=sent["body"]), 200)}
+    return {each.id for each in room.service.model.coder.search(Story(id="query", body=sent["body"]), 200)}
 
 
 async def test_a_new_version_replaces_the_old_and_a_late_older_one_does_not(running):
@@ -48,7 +48,7 @@ async def test_a_kill_masks_erases_and_is_final(newsroom):
     assert (await newsroom.import_stories([secret])).killed == 1
     await newsroom.correct({"story_id": "k", "codes": ["topic/oil"], "story": secret})
     assert not {"k", "k2"} & {*newsroom.stored(), *neighbours_of(newsroom, secret)}
-    store_files = list(newsroom.service.replica.store.folder.glob("store.sqlite*"))
+    store_files = list(newsroom.service.store.cache.folder.glob("store.sqlite*"))
     await eventually(lambda: not any(b"zebrafish" in path.read_bytes() for path in store_files), 10)
 
 
@@ -106,4 +106,4 @@ async def test_retention_erases_only_older_stories(newsroom):
     await newsroom.import_stories([*archive(), old])
     await newsroom.start(retention=86400)
     await newsroom.until_state("aged", "expired")
-    assert len(newsroom.stored()) == len(newsroom.service.edition.coder) == 90
+    assert len(newsroom.stored()) == len(newsroom.service.model.coder) == 90

@@ -8,7 +8,7 @@ import pytest
 
 from tests.newsroom import codes_of, eventually, story
 from wirecoder.runtime import saved_models
-from wirecoder.runtime.serving_model import Edition
+from wirecoder.runtime.serving_model import ServingModel
 
 
 async def test_a_failed_refit_leaves_the_old_model_learning_and_the_next_is_swapped_in(running, monkeypatch):
@@ -26,12 +26,12 @@ async def test_a_failed_refit_leaves_the_old_model_learning_and_the_next_is_swap
     after = await running.code_one(story("a", "topic/oil") | {"id": "c"})
     assert codes_of(after) == {"topic/new"}
     assert after.model_version == after.index_version > first.model_version
-    assert len(list(running.service.replica.store.folder.glob("models/*"))) == 1
+    assert len(list(running.service.store.cache.folder.glob("models/*"))) == 1
 
 
 @pytest.mark.parametrize("damaged", ["store.sqlite", "ledger-*.sqlite", "models/*/*"])
 async def test_a_damaged_cache_is_rebuilt(running, damaged):
-    folder = running.service.replica.store.folder
+    folder = running.service.store.cache.folder
     await running.stop()
     for path in folder.glob(damaged):
         path.write_bytes(b"not what it was" * 500)
@@ -48,8 +48,8 @@ async def test_the_cache_can_be_deleted_under_a_running_service(running):
 
 async def test_health_fails_while_a_loop_is_stuck(newsroom, monkeypatch):
     await newsroom.start(start_empty=True, stuck_after=2)
-    free, code = threading.Event(), Edition.code
-    monkeypatch.setattr(Edition, "code", lambda *given, **named: free.wait(60) and code(*given, **named))
+    free, code = threading.Event(), ServingModel.code
+    monkeypatch.setattr(ServingModel, "code", lambda *given, **named: free.wait(60) and code(*given, **named))
     await newsroom.publish(newsroom.topics.stories, story("a", "topic/oil"))
 
     async def stuck():

@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from wirecoder.classifier.index.matrix import TermMatrix
-from wirecoder.domain.lifecycle import standing
+from wirecoder.domain.lifecycle import current_stories
 from wirecoder.domain.messages import CodedStory
 from wirecoder.support.errors import BadInput
 
@@ -33,7 +33,7 @@ class Sides:
 
 
 def as_given(archive: Sequence[CodedStory], test: Sequence[CodedStory]) -> Sides:
-    sides = Sides(standing(archive), _in_time_order(standing(test)), "given")
+    sides = Sides(current_stories(archive), _in_time_order(current_stories(test)), "given")
     if not sides.train or not sides.test:
         raise BadInput(f"there is no story to {'test on' if sides.train else 'learn from'}", "empty")
     return sides
@@ -81,7 +81,7 @@ def _with_copies(archive: Sequence[CodedStory]) -> list[list[CodedStory]]:
     ends = np.array(links, np.int64).reshape(-1, 2).T
     _, group_of = connected_components(coo_array((np.ones(len(links)), ends), (len(rows), len(rows))), directed=False)
     groups: dict[int, list[CodedStory]] = {}
-    for story in _in_time_order(standing(rows)):
+    for story in _in_time_order(current_stories(rows)):
         groups.setdefault(group_of[row_of[story.id]], []).append(story)
     return list(groups.values())
 

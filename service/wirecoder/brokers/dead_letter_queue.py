@@ -30,7 +30,7 @@ class Listing(Struct):
     replayed: bool = False
 
 
-class Office:
+class DeadLetterQueue:
     def __init__(self, broker: Broker, topics: Topics) -> None:
         self._broker = broker
         self._topic = topics.dead_letters

@@ -8,7 +8,7 @@ from wirecoder.cli.terminal import progress_bar
 
 if TYPE_CHECKING:
     from wirecoder.brokers.interface import Broker
-    from wirecoder.store.replica import Replica
+    from wirecoder.store.training_store import TrainingStore
 
 Result = TypeVar("Result")
 
@@ -25,19 +25,19 @@ def with_broker(connection: Connection, work: Callable[["Broker"], Awaitable[Res
     return asyncio.run(run())
 
 
-def with_replica(
-    connection: Connection, work: Callable[["Replica"], Awaitable[Result]], *, create: bool = False
+def with_store(
+    connection: Connection, work: Callable[["TrainingStore"], Awaitable[Result]], *, create: bool = False
 ) -> Result:
     """Without `create`, a store that does not exist is an error: more often than not, the address is mistyped."""
-    from wirecoder.store.replica import open_replica
+    from wirecoder.store.training_store import open_training_store
     from wirecoder.support.database import StaleCache
     from wirecoder.support.errors import WirecoderError
 
     async def attempt(broker: "Broker") -> Result:
-        async with open_replica(broker, connection) as replica:
+        async with open_training_store(broker, connection) as store:
             with progress_bar() as progress:
-                await replica.catch_up(progress)
-            return await work(replica)
+                await store.catch_up(progress)
+            return await work(store)
 
     async def run(broker: "Broker") -> Result:
         topic = connection.topics.training

@@ -29,12 +29,12 @@ def panel(
     """Find the codes that a majority of judges accept, and score the editors and the machine against them."""
     from wirecoder.analysis.ballots import read_machine_codes, read_verdicts, write_ballot
     from wirecoder.analysis.panel import Panel, standings_table
-    from wirecoder.domain.lifecycle import standing
+    from wirecoder.domain.lifecycle import current_stories
     from wirecoder.formats.archive import read_archive
 
     if ballot == bool(verdicts):
         raise WirecoderError("give either the judges' verdicts, or --ballot for a blank one")
-    archives = {str(path): standing(read_archive([path], mapping)) for path in editors or []}
+    archives = {str(path): current_stories(read_archive([path], mapping)) for path in editors or []}
     by_editors = {name: {story.id: story.codes for story in stories} for name, stories in archives.items()}
     by_machine = {str(machine): read_machine_codes(machine)} if machine else {}
 

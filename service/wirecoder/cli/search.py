@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wirecoder.cli.app import command
-from wirecoder.cli.connecting import with_replica
+from wirecoder.cli.connecting import with_store
 from wirecoder.cli.options import ConnectionOptions, MappingOptions
 from wirecoder.cli.terminal import print_json_lines, remark
 from wirecoder.domain.messages import Neighbour, Story
 from wirecoder.support.errors import WirecoderError
 
 if TYPE_CHECKING:
-    from wirecoder.store.replica import Replica
+    from wirecoder.store.training_store import TrainingStore
 
 _DAY = ["%Y-%m-%d"]
 
@@ -37,19 +37,19 @@ def search(
 ) -> None:
     """Print the stories most like some words or another story, one a line, the likest first."""
     from wirecoder.analysis.search import Filter, as_query, rank
-    from wirecoder.domain.lifecycle import standing
+    from wirecoder.domain.lifecycle import current_stories
     from wirecoder.formats.archive import read_archive, read_story_files
     from wirecoder.web.desk.cards import title_of
 
     if bool(query) == bool(like):
         raise WirecoderError("give either words to look for or --like ID")
 
-    async def stored(replica: "Replica") -> list[Story]:
-        with replica.store.snapshot() as snapshot:
+    async def stored(store: "TrainingStore") -> list[Story]:
+        with store.cache.snapshot() as snapshot:
             return list(snapshot.coded_stories())
 
     read = read_archive if code else read_story_files
-    stories = list(standing(list(read(archive, mapping)))) if archive else with_replica(connection, stored)
+    stories = list(current_stories(list(read(archive, mapping)))) if archive else with_store(connection, stored)
     sought = as_query(" ".join(query)) if query else next((each for each in stories if each.id == like), None)
     if sought is None:
         raise WirecoderError(f"there is no story {like!r} to start from")

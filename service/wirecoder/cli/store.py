@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wirecoder.cli.app import command
-from wirecoder.cli.connecting import with_replica
+from wirecoder.cli.connecting import with_store
 from wirecoder.cli.options import ConnectionOptions, Files, MappingOptions
 from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
 from wirecoder.support.errors import WirecoderError
 
 if TYPE_CHECKING:
     from wirecoder.store.importing import Report
-    from wirecoder.store.replica import Replica
+    from wirecoder.store.training_store import TrainingStore
 
 
 @command("import")
@@ -27,12 +27,12 @@ def import_(files: Files, *, connection: ConnectionOptions, mapping: MappingOpti
     with progress_bar() as progress:
         archive = CheckedArchive(read_archive(files, mapping), progress)
 
-    async def store(replica: "Replica") -> "Report":
+    async def run(store: "TrainingStore") -> "Report":
         with progress_bar() as progress:
-            return await import_archive(replica, archive, progress)
+            return await import_archive(store, archive, progress)
 
     with archive:
-        report = with_replica(connection, store, create=True)
+        report = with_store(connection, run, create=True)
     asides = {
         "of them withheld or under embargo": report.held,
         "already there": report.unchanged,
@@ -52,8 +52,8 @@ def export(
 ) -> None:
     """Print the training store's stories with their codes as they now stand. Held stories are left out."""
 
-    async def write(replica: "Replica") -> None:
-        with replica.store.snapshot() as snapshot:
+    async def write(store: "TrainingStore") -> None:
+        with store.cache.snapshot() as snapshot:
             if csv:
                 from wirecoder.formats.output import write_csv
 
@@ -61,7 +61,7 @@ def export(
             else:
                 print_json_lines(snapshot.coded_stories())
 
-    with_replica(connection, write)
+    with_store(connection, write)
 
 
 @command()
@@ -83,8 +83,8 @@ def undo(
         raise WirecoderError("name a correction, or give --editor and --since; --list shows the history")
     start = clock.milliseconds(_time(since)) if since else 0
 
-    async def run(replica: "Replica") -> None:
-        with replica.store.snapshot() as snapshot:
+    async def run(store: "TrainingStore") -> None:
+        with store.cache.snapshot() as snapshot:
             found = snapshot.history(name=correction, story_id=story, editor=editor, since=start)
         if not only_list:
             if not found:
@@ -92,11 +92,11 @@ def undo(
             if correction and len(found) > 1:
                 raise WirecoderError(f"{len(found)} stories have a correction {correction!r}: choose one with --story")
             found = [(fact, True) for fact, undone in found if not undone]
-            await replica.write(Undone(fact.story_id, fact.order) for fact, _ in found)
+            await store.write(Undone(fact.story_id, fact.order) for fact, _ in found)
             remark(f"Undid {len(found):,} corrections.")
         print_json_lines(Remark.of(*each) for each in found)
 
-    with_replica(connection, run)
+    with_store(connection, run)
 
 
 def _time(text: str) -> datetime:
@@ -126,15 +126,15 @@ def vocabulary(
         raise WirecoderError("give files or --clear, not both")
     new = read_vocabulary(files, language) if files else Vocabulary(())
 
-    async def run(replica: "Replica") -> None:
-        old = replica.vocabulary()
+    async def run(store: "TrainingStore") -> None:
+        old = store.vocabulary()
         if not (files or clear):
             print_json_lines(old.concepts)
         elif new.concepts == old.concepts:
             remark("The vocabulary is unchanged.")
         else:
-            await replica.write([vocabulary_fact(new)])
+            await store.write([vocabulary_fact(new)])
             was, now = old.labels().keys(), new.labels().keys()
             remark(f"{len(now):,} codes are in force: {len(now - was):,} new, and {len(was - now):,} no longer.")
 
-    with_replica(connection, run, create=bool(files))
+    with_store(connection, run, create=bool(files))

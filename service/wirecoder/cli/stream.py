@@ -87,10 +87,10 @@ def dead_letters(
     connection: ConnectionOptions,
 ) -> None:
     """List the messages that were refused, or replay them once the cause is mended."""
-    from wirecoder.brokers.dead_letter_queue import Office
+    from wirecoder.brokers.dead_letter_queue import DeadLetterQueue
 
     async def run(broker: "Broker") -> None:
-        office = Office(broker, connection.topics)
+        office = DeadLetterQueue(broker, connection.topics)
         letters = [
             letter
             for letter in await office.letters()

@@ -21,7 +21,7 @@ from wirecoder.formats.archive import read_archive, read_story_files
 from wirecoder.runtime.service import Service
 from wirecoder.runtime.settings import Settings
 from wirecoder.store.importing import CheckedArchive, import_archive
-from wirecoder.store.replica import open_replica
+from wirecoder.store.training_store import open_training_store
 from wirecoder.support import clock
 from wirecoder.support.tasks import all_of, first_of
 from wirecoder.web.process import open_service
@@ -76,9 +76,9 @@ class Tour:
     async def import_archive(self) -> None:
         self._heading(f"1. Import {len(self._archive)} coded stories")
         self._console.print("They are fiction, model-written and model-labelled.")
-        async with open_replica(self._service.broker, self._service.settings.connection) as replica:
+        async with open_training_store(self._service.broker, self._service.settings.connection) as store:
             with CheckedArchive(self._archive) as archive:
-                await import_archive(replica, archive)
+                await import_archive(store, archive)
 
     async def show_the_loop(self, *, keep_unjudged: bool) -> None:
         with Console(stderr=True).status("Fitting. The first run also compiles the kernels, which can take a minute."):
@@ -134,9 +134,9 @@ class Tour:
         corrections = {
             story.id: Correction(story_id=story.id, codes=story.codes, editor="demo-desk") for story in stories
         }
-        known = len(self._service.edition.coder)
+        known = len(self._service.model.coder)
         await self._publish(self._topics.corrections, corrections)
-        await self._until(lambda: len(self._service.edition.coder) >= known + len(stories))
+        await self._until(lambda: len(self._service.model.coder) >= known + len(stories))
 
     async def _publish(self, topic: str, messages: Mapping[str, object]) -> None:
         encode = msgspec.msgpack.encode

@@ -11,7 +11,7 @@ from wirecoder.classifier.index.matrix import TermMatrix
 from wirecoder.classifier.methods.common_words import common_terms
 from wirecoder.classifier.text.lexicon import weigh
 from wirecoder.discover import ClusterMethod, grouping
-from wirecoder.domain.lifecycle import standing
+from wirecoder.domain.lifecycle import current_stories
 from wirecoder.domain.messages import Story
 from wirecoder.support.errors import BadInput
 from wirecoder.support.progress import Progress, silent
@@ -48,7 +48,7 @@ def cluster(
         raise BadInput(f"unknown method {method!r}: choose from {', '.join(get_args(ClusterMethod))}")
     if clusters is not None and clusters < 1:
         raise BadInput(f"the number of clusters must be 1 or more, not {clusters}")
-    stories = sorted(standing(stories), key=lambda story: story.id)
+    stories = sorted(current_stories(stories), key=lambda story: story.id)
     if not stories:
         return []
     progress("Weighing terms", 0, None)

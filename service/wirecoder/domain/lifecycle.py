@@ -62,7 +62,7 @@ class Lineage(Generic[Kept]):
         return killed | self._replaced
 
 
-def standing(stories: Iterable[AnyStory]) -> list[AnyStory]:
+def current_stories(stories: Iterable[AnyStory]) -> list[AnyStory]:
     """Each story as it now stands, less those that are killed, held or replaced."""
     lineage = Lineage[AnyStory]()
     for story in stories:

@@ -13,7 +13,7 @@ class Pin(Struct, frozen=True, array_like=True, gc=False):
     order: tuple[int, int, int]
 
 
-class Lesson(CodedStory, kw_only=True, gc=False):
+class TrainingStory(CodedStory, kw_only=True, gc=False):
     """Pins bind the story, its later versions (under `id` or any of `earlier_ids`) and its near copies.
 
     `corrected` is the order of the newest correction, where `codes` is a set that an editor settled: the very same

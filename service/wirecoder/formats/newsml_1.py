@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wirecoder.domain.newscodes import concept_code, country_code, is_machine_made
-from wirecoder.domain.validation.publication import edition, publication
+from wirecoder.domain.validation.publication import publication, versioning
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields, read_status
 from wirecoder.formats.elements import Element, attribute, descendant, find_all, language_of, value_at
@@ -21,7 +21,7 @@ def read_newsml_1(root: Element) -> Iterator[Fields]:
         headlines = (*map(line_of, item.iter("{*}HeadLine")), *map(headline_of, contents))
         yield {
             "id": _id(item),
-            **edition(version, time_or_none(value_at(item, "NewsManagement/ThisRevisionCreated"))),
+            **versioning(version, time_or_none(value_at(item, "NewsManagement/ThisRevisionCreated"))),
             **_publication(item),
             "headline": next(filter(None, headlines), ""),
             "body": next(filter(None, map(body_of, contents)), ""),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wirecoder.domain import limits
 from wirecoder.domain.newscodes import concept_code, is_machine_made, spell
-from wirecoder.domain.validation.publication import edition, publication
+from wirecoder.domain.validation.publication import publication, versioning
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields
 from wirecoder.formats.elements import Element, attribute, find, find_all, language_of, name_of, value_at
@@ -24,7 +24,7 @@ def read_newsml_g2(root: Element, *, ignore_empty_embargo: bool) -> Iterator[Fie
         times = (time_or_none(value_at(item, path)) for path in _TIMES)
         yield {
             "id": attribute(item, "guid"),
-            **edition(attribute(item, "version"), next(filter(None, times), None)),
+            **versioning(attribute(item, "version"), next(filter(None, times), None)),
             **publication(_local(status), embargoed=embargoed, until=embargo),
             "headline": _headline(item),
             "body": next(filter(None, _bodies(item)), ""),

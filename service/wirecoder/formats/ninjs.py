@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from wirecoder.domain.newscodes import concept_code
-from wirecoder.domain.validation.publication import EMBARGO_NAMES, edition, holds_in, publication
+from wirecoder.domain.validation.publication import EMBARGO_NAMES, holds_in, publication, versioning
 from wirecoder.domain.validation.records import TEXT_NAMES
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields, by_field_name, scalar, was_given_by_machine
@@ -62,7 +62,7 @@ def read_ninjs(item: dict[str, Any]) -> Fields:
     body = _best(item, "body", "bodies") or text_of_string(scalar(_first(item, *TEXT_NAMES["body"])))
     return {
         "id": story_id,
-        **edition(item.get("version"), time_or_none(_first(item, "versioncreated", "firstcreated", "published"))),
+        **versioning(item.get("version"), time_or_none(_first(item, "versioncreated", "firstcreated", "published"))),
         "revised": time_or_none(item.get("versioncreated")),
         **publication(_first(item, "pubstatus", "status"), embargoed=embargo is not None, until=embargo),
         "headline": " ".join(headline.split()),

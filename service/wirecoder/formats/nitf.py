@@ -6,7 +6,7 @@ from datetime import timedelta
 from hashlib import blake2b
 
 from wirecoder.domain.newscodes import concept_code, country_code
-from wirecoder.domain.validation.publication import edition, publication
+from wirecoder.domain.validation.publication import publication, versioning
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields, read_status
 from wirecoder.formats.elements import Element, attribute, descendant, find_all, language_of, value_at
@@ -25,7 +25,7 @@ def read_nitf(nitf: Element) -> Iterator[Fields]:
     version = value_at(nitf, "head/docdata/du-key@version") or value_at(nitf, "head/docdata/du-key@generation")
     fields = {
         "id": own_id or _id_from_content(issued, headline, body),
-        **edition(version, time_or_none(issued)),
+        **versioning(version, time_or_none(issued)),
         **_publication(nitf, issued),
         "headline": headline,
         "body": body,

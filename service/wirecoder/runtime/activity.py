@@ -7,7 +7,7 @@ from typing import get_args
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from wirecoder.domain.messages import Abstention, Source
-from wirecoder.runtime.health import Pulse
+from wirecoder.runtime.health import LoopHealth
 from wirecoder.support import clock
 from wirecoder.support.errors import BadInput, Reason
 
@@ -38,11 +38,11 @@ class Activity:
             buckets=_LATENCIES,
             registry=registry,
         )
-        self.pulses: dict[str, Pulse] = {}
+        self.loops: dict[str, LoopHealth] = {}
         self._quiet_until: dict[str, float] = {}
 
-    def pulse(self, loop: str) -> Pulse:
-        return self.pulses.setdefault(loop, Pulse(loop))
+    def loop(self, name: str) -> LoopHealth:
+        return self.loops.setdefault(name, LoopHealth(name))
 
     def refused(self, messages: Iterable[tuple[Source, BadInput]]) -> None:
         """The log says where and not what, since an error may quote a story that is under embargo."""

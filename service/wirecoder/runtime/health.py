@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 
-class Pulse:
+class LoopHealth:
     """One loop's progress. It serves as the broker's `Watcher`."""
 
     def __init__(self, loop: str) -> None:
@@ -44,7 +44,7 @@ class Pulse:
         """Seconds since the last progress."""
         return 0.0 if self._last_advanced is None else clock.monotonic() - self._last_advanced
 
-    async def persist(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
+    async def retry(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
         """Try again for as long as there is an outage."""
         backoff = Backoff(0.1, 5.0)
         while True:

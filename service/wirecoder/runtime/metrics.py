@@ -30,7 +30,7 @@ Labels = tuple[str, ...]
 Key = TypeVar("Key", bound=Labels)
 
 
-class Readings(Collector):
+class StateCollector(Collector):
     def __init__(self, service: Service) -> None:
         self._service = service
         self._feedback: tuple[object, Feedback] | None = None
@@ -44,7 +44,7 @@ class Readings(Collector):
             yield from self._quality()
 
     def _loops(self) -> Iterator[Metric]:
-        pulses = {(name,): pulse for name, pulse in list(self._service.activity.pulses.items())}
+        loops = {(name,): health for name, health in list(self._service.activity.loops.items())}
         yield _gauge("ready", "1 when the index is loaded.", self._service.not_ready is None)
         for family, name, text, field in (
             (GaugeMetricFamily, "lag", "Offsets that the loop has yet to read.", "lag"),
@@ -52,14 +52,14 @@ class Readings(Collector):
             (CounterMetricFamily, "interruptions", "Times that work was dropped and begun again.", "interruptions"),
             (CounterMetricFamily, "skipped_messages", "Messages that expired unread.", "skipped_messages"),
         ):
-            yield _family(family, name, text, ("loop",), {key: getattr(pulse, field) for key, pulse in pulses.items()})
+            yield _family(family, name, text, ("loop",), {key: getattr(health, field) for key, health in loops.items()})
 
     def _index(self) -> Iterator[Metric]:
-        edition, refitter = self._service.edition, self._service.refitter
-        yield _gauge("index_stories", "Stories that can be neighbours.", len(edition.coder))
-        yield _gauge("index_fresh_stories", "Stories learnt since the last fit.", edition.coder.fresh)
-        yield _gauge("index_version", "The training offset that the index has reached.", edition.index_version)
-        yield _gauge("model_version", "The training offset that the model was fitted at.", edition.model_version)
+        model, refitter = self._service.model, self._service.refitter
+        yield _gauge("index_stories", "Stories that can be neighbours.", len(model.coder))
+        yield _gauge("index_fresh_stories", "Stories learnt since the last fit.", model.coder.fresh)
+        yield _gauge("index_version", "The training offset that the index has reached.", model.index_version)
+        yield _gauge("model_version", "The training offset that the model was fitted at.", model.model_version)
         if refitter:
             yield _gauge(
                 "model_age_seconds", "Time since the model was put to work.", clock.monotonic() - refitter.fitted_at
@@ -67,17 +67,17 @@ class Readings(Collector):
 
     def _quality(self) -> Iterator[Metric]:
         since = window_start()
-        with self._service.replica.store.snapshot() as snapshot:
-            state = self._service.replica.store_id, snapshot.position, since
+        with self._service.store.cache.snapshot() as snapshot:
+            state = self._service.store.store_id, snapshot.position, since
             if self._feedback is None or self._feedback[0] != state:
                 self._feedback = state, Feedback(snapshot, since)
-            feedback, keeper = self._feedback[1], self._service.keeper
-            answers = response(feedback.audits, keeper.ledger, snapshot) if keeper else None
+            feedback, ledger_loop = self._feedback[1], self._service.ledger_loop
+            answers = response(feedback.audits, ledger_loop.ledger, snapshot) if ledger_loop else None
 
         audited = tallies_by(feedback.audits, lambda _, code: scheme_of(code))
         samples = {"reviewed": _by_scheme(feedback.ever), "audit": _bounded(audited)}
         with suppress(WirecoderError):
-            samples["holdout"] = _bounded(self._service.edition.coder.holdout)
+            samples["holdout"] = _bounded(self._service.model.coder.holdout)
         tallies = {(scheme, sample): each for sample, some in samples.items() for scheme, each in some.items()}
         yield from _shares("", "over every stored correction", ("scheme", "sample"), tallies)
         counts = {

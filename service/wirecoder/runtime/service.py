@@ -11,12 +11,12 @@ from wirecoder.runtime.activity import Activity
 from wirecoder.runtime.loops.code import CodeLoop
 from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.loops.learn import Learner
-from wirecoder.runtime.loops.ledger import LedgerKeeper
+from wirecoder.runtime.loops.ledger import LedgerLoop
 from wirecoder.runtime.loops.refit import Refitter
-from wirecoder.runtime.serving_model import Edition
+from wirecoder.runtime.serving_model import ServingModel
 from wirecoder.runtime.settings import Role, Settings
 from wirecoder.store.ledger import Ledger
-from wirecoder.store.replica import Replica, digest, open_replica
+from wirecoder.store.training_store import TrainingStore, digest, open_training_store
 from wirecoder.support.database import StaleCache
 from wirecoder.support.errors import Unavailable
 from wirecoder.support.tasks import Loop, all_of, first_of
@@ -37,7 +37,7 @@ class Service:
         self.activity = Activity(self.registry)
         self.follower: Follower | None = None
         self.refitter: Refitter | None = None
-        self.keeper: LedgerKeeper | None = None
+        self.ledger_loop: LedgerLoop | None = None
         self.stopping = asyncio.Event()
 
     def stop(self) -> None:
@@ -51,23 +51,23 @@ class Service:
             return "stopping"
         if self.follower is None or self.refitter is None:
             return "reading the training store"
-        return None if self.follower.edition else self.refitter.waiting
+        return None if self.follower.model else self.refitter.waiting
 
     @property
     def stuck(self) -> list[str]:
-        return [name for name, pulse in self.activity.pulses.items() if pulse.stalled > self.settings.stuck_after]
+        return [name for name, health in self.activity.loops.items() if health.stalled > self.settings.stuck_after]
 
     @property
-    def edition(self) -> Edition:
-        if self.follower is None or self.follower.edition is None:
+    def model(self) -> ServingModel:
+        if self.follower is None or self.follower.model is None:
             raise Unavailable(f"not ready: {self.not_ready}")
-        return self.follower.edition
+        return self.follower.model
 
     @property
-    def replica(self) -> Replica:
+    def store(self) -> TrainingStore:
         if self.follower is None:
             raise Unavailable(f"not ready: {self.not_ready}")
-        return self.follower.replica
+        return self.follower.store
 
     async def run(self) -> None:
         """Raises if the broker cannot be reached at the start. After that, it outlasts any outage."""
@@ -83,47 +83,47 @@ class Service:
 
     async def _shift(self) -> None:
         """Work from one cache, until told to stop or until that cache proves stale."""
-        async with open_replica(self.broker, self.settings.connection) as replica:
+        async with open_training_store(self.broker, self.settings.connection) as store:
             with ExitStack() as stack:
                 stack.callback(self._stand_down)
-                follower = Follower(replica, self.activity.pulse("follow"))
+                follower = Follower(store, self.activity.loop("follow"))
                 await first_of(follower.catch_up(), self.stopping.wait())
                 if self.stopping.is_set():
                     return
                 self.follower, self.refitter = follower, Refitter(follower, self.settings, self.activity)
 
                 if self.settings.roles & {Role.LEARN, Role.DESK}:
-                    self.keeper = self._keeper(replica, stack)
-                await self._work(follower, self.refitter, self.keeper)
+                    self.ledger_loop = self._ledger_loop(store, stack)
+                await self._work(follower, self.refitter, self.ledger_loop)
 
-    async def _work(self, follower: Follower, refitter: Refitter, keeper: LedgerKeeper | None) -> None:
+    async def _work(self, follower: Follower, refitter: Refitter, ledger_loop: LedgerLoop | None) -> None:
         """Workers end by themselves when told to stop. The other loops run for as long as a worker does."""
         workers: list[Loop] = [self.stopping.wait(), self._code(follower)]
         others: list[Loop] = [follower.run(), follower.watch(), refitter.run()]
-        if keeper and Role.LEARN in self.settings.roles:
-            learner = Learner(follower, keeper, self.settings, self.activity)
-            workers.append(self._learn(learner, keeper))
-            others += [keeper.run(learner.take_entries), keeper.prune(), learner.tend()]
-        elif keeper:
-            others += [keeper.run(None), keeper.prune()]
+        if ledger_loop and Role.LEARN in self.settings.roles:
+            learner = Learner(follower, ledger_loop, self.settings, self.activity)
+            workers.append(self._learn(learner, ledger_loop))
+            others += [ledger_loop.run(learner.take_entries), ledger_loop.prune(), learner.tend()]
+        elif ledger_loop:
+            others += [ledger_loop.run(None), ledger_loop.prune()]
         await first_of(all_of(*workers), *others)
 
-    def _keeper(self, replica: Replica, stack: ExitStack) -> LedgerKeeper:
+    def _ledger_loop(self, store: TrainingStore, stack: ExitStack) -> LedgerLoop:
         topic = self.settings.connection.topics.assignments
         # A desk's ledger has been read without being acted on, so a learner must not resume from it.
         name = f"ledger-{digest(topic, Role.LEARN in self.settings.roles)}.sqlite"
-        ledger = stack.enter_context(closing(Ledger(replica.store.folder / name)))
-        return LedgerKeeper(ledger, self.broker, topic, self.activity.pulse("ledger"))
+        ledger = stack.enter_context(closing(Ledger(store.cache.folder / name)))
+        return LedgerLoop(ledger, self.broker, topic, self.activity.loop("ledger"))
 
     async def _code(self, follower: Follower) -> None:
-        await first_of(follower.moved.until(lambda: follower.edition), self.stopping.wait())
-        if follower.edition and not self.stopping.is_set():
-            log.info("ready, with %d stories in the index", len(follower.edition.coder))
+        await first_of(follower.moved.until(lambda: follower.model), self.stopping.wait())
+        if follower.model and not self.stopping.is_set():
+            log.info("ready, with %d stories in the index", len(follower.model.coder))
             if Role.CODE in self.settings.roles:
                 await CodeLoop(follower, self.settings, self.activity).run(self.stopping)
 
-    async def _learn(self, learner: Learner, keeper: LedgerKeeper) -> None:
-        await first_of(self.activity.pulse("ledger").persist(keeper.catch_up), self.stopping.wait())
+    async def _learn(self, learner: Learner, ledger_loop: LedgerLoop) -> None:
+        await first_of(self.activity.loop("ledger").retry(ledger_loop.catch_up), self.stopping.wait())
         if not self.stopping.is_set():
             await learner.run(self.stopping)
 
@@ -133,6 +133,6 @@ class Service:
         log.warning("stopping with a batch unfinished: it will be done again")
 
     def _stand_down(self) -> None:
-        self.follower = self.refitter = self.keeper = None
-        for pulse in self.activity.pulses.values():
-            pulse.rest()
+        self.follower = self.refitter = self.ledger_loop = None
+        for health in self.activity.loops.values():
+            health.rest()

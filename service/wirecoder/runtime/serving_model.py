@@ -7,7 +7,7 @@ from msgspec import structs
 
 from wirecoder.classifier.coder import Coder
 from wirecoder.domain.messages import Assignment, Story
-from wirecoder.domain.training_story import Lesson, Pin
+from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store.snapshot import Snapshot
 
@@ -16,7 +16,7 @@ FRESH_FULL = 10_000
 
 
 @dataclass(frozen=True)
-class Edition:
+class ServingModel:
     """A version is a position in the training topic: what the model was fitted on, and what the index has reached."""
 
     coder: Coder
@@ -28,7 +28,7 @@ class Edition:
     """How many times a story has changed since the fit."""
 
     @classmethod
-    def of(cls, coder: Coder, version: int) -> "Edition":
+    def of(cls, coder: Coder, version: int) -> "ServingModel":
         """A model as it was fitted. It must be `refreshed` before use, which also gives it the vocabulary."""
         return cls(coder, Vocabulary(()), version, version, len(coder))
 
@@ -41,13 +41,13 @@ class Edition:
                 self.vocabulary.dress(assignment, ancestors=ancestors)
         return assignments
 
-    def refreshed(self, snapshot: Snapshot) -> "Edition":
+    def refreshed(self, snapshot: Snapshot) -> "ServingModel":
         """Brought up to the store with no refit."""
         vocabulary = self.vocabulary
         if snapshot.vocabulary_version() > (self.index_version if vocabulary.concepts else 0):
             vocabulary = snapshot.vocabulary()
 
-        lessons: list[Lesson] = []
+        lessons: list[TrainingStory] = []
         forget, changes = [], self.changes
         room = 2 * FRESH_FULL - self.coder.fresh
         for story_id, lesson in snapshot.changes(self.index_version):
@@ -61,12 +61,12 @@ class Edition:
         return replace(self, coder=coder, vocabulary=vocabulary, index_version=snapshot.position, changes=changes)
 
 
-def in_force(lessons: Iterable[Lesson], vocabulary: Vocabulary) -> Iterable[Lesson]:
+def in_force(lessons: Iterable[TrainingStory], vocabulary: Vocabulary) -> Iterable[TrainingStory]:
     """Lessons in today's vocabulary. What is stored stays as people gave it."""
     return (_in_force(lesson, vocabulary) for lesson in lessons) if vocabulary.concepts else lessons
 
 
-def _in_force(lesson: Lesson, vocabulary: Vocabulary) -> Lesson:
+def _in_force(lesson: TrainingStory, vocabulary: Vocabulary) -> TrainingStory:
     """An editor who removed a code has removed it under its older spellings too."""
     oldest_first = sorted(lesson.pins, key=lambda pin: (pin.order, pin.wanted))
     pins = {code: Pin(code, pin.wanted, pin.order) for pin in oldest_first for code in vocabulary.current([pin.code])}

@@ -10,8 +10,8 @@ from wirecoder.brokers.interface import Outgoing
 from wirecoder.domain.lifecycle import amended
 from wirecoder.domain.messages import CodedStory
 from wirecoder.store import facts
-from wirecoder.store.replica import Replica
 from wirecoder.store.snapshot import Snapshot
+from wirecoder.store.training_store import TrainingStore
 from wirecoder.support import clock
 from wirecoder.support.progress import Progress, silent
 from wirecoder.support.spool import Spool
@@ -54,34 +54,34 @@ def _laid_over(notice: facts.Imported, value: bytes | None) -> facts.Imported:
     return facts.Imported(amended(earlier.story, notice.story)) if isinstance(earlier, facts.Imported) else notice
 
 
-async def import_archive(replica: Replica, archive: CheckedArchive, progress: Progress = silent) -> Report:
+async def import_archive(store: TrainingStore, archive: CheckedArchive, progress: Progress = silent) -> Report:
     """The replica must have caught up."""
     report = Report()
     begun = False
     for batch in archive.batches():
-        with replica.store.snapshot() as snapshot:
-            messages = [Outgoing(replica.topic, key.encode(), value) for key, value in _new(batch, snapshot, report)]
+        with store.cache.snapshot() as snapshot:
+            messages = [Outgoing(store.topic, key.encode(), value) for key, value in _new(batch, snapshot, report)]
         if messages and not begun:
-            await replica.write([facts.Importing(ended=False)])
+            await store.write([facts.Importing(ended=False)])
             begun = True
         if messages:
-            await replica.broker.publish(messages)
+            await store.broker.publish(messages)
         progress("Importing", report.stored + report.unchanged + report.killed, archive.rows)
     if begun:
-        await replica.write([facts.Importing(ended=True)])
+        await store.write([facts.Importing(ended=True)])
     if report.killed:
-        await _erase_killed(replica)
+        await _erase_killed(store)
     report.repeated = archive.rows - report.stored - report.unchanged - report.killed
     return report
 
 
-async def _erase_killed(replica: Replica) -> None:
+async def _erase_killed(store: TrainingStore) -> None:
     """The learn loop would, but none may be running."""
-    await replica.catch_up()
-    with replica.store.snapshot() as snapshot:
+    await store.catch_up()
+    with store.cache.snapshot() as snapshot:
         killed = [standing for standing in snapshot.standings(snapshot.due(0)) if standing.state == "killed"]
-    await replica.write(erasure for standing in killed for erasure in standing.erasures)
-    await replica.catch_up()
+    await store.write(erasure for standing in killed for erasure in standing.erasures)
+    await store.catch_up()
 
 
 def _new(batch: list[tuple[str, bytes]], snapshot: Snapshot, report: Report) -> Iterator[tuple[str, bytes]]:

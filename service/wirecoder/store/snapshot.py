@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from wirecoder.domain.messages import CodedStory
-from wirecoder.domain.training_story import Lesson, Pin
+from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.domain.vocabulary import Concept, Vocabulary
 from wirecoder.store import facts
 from wirecoder.store.facts import Fact, Filed, Imported, Order, StoryFact, Text
@@ -41,7 +41,7 @@ class Snapshot:
         self.session = session
         self.position, self._last_import = cast(tuple[int, int], session.run("SELECT * FROM place").fetchone())
 
-    def lessons(self) -> Iterator[Lesson]:
+    def lessons(self) -> Iterator[TrainingStory]:
         """All there is to learn. A held story comes as its pins alone."""
         return filter(None, starmap(_lesson, self.session.run(f"{_LESSONS} WHERE state IN ('coded', 'held')")))
 
@@ -52,7 +52,7 @@ class Snapshot:
             lesson.replaces = lesson.earlier_ids[-1] if lesson.earlier_ids else None
             yield CodedStory(**{field: getattr(lesson, field) for field in CodedStory.__struct_fields__})
 
-    def changes(self, since: int) -> Iterator[tuple[str, Lesson | None]]:
+    def changes(self, since: int) -> Iterator[tuple[str, TrainingStory | None]]:
         """Each story that has changed after that position, with what there is to learn from it now."""
         for row in self.session.run(f"{_LESSONS} WHERE changed > ?", (since,)):
             yield row[0], _lesson(*row)
@@ -192,14 +192,14 @@ def _lines(session: Session, ids: set[str]) -> list[Collection[str]]:
     return lines
 
 
-def _lesson(story_id: str, state: str, coding: bytes | None, text: bytes | None) -> Lesson | None:
+def _lesson(story_id: str, state: str, coding: bytes | None, text: bytes | None) -> TrainingStory | None:
     if coding is None or state not in ("coded", "held"):
         return None
     said = _decode_coding(coding)
     if text is None:
-        return Lesson(id=story_id, codes=[], pins=said.pins, earlier_ids=said.earlier_ids) if said.pins else None
+        return TrainingStory(id=story_id, codes=[], pins=said.pins, earlier_ids=said.earlier_ids) if said.pins else None
     story = cast(Imported | Text, _stored(text)).story
-    return Lesson(
+    return TrainingStory(
         id=story_id,
         version=story.version,
         headline=story.headline,

@@ -31,7 +31,7 @@ async def classify(service: Service, body: bytes) -> Assignment | list[Assignmen
 
     def code() -> list[Assignment]:
         stories = read_stories(body, settings.mapping)
-        return service.edition.code(stories, reasons=settings.reasons, ancestors=settings.ancestors)
+        return service.model.code(stories, reasons=settings.reasons, ancestors=settings.ancestors)
 
     assignments = code() if len(body) <= _SMALL_BYTES else await asyncio.to_thread(code)
     return assignments[0] if len(assignments) == 1 else assignments
@@ -48,7 +48,7 @@ async def send_stories(service: Service, body: bytes) -> Accepted:
 @routes.post("/v1/corrections", 202, raw=Correction)
 async def send_correction(service: Service, body: bytes) -> Accepted:
     """Put a correction on the corrections topic."""
-    correction = await asyncio.to_thread(lambda: accept_message(body, service.replica.vocabulary()))
+    correction = await asyncio.to_thread(lambda: accept_message(body, service.store.vocabulary()))
     return await publish_corrections(service, [correction])
 
 

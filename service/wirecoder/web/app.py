@@ -12,7 +12,7 @@ from aiohttp.typedefs import Handler
 from prometheus_client import ProcessCollector
 
 from wirecoder.domain import limits
-from wirecoder.runtime.metrics import Readings
+from wirecoder.runtime.metrics import StateCollector
 from wirecoder.runtime.service import Service
 from wirecoder.runtime.settings import Role
 from wirecoder.support.errors import WirecoderError
@@ -63,7 +63,7 @@ def application(service: Service) -> web.Application:
 @asynccontextmanager
 async def listening(service: Service) -> AsyncIterator[str]:
     """Serves until the block ends, and gives the address: port 0 takes any that is free."""
-    service.registry.register(Readings(service))
+    service.registry.register(StateCollector(service))
     ProcessCollector(registry=service.registry)
     host = service.settings.host
     async with serving(application(service), host, service.settings.port) as address:

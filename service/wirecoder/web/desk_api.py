@@ -123,7 +123,7 @@ async def send_corrections(desk: Desk, asked: Annotated[list[Correction], Meta(m
     """Put several corrections on the corrections topic. None is sent unless all are sound."""
 
     def checked() -> list[Correction]:
-        vocabulary = desk.service.replica.vocabulary()
+        vocabulary = desk.service.store.vocabulary()
         return [accept_message(msgpack.encode(correction), vocabulary) for correction in asked]
 
     return await publish_corrections(desk.service, await asyncio.to_thread(checked))
@@ -132,15 +132,15 @@ async def send_corrections(desk: Desk, asked: Annotated[list[Correction], Meta(m
 @routes.get("/v1/desk/codes")
 async def complete_code(desk: Desk, asked: Typed) -> list[Suggestion]:
     """Codes whose spelling or label matches what has been typed."""
-    edition = desk.service.edition
-    return await asyncio.to_thread(suggest, asked.q, edition.coder.codes, edition.vocabulary)
+    model = desk.service.model
+    return await asyncio.to_thread(suggest, asked.q, model.coder.codes, model.vocabulary)
 
 
 @routes.post("/v1/desk/try")
 async def try_story(desk: Desk, asked: Draft) -> Card:
     """Code some text, with the headlines of its precedents. Nothing is kept."""
     draft = Story(id="(draft)", headline=asked.headline, body=asked.body)
-    code, ancestors = desk.service.edition.code, desk.service.settings.ancestors
+    code, ancestors = desk.service.model.code, desk.service.settings.ancestors
     (assignment,) = await asyncio.to_thread(code, [draft], reasons=True, ancestors=ancestors)
     return card_of(draft, assignment, await desk.precedents(assignment))
 
@@ -148,7 +148,7 @@ async def try_story(desk: Desk, asked: Draft) -> Card:
 @routes.get("/v1/desk/search")
 async def search(desk: Desk, asked: Search) -> list[Card]:
     """Stories in the store or lately on the wire, ranked by cosine."""
-    wanted = Filter.of(map(desk.service.edition.vocabulary.resolve, asked.code), asked.since, asked.until)
+    wanted = Filter.of(map(desk.service.model.vocabulary.resolve, asked.code), asked.since, asked.until)
     if asked.like:
         return await stories.like(desk, asked.like, wanted, asked.limit)
     return await stories.ranked(desk, as_query(asked.q), wanted, asked.limit)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.newsroom import WORDS, archive, coded, codes_of, story
 from wirecoder import Coder, Recipe
-from wirecoder.domain.training_story import Lesson, Pin
+from wirecoder.domain.training_story import Pin, TrainingStory
 
 NEW = [story("new", "topic/cocoa", "place/north"), story("other", "topic/rates", "place/south")]
 
@@ -39,7 +39,7 @@ def test_a_new_code_is_learnt_with_no_refit(coder):
 
 def test_a_pin_binds_a_copy(coder):
     pins = (Pin("topic/oil", True, (1, 0, 0)), Pin("topic/cocoa", False, (1, 0, 0)))
-    taught = coder.taught([Lesson(**NEW[0], codes=["topic/oil", "place/north"], pins=pins)])
+    taught = coder.taught([TrainingStory(**NEW[0], codes=["topic/oil", "place/north"], pins=pins)])
     (assignment,) = taught.classify([NEW[0] | {"id": "copy"}])
     assert "topic/oil" in codes_of(assignment, "editor")
     assert "topic/cocoa" not in codes_of(assignment)

@@ -10,7 +10,7 @@ from wirecoder.classifier.index.pins import Ruling
 from wirecoder.classifier.text.terms import BEGIN, read
 from wirecoder.domain.lifecycle import Lineage
 from wirecoder.domain.messages import CodedStory, Story
-from wirecoder.domain.training_story import Lesson
+from wirecoder.domain.training_story import TrainingStory
 from wirecoder.support.progress import Progress, silent
 
 AnyStory = TypeVar("AnyStory", bound=Story)
@@ -60,7 +60,7 @@ def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progre
         mentions += bags.mentions[:, :BEGIN].clip(max=2**16 - 1).astype(np.uint16).tobytes()
         for number, story in enumerate(batch, len(lengths)):
             lineage.note(story, number)
-            if isinstance(story, Lesson):
+            if isinstance(story, TrainingStory):
                 earlier.update(id for id in story.earlier_ids if id != story.id)
             if ruling := Ruling.of(story):
                 rulings[story.id] = ruling

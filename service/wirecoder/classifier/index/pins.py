@@ -6,7 +6,7 @@ from hashlib import blake2b
 from msgspec import Struct
 
 from wirecoder.domain.messages import AssignedCode, CodedStory, Story
-from wirecoder.domain.training_story import Lesson, Pin
+from wirecoder.domain.training_story import Pin, TrainingStory
 
 
 class Ruling(Struct, frozen=True, array_like=True, gc=False):
@@ -22,7 +22,7 @@ class Ruling(Struct, frozen=True, array_like=True, gc=False):
 
     @classmethod
     def of(cls, story: CodedStory) -> "Ruling | None":
-        if not isinstance(story, Lesson) or not (story.pins or story.corrected):
+        if not isinstance(story, TrainingStory) or not (story.pins or story.corrected):
             return None
         return cls(story.id, story.earlier_ids, story.pins, tuple(story.codes), story.corrected, text_digest(story))
 

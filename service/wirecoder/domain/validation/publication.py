@@ -41,7 +41,7 @@ def _end_of(embargoes: list[object]) -> object:
     return ends[0] if len(ends) == 1 else max(filter(None, map(read_time, ends)))
 
 
-def edition(version: object, created: datetime | None) -> Fields:
+def versioning(version: object, created: datetime | None) -> Fields:
     """A version that is no number, as ninjs allows, has no order of its own: the time it was made stands in.
 
     `revised` orders the copies of one version in an archive.

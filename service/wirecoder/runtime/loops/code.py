@@ -42,25 +42,25 @@ class CodeLoop:
         self._activity = activity
         self._topics = settings.connection.topics
         self._as_message = message_writer(self._topics.assignments, settings.output_format)
-        self._audit_salt = zlib.crc32(follower.replica.store_id.encode())
+        self._audit_salt = zlib.crc32(follower.store.store_id.encode())
 
     async def run(self, stop: asyncio.Event) -> None:
-        """There must already be an edition."""
-        pulse = self._activity.pulse("code")
-        pulse.advanced(0)
+        """There must already be a model."""
+        health = self._activity.loop("code")
+        health.advanced(0)
         # On a live wire a page holds a story or two, and coding it alone costs several times as much.
         pool = Pool(self._code, BATCH_STORIES)
         await first_of(
-            pulse.persist(lambda: self._follower.replica.broker.transform(pool.result_of, pulse, stop)),
+            health.retry(lambda: self._follower.store.broker.transform(pool.result_of, health, stop)),
             pool.run(min(os.cpu_count() or 1, _MOST_THREADS)),
         )
 
     def _code(self, pages: list[Sequence[Record]]) -> list[Outcome]:
-        edition, settings = self._follower.edition, self._settings
-        assert edition is not None
+        model, settings = self._follower.model, self._settings
+        assert model is not None
         readings = [self._read(records) for records in pages]
         stories = [story for reading in readings for story in reading.stories]
-        assignments = iter(edition.code(stories, reasons=settings.reasons, ancestors=settings.ancestors))
+        assignments = iter(model.code(stories, reasons=settings.reasons, ancestors=settings.ancestors))
         return [self._outcome(reading, list(islice(assignments, len(reading.stories)))) for reading in readings]
 
     def _read(self, records: Sequence[Record]) -> _Reading:

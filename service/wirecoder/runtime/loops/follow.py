@@ -3,34 +3,34 @@
 import asyncio
 from contextlib import aclosing
 
-from wirecoder.runtime.health import Pulse
-from wirecoder.runtime.serving_model import Edition
-from wirecoder.store.replica import Replica
+from wirecoder.runtime.health import LoopHealth
+from wirecoder.runtime.serving_model import ServingModel
+from wirecoder.store.training_store import TrainingStore
 from wirecoder.support.tasks import Signal
 
 _CHECK_SECONDS = 5
 
 
 class Follower:
-    """Holds the current `edition`, which is None until there is a model. `moved` fires after each page and swap."""
+    """Holds the serving `model`, which is None until one is fitted. `moved` fires after each page and swap."""
 
-    def __init__(self, replica: Replica, pulse: Pulse) -> None:
-        self.replica = replica
-        self.edition: Edition | None = None
+    def __init__(self, store: TrainingStore, health: LoopHealth) -> None:
+        self.store = store
+        self.model: ServingModel | None = None
         self.position = 0
         self.moved = Signal()
-        self._pulse = pulse
+        self._health = health
         self._changing = asyncio.Lock()
 
     async def catch_up(self) -> None:
         def report(stage: str, done: int, end: int | None) -> None:
-            self._pulse.advanced((end or done) - done)
+            self._health.advanced((end or done) - done)
 
-        await self._pulse.persist(lambda: self.replica.catch_up(report))
-        self.position = await asyncio.to_thread(self.replica.store.position)
+        await self._health.retry(lambda: self.store.catch_up(report))
+        self.position = await asyncio.to_thread(self.store.cache.position)
 
     async def run(self) -> None:
-        await self._pulse.persist(self._follow)
+        await self._health.retry(self._follow)
 
     async def reached(self, position: int) -> None:
         await self.moved.until(lambda: self.position >= position)
@@ -39,28 +39,28 @@ class Follower:
         """Raises `StaleCache` when the store no longer belongs to the topic."""
         while True:
             await asyncio.sleep(_CHECK_SECONDS)
-            await self._pulse.persist(self.replica.check)
+            await self._health.retry(self.store.check)
 
-    async def swap(self, edition: Edition) -> None:
+    async def swap(self, model: ServingModel) -> None:
         """Put a new model to work. It catches up with the store first, while the old one goes on learning."""
-        edition = await asyncio.to_thread(self._refreshed, edition)
+        model = await asyncio.to_thread(self._refreshed, model)
         async with self._changing:
-            self.edition = await asyncio.to_thread(self._refreshed, edition)
+            self.model = await asyncio.to_thread(self._refreshed, model)
         self.moved.fire()
 
     async def _follow(self) -> None:
-        async with aclosing(self.replica.follow()) as pages:
+        async with aclosing(self.store.follow()) as pages:
             async for page in pages:
                 self.position = max(self.position, page.positions.get(0, 0))
                 await self._refresh()
-                self._pulse.advanced(page.lag)
+                self._health.advanced(page.lag)
                 self.moved.fire()
 
     async def _refresh(self) -> None:
         async with self._changing:
-            if self.edition and self.edition.index_version < self.position:
-                self.edition = await asyncio.to_thread(self._refreshed, self.edition)
+            if self.model and self.model.index_version < self.position:
+                self.model = await asyncio.to_thread(self._refreshed, self.model)
 
-    def _refreshed(self, edition: Edition) -> Edition:
-        with self.replica.store.snapshot() as snapshot:
-            return edition.refreshed(snapshot)
+    def _refreshed(self, model: ServingModel) -> ServingModel:
+        with self.store.cache.snapshot() as snapshot:
+            return model.refreshed(snapshot)

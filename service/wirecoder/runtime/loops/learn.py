@@ -14,7 +14,7 @@ from wirecoder.domain.messages import Source, Story
 from wirecoder.runtime.activity import Activity
 from wirecoder.runtime.corrections import accept_message
 from wirecoder.runtime.loops.follow import Follower
-from wirecoder.runtime.loops.ledger import LedgerKeeper
+from wirecoder.runtime.loops.ledger import LedgerLoop
 from wirecoder.runtime.settings import Settings
 from wirecoder.store.facts import Lapsed, StoryFact, Text, Waiting
 from wirecoder.store.ledger import Entry
@@ -36,24 +36,24 @@ _TEND_SECONDS = 0.25
 
 
 class Learner:
-    def __init__(self, follower: Follower, keeper: LedgerKeeper, settings: Settings, activity: Activity) -> None:
+    def __init__(self, follower: Follower, ledger_loop: LedgerLoop, settings: Settings, activity: Activity) -> None:
         self._follower = follower
-        self._replica = follower.replica
-        self._keeper = keeper
+        self._store = follower.store
+        self._ledger_loop = ledger_loop
         self._settings = settings
         self._activity = activity
         self._topics = settings.connection.topics
 
     async def run(self, stop: asyncio.Event) -> None:
-        pulse = self._activity.pulse("learn")
-        pulse.advanced(0)
-        await pulse.persist(lambda: self._replica.broker.consume(self._take_corrections, pulse, stop))
+        health = self._activity.loop("learn")
+        health.advanced(0)
+        await health.retry(lambda: self._store.broker.consume(self._take_corrections, health, stop))
 
     async def take_entries(self, entries: Sequence[Entry]) -> None:
         """Of all that is published, only kills and news of a story in the store concern the learner."""
 
         def concerning() -> set[str]:
-            with self._replica.store.snapshot() as snapshot:
+            with self._store.cache.snapshot() as snapshot:
                 known = snapshot.states(
                     {each for entry in entries for each in (entry.story_id, entry.replaces) if each}
                 )
@@ -63,22 +63,22 @@ class Learner:
 
     async def tend(self) -> None:
         """Look again at stories whose standing has changed, or whose time has come."""
-        pulse = self._activity.pulse("tend")
-        await pulse.persist(self._keeper.catch_up)
+        health = self._activity.loop("tend")
+        await health.retry(self._ledger_loop.catch_up)
         while True:
             position = self._follower.position
-            await pulse.persist(self._tend_once)
-            pulse.advanced(0)
+            await health.retry(self._tend_once)
+            health.advanced(0)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_TEND_SECONDS):
                     await self._follower.reached(position + 1)
 
     async def _tend_once(self) -> None:
-        ledger, retention = self._keeper.ledger, self._settings.retention
+        ledger, retention = self._ledger_loop.ledger, self._settings.retention
 
         def survey() -> tuple[int | None, set[str], list[str]]:
             tended, now = ledger.tended(), clock.now()
-            with self._replica.store.snapshot() as snapshot:
+            with self._store.cache.snapshot() as snapshot:
                 changed = snapshot.changed_ids(tended)
                 due = snapshot.due(now) + (snapshot.waiting(tended) if changed else [])
                 aged = snapshot.dated_before(now - int(retention * 1000), _STORIES_AT_ONCE) if retention else []
@@ -92,19 +92,19 @@ class Learner:
         position, ids, aged = await asyncio.to_thread(survey)
         if await self._settle({*ids, *aged}, aged=set(aged)):
             # Until the store has these facts, another look would find them owed again.
-            end = (await self._replica.broker.end_offsets(self._topics.training))[0]
+            end = (await self._store.broker.end_offsets(self._topics.training))[0]
             await self._follower.reached(end)
         if position is not None:
             await asyncio.to_thread(ledger.save_tended, position)
 
     async def _take_corrections(self, records: Sequence[Record]) -> None:
         arrivals, refusals = await asyncio.to_thread(self._read, records)
-        await self._keeper.catch_up()
+        await self._ledger_loop.catch_up()
         await self._settle({fact.story_id for fact, _ in arrivals}, arrivals)
         await self._refuse(refusals)
 
     def _read(self, records: Sequence[Record]) -> tuple[list[Arrival], list[Refusal]]:
-        vocabulary = self._replica.vocabulary()
+        vocabulary = self._store.vocabulary()
         arrivals, refusals = [], []
         for record in records:
             try:
@@ -125,7 +125,7 @@ class Learner:
         for some in batched(ids, _STORIES_AT_ONCE):
             cases = await asyncio.to_thread(self._cases, some, arrivals, aged)
             wanted = {entry for case in cases for entry in case.wanted()}
-            sightings = await look_up(self._replica.broker, self._topics.assignments, wanted, self._settings.mapping)
+            sightings = await look_up(self._store.broker, self._topics.assignments, wanted, self._settings.mapping)
             now = clock.now()
             owed = [(case, fact) for case in cases for fact in case.owed(sightings, now)]
             await self._refuse([self._lapse(case, fact) for case, fact in owed if isinstance(fact, Lapsed)])
@@ -136,7 +136,7 @@ class Learner:
     async def _write(self, facts: Sequence[StoryFact]) -> None:
         """A training topic made by hand may be too small for a story. Its opening is learnt, and nothing is held up."""
         try:
-            await self._replica.write(facts)
+            await self._store.write(facts)
         except BadInput as error:
             if len(facts) > 1:
                 for fact in facts:
@@ -150,10 +150,10 @@ class Learner:
                 raise Unavailable(str(error)) from error
 
     def _cases(self, ids: Sequence[str], arrivals: Sequence[Arrival], aged: Collection[str]) -> list[Case]:
-        with self._replica.store.snapshot() as snapshot:
+        with self._store.cache.snapshot() as snapshot:
             standings = snapshot.standings(ids)
         entries, arrived = defaultdict(set), defaultdict(list)
-        for entry in self._keeper.ledger.about([each for standing in standings for each in standing.ids]):
+        for entry in self._ledger_loop.ledger.about([each for standing in standings for each in standing.ids]):
             entries[entry.story_id].add(entry)
             entries[entry.replaces or entry.story_id].add(entry)
         for arrival in arrivals:
@@ -175,5 +175,5 @@ class Learner:
 
     async def _refuse(self, refusals: Sequence[Refusal]) -> None:
         if refusals:
-            await self._replica.broker.publish([dead_letter(self._topics.dead_letters, *each) for each in refusals])
+            await self._store.broker.publish([dead_letter(self._topics.dead_letters, *each) for each in refusals])
             self._activity.refused((source, error) for error, source, *_ in refusals)

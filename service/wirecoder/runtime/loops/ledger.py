@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 
 from wirecoder.brokers.interface import Broker, Record
-from wirecoder.runtime.health import Pulse
+from wirecoder.runtime.health import LoopHealth
 from wirecoder.store.ledger import Entry, Ledger, entries_of
 from wirecoder.store.standing import PATIENCE
 from wirecoder.support import clock
@@ -14,18 +14,18 @@ from wirecoder.support.tasks import Signal
 _PRUNE_SECONDS = 60
 
 
-class LedgerKeeper:
-    def __init__(self, ledger: Ledger, broker: Broker, topic: str, pulse: Pulse) -> None:
+class LedgerLoop:
+    def __init__(self, ledger: Ledger, broker: Broker, topic: str, health: LoopHealth) -> None:
         self.ledger = ledger
         self._broker = broker
         self._topic = topic
-        self._pulse = pulse
+        self._health = health
         self._positions: dict[int, int] = {}
         self._moved = Signal()
 
     async def run(self, act: Callable[[Sequence[Entry]], Awaitable[None]] | None) -> None:
         """The place is saved only after `act` has seen the entries before it, so a crash loses no kill."""
-        await self._pulse.persist(lambda: self._read(act))
+        await self._health.retry(lambda: self._read(act))
 
     async def catch_up(self) -> None:
         """Return once the ledger has every assignment that an editor could have seen by now."""
@@ -35,7 +35,7 @@ class LedgerKeeper:
     async def prune(self) -> None:
         while True:
             await asyncio.sleep(_PRUNE_SECONDS)
-            await self._pulse.persist(lambda: asyncio.to_thread(self.ledger.prune, clock.now() - PATIENCE))
+            await self._health.retry(lambda: asyncio.to_thread(self.ledger.prune, clock.now() - PATIENCE))
 
     async def _read(self, act: Callable[[Sequence[Entry]], Awaitable[None]] | None) -> None:
         saved = await asyncio.to_thread(self.ledger.positions)
@@ -49,7 +49,7 @@ class LedgerKeeper:
                 if page.positions != saved:
                     saved = dict(page.positions)
                     await asyncio.to_thread(self.ledger.save_positions, saved)
-                self._pulse.advanced(page.lag)
+                self._health.advanced(page.lag)
 
     def _enter(self, records: Sequence[Record]) -> list[Entry]:
         entries = entries_of(records)

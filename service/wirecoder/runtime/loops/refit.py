@@ -6,11 +6,11 @@ import logging
 from asyncio.subprocess import DEVNULL, PIPE
 
 from wirecoder.classifier.coder import Coder
-from wirecoder.domain.training_story import Lesson, Pin
+from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.runtime import saved_models
 from wirecoder.runtime.activity import Activity
 from wirecoder.runtime.loops.follow import Follower
-from wirecoder.runtime.serving_model import FRESH_FULL, Edition
+from wirecoder.runtime.serving_model import FRESH_FULL, ServingModel
 from wirecoder.runtime.settings import Settings
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support import clock
@@ -25,18 +25,18 @@ _WORTH_FITTING = 100
 """A model of a few stories is refitted as soon as the store has grown by this many, and by as many as it knew."""
 
 
-def is_outgrown(edition: Edition, snapshot: Snapshot) -> bool:
+def is_outgrown(model: ServingModel, snapshot: Snapshot) -> bool:
     """Whether the model knows too little of the store to be worth serving."""
-    first_import = edition.fitted_stories == 0 and snapshot.import_version() > edition.model_version
-    return first_import or edition.changes >= max(_WORTH_FITTING, edition.fitted_stories)
+    first_import = model.fitted_stories == 0 and snapshot.import_version() > model.model_version
+    return first_import or model.changes >= max(_WORTH_FITTING, model.fitted_stories)
 
 
-def is_due(edition: Edition, snapshot: Snapshot, *, timer: bool) -> bool:
+def is_due(model: ServingModel, snapshot: Snapshot, *, timer: bool) -> bool:
     return (
-        (timer and edition.changes > 0)
-        or edition.changes >= FRESH_FULL
-        or snapshot.vocabulary_version() > edition.model_version
-        or is_outgrown(edition, snapshot)
+        (timer and model.changes > 0)
+        or model.changes >= FRESH_FULL
+        or snapshot.vocabulary_version() > model.model_version
+        or is_outgrown(model, snapshot)
     )
 
 
@@ -47,7 +47,7 @@ class Refitter:
         self.waiting = "loading the model"
         self.fitted_at = clock.monotonic()
         self._follower = follower
-        self._store = follower.replica.store
+        self._cache = follower.store.cache
         self._settings = settings
         self._activity = activity
         self._backoff = Backoff(2, 300)
@@ -60,28 +60,28 @@ class Refitter:
                 await self._refit()
             await asyncio.sleep(_LOOK_SECONDS)
 
-    def _resume(self) -> Edition | None:
+    def _resume(self) -> ServingModel | None:
         """What can serve with no fit: the saved model, or an empty one if that was asked for."""
-        edition = saved_models.load_newest(self._store, self._settings.recipe)
-        with self._store.snapshot() as snapshot:
-            if edition is None and self._settings.start_empty and not snapshot.has_lessons():
-                edition = Edition.of(Coder.fit([], self._settings.recipe), 0)
-            if edition is None or not (self._settings.start_empty or snapshot.has_lessons()):
+        model = saved_models.load_newest(self._cache, self._settings.recipe)
+        with self._cache.snapshot() as snapshot:
+            if model is None and self._settings.start_empty and not snapshot.has_lessons():
+                model = ServingModel.of(Coder.fit([], self._settings.recipe), 0)
+            if model is None or not (self._settings.start_empty or snapshot.has_lessons()):
                 return None
-            edition = edition.refreshed(snapshot)
-            if is_outgrown(edition, snapshot):
+            model = model.refreshed(snapshot)
+            if is_outgrown(model, snapshot):
                 return None
-        return _warmed(edition)
+        return _warmed(model)
 
     def _wants_fit(self) -> bool:
-        edition = self._follower.edition
-        with self._store.snapshot() as snapshot:
+        model = self._follower.model
+        with self._cache.snapshot() as snapshot:
             if snapshot.is_importing(clock.now()):
                 self._wait("an import is under way")
                 return False
-            if edition is not None:
+            if model is not None:
                 timer = clock.monotonic() - self.fitted_at >= self._settings.refit_every
-                return is_due(edition, snapshot, timer=timer)
+                return is_due(model, snapshot, timer=timer)
             if not (snapshot.has_lessons() or self._settings.start_empty):
                 self._wait("the training store is empty: run `wirecoder import`, or serve with --start-empty")
                 return False
@@ -89,7 +89,7 @@ class Refitter:
         return True
 
     def _wait(self, why: str) -> None:
-        if why != self.waiting and self._follower.edition is None:
+        if why != self.waiting and self._follower.model is None:
             log.info("not coding yet: %s", why)
         self.waiting = why
 
@@ -97,10 +97,10 @@ class Refitter:
         began = clock.monotonic()
         try:
             await self._fit_elsewhere()
-            edition = await asyncio.to_thread(saved_models.load_newest, self._store, self._settings.recipe)
-            if edition is None:
+            model = await asyncio.to_thread(saved_models.load_newest, self._cache, self._settings.recipe)
+            if model is None:
                 raise Unavailable("the new model could not be loaded")
-            await self._follower.swap(await asyncio.to_thread(_warmed, edition))
+            await self._follower.swap(await asyncio.to_thread(_warmed, model))
         except (Unavailable, OSError) as error:
             self._activity.refits.labels("failed").inc()
             log.error("the refit failed: %s", error)
@@ -111,10 +111,10 @@ class Refitter:
         self.fitted_at, seconds = clock.monotonic(), clock.monotonic() - began
         self._activity.refits.labels("done").inc()
         self._activity.refit_seconds.set(seconds)
-        log.info("fitted %d stories in %.1f s: model %d", edition.fitted_stories, seconds, edition.model_version)
+        log.info("fitted %d stories in %.1f s: model %d", model.fitted_stories, seconds, model.model_version)
 
     async def _fit_elsewhere(self) -> None:
-        command = saved_models.fit_command(self._store, self._settings.recipe)
+        command = saved_models.fit_command(self._cache, self._settings.recipe)
         # In a session of its own, Ctrl-C reaches the service alone.
         process = await asyncio.create_subprocess_exec(
             *command, stdin=PIPE, stdout=DEVNULL, stderr=PIPE, start_new_session=True
@@ -137,10 +137,10 @@ def _give_back_memory() -> None:
         trim(0)
 
 
-def _warmed(edition: Edition) -> Edition:
+def _warmed(model: ServingModel) -> ServingModel:
     """Run every kernel once, so that no story and no correction waits for one to be loaded or compiled."""
     order = (0, 0, 0)
-    lesson = Lesson(id="warm", headline="Warm Up", codes=["up"], pins=(Pin("up", True, order),), corrected=order)
-    edition.coder.classify([lesson])
-    edition.coder.taught([lesson]).classify([lesson])
-    return edition
+    lesson = TrainingStory(id="warm", headline="Warm Up", codes=["up"], pins=(Pin("up", True, order),), corrected=order)
+    model.coder.classify([lesson])
+    model.coder.taught([lesson]).classify([lesson])
+    return model

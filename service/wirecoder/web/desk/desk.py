@@ -28,7 +28,7 @@ class Desk:
 
     async def ask(self, question: Callable[[Snapshot], Answer]) -> Answer:
         def answer() -> Answer:
-            with self.service.replica.store.snapshot() as snapshot:
+            with self.service.store.cache.snapshot() as snapshot:
                 return question(snapshot)
 
         return await asyncio.to_thread(answer)
@@ -75,7 +75,7 @@ class Desk:
 
     async def cards(self, lines: Sequence[Line]) -> list[Card | None]:
         """One for each line, for a list."""
-        sightings, vocabulary = await self.sightings(lines), await asyncio.to_thread(self.service.replica.vocabulary)
+        sightings, vocabulary = await self.sightings(lines), await asyncio.to_thread(self.service.store.vocabulary)
         return [card_of_line(line, seen, vocabulary, None) for line, seen in zip(lines, sightings, strict=True)]
 
     async def card(self, line: Line) -> Card | None:
@@ -83,7 +83,7 @@ class Desk:
         (sighting,) = await self.sightings([line])
         headlines = await self.precedents(sighting.assignment) if sighting else {}
         headlines = {story_id: headline for story_id, headline in headlines.items() if story_id not in line.ids}
-        return card_of_line(line, sighting, await asyncio.to_thread(self.service.replica.vocabulary), headlines)
+        return card_of_line(line, sighting, await asyncio.to_thread(self.service.store.vocabulary), headlines)
 
     async def precedents(self, assignment: Assignment) -> dict[str, str]:
         """The headlines of the stories cited, less any that have been held or killed since."""
@@ -93,13 +93,13 @@ class Desk:
 
     async def ledger(self) -> Ledger:
         """Once it has every assignment published so far. A ledger that is behind might lack a kill."""
-        if (keeper := self.service.keeper) is None:
+        if (ledger_loop := self.service.ledger_loop) is None:
             raise Unavailable(f"not ready: {self.service.not_ready}")
         try:
-            await asyncio.wait_for(keeper.catch_up(), _CATCH_UP_SECONDS)
+            await asyncio.wait_for(ledger_loop.catch_up(), _CATCH_UP_SECONDS)
         except TimeoutError:
             raise Unavailable("the desk is still reading the assignments") from None
-        return keeper.ledger
+        return ledger_loop.ledger
 
     async def _lines(self, ids: Collection[str], ledger: Ledger) -> dict[str, Line]:
         lines = await self.ask(lambda snapshot: trace(ids, ledger, snapshot))

@@ -49,10 +49,10 @@ async def undo(desk: Desk, name: str | None, story_id: str | None, editor: str |
     """How many corrections were undone. Returns once that is durable, and as a rule once the history shows it."""
     found = await desk.ask(lambda snapshot: snapshot.history(name=name, story_id=story_id, editor=editor, since=since))
     facts = [Undone(fact.story_id, fact.order) for fact, undone in found if not undone]
-    replica, follower = desk.service.replica, desk.service.follower
-    await replica.write(facts)
+    store, follower = desk.service.store, desk.service.follower
+    await store.write(facts)
     if follower:
         with suppress(TimeoutError):
             async with asyncio.timeout(_FOLLOW_SECONDS):
-                await follower.reached((await replica.broker.end_offsets(replica.topic))[0])
+                await follower.reached((await store.broker.end_offsets(store.topic))[0])
     return len(facts)

@@ -62,7 +62,7 @@ async def like(desk: Desk, story_id: str, wanted: search.Filter, limit: int) -> 
 
 async def ranked(desk: Desk, query: Story, wanted: search.Filter, limit: int, but: Iterable[str] = ()) -> list[Card]:
     """The store's stories and the wire's newest. A copy of the coder is taught those, so one scale ranks them all."""
-    edition, left_out = desk.service.edition, set(but)
+    model, left_out = desk.service.model, set(but)
     recent = await desk.latest("has_text", _is_current, RECENT)
     recent = [line for line in recent if line.standing.state != "coded"]
     sightings = await desk.sightings(recent)
@@ -79,10 +79,10 @@ async def ranked(desk: Desk, query: Story, wanted: search.Filter, limit: int, bu
             among = [each.id for each in unlearnt] + [
                 story_id
                 for story_id, codes, dated in snapshot.codes_and_dates()
-                if wanted.admits(edition.vocabulary.current(codes) if wanted.codes else (), dated)
+                if wanted.admits(model.vocabulary.current(codes) if wanted.codes else (), dated)
             ]
         # Some may prove to be held or killed by a message that the store has yet to hear of.
-        return edition.coder.taught(unlearnt).search(query, 2 * limit + len(left_out), among)
+        return model.coder.taught(unlearnt).search(query, 2 * limit + len(left_out), among)
 
     found = [each for each in await desk.ask(find) if each.id not in left_out]
     lines = await desk.lines([each.id for each in found])

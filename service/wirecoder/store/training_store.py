@@ -13,7 +13,7 @@ from wirecoder.brokers.connection import Connection
 from wirecoder.brokers.interface import Broker, Page
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import facts
-from wirecoder.store.store import Store
+from wirecoder.store.cache import Cache
 from wirecoder.support.database import StaleCache
 from wirecoder.support.errors import Unavailable, WirecoderError
 from wirecoder.support.progress import Progress, silent
@@ -23,19 +23,19 @@ log = logging.getLogger(__name__)
 _SILENCE_SECONDS = 60
 
 
-class Replica:
+class TrainingStore:
     """The training topic together with the local copy of it."""
 
-    def __init__(self, broker: Broker, topic: str, store_id: str, store: Store) -> None:
+    def __init__(self, broker: Broker, topic: str, store_id: str, cache: Cache) -> None:
         self.broker = broker
         self.topic = topic
         self.store_id = store_id
-        self.store = store
+        self.cache = cache
         self._vocabulary = 0, Vocabulary(())
 
     def vocabulary(self) -> Vocabulary:
         """The one in the store now. Blocks."""
-        with self.store.snapshot() as snapshot:
+        with self.cache.snapshot() as snapshot:
             if (version := snapshot.vocabulary_version()) != self._vocabulary[0]:
                 self._vocabulary = version, snapshot.vocabulary()
         return self._vocabulary[1]
@@ -47,16 +47,16 @@ class Replica:
 
     async def follow(self) -> AsyncGenerator[Page]:
         """Each page of the topic, once it is in the store."""
-        position = await asyncio.to_thread(self.store.position)
+        position = await asyncio.to_thread(self.cache.position)
         async with aclosing(self.broker.follow(self.topic, {0: position})) as pages:
             async for page in pages:
-                await asyncio.to_thread(self.store.apply, page.records, page.positions.get(0, 0))
+                await asyncio.to_thread(self.cache.apply, page.records, page.positions.get(0, 0))
                 yield page
 
     async def catch_up(self, progress: Progress = silent) -> None:
         """Read to where the topic now ends."""
         end = (await self.broker.end_offsets(self.topic)).get(0, 0)
-        position = await asyncio.to_thread(self.store.position)
+        position = await asyncio.to_thread(self.cache.position)
         async with aclosing(self.follow()) as pages:
             while position < end:
                 progress("Reading the training store", position, end)
@@ -69,12 +69,12 @@ class Replica:
         """Raises `StaleCache` if the topic has been made again, or the cache deleted."""
         if await _store_id(self.broker, self.topic) != self.store_id:
             raise StaleCache(f"{self.topic} has been made again")
-        if not self.store.folder.exists():
-            raise StaleCache(f"{self.store.folder} has been deleted")
+        if not self.cache.folder.exists():
+            raise StaleCache(f"{self.cache.folder} has been deleted")
 
 
 @asynccontextmanager
-async def open_replica(broker: Broker, connection: Connection) -> AsyncIterator[Replica]:
+async def open_training_store(broker: Broker, connection: Connection) -> AsyncIterator[TrainingStore]:
     """Creates what is missing, and rebuilds a cache that cannot be opened. One found stale later is deleted."""
     topic = connection.topics.training
     await broker.create_topics()
@@ -82,9 +82,9 @@ async def open_replica(broker: Broker, connection: Connection) -> AsyncIterator[
         await broker.publish([facts.as_message(topic, facts.Stamp(uuid.uuid4().hex, facts.FORMAT))])
 
     folder = _cache_folder(connection, store_id)
-    with closing(await asyncio.to_thread(_open_store, folder)) as store:
+    with closing(await asyncio.to_thread(_open_cache, folder)) as cache:
         try:
-            yield Replica(broker, topic, store_id, store)
+            yield TrainingStore(broker, topic, store_id, cache)
         except StaleCache:
             shutil.rmtree(folder, ignore_errors=True)
             raise
@@ -112,17 +112,17 @@ def _cache_folder(connection: Connection, store_id: str) -> Path:
     return folder
 
 
-def _open_store(folder: Path) -> Store:
+def _open_cache(folder: Path) -> Cache:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        store = Store(folder)
-        store.position()
+        cache = Cache(folder)
+        cache.position()
     except StaleCache as error:
         log.warning("rebuilding the cache: %s", error)
         shutil.rmtree(folder)
         folder.mkdir(mode=0o700)
-        return Store(folder)
-    return store
+        return Cache(folder)
+    return cache
 
 
 def digest(*parts: object) -> str:

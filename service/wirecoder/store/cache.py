@@ -48,7 +48,7 @@ CREATE INDEX corrections_by_time ON corrections (at);
 """
 
 
-class Store:
+class Cache:
     """Every method blocks. Several processes may follow the topic into one store."""
 
     def __init__(self, folder: Path) -> None:
