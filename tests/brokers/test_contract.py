@@ -37,6 +37,22 @@ async def test_messages_come_back_as_they_were_published(broker, topics):
     assert all(r.topic == topics.corrections and abs(r.timestamp / 1000 - time.time()) < 600 for r in records)
 
 
+async def test_a_tombstone_is_followed_and_fetched_on_the_compacted_topic(broker, topics):
+    await broker.publish(numbered(topics.training, [0]))
+    for offset in (1, 2):
+        await broker.publish([Outgoing(topics.training, b"heartbeat", None)])
+        [record] = await read_all(broker, topics.training, {0: offset})
+        assert (record.offset, record.key, record.value) == (offset, b"heartbeat", None)
+        assert await broker.fetch(topics.training, 0, [offset]) == {offset: record}
+
+
+async def test_only_kafka_has_segments_and_the_training_topics_last_a_day(broker, connection, topics):
+    expected = 24 * 3600 * 1000 if connection.kafka else None
+    assert await broker.segment_ms(topics.training) == expected
+    await broker.create_topics()
+    assert await broker.segment_ms(topics.training) == expected
+
+
 async def test_a_large_call_keeps_each_keys_order_and_is_read_in_bounded_pages(broker, topics):
     await broker.publish([Outgoing(topics.stories, b"%d" % (n % 50), b"%-900d" % n) for n in range(20_000)])
     by_key = defaultdict(list)

@@ -80,6 +80,7 @@ def secured(tmp_path_factory):
             for kind, operation in ACCESS_RULES
             for user in ("User:desk", "User:CN=client")
         ]
+        rules.append(AclBinding("topic", "read-only.", "prefixed", "User:desk", "*", "read", "allow"))
         finish(admin.create_acls(rules))
         yield SimpleNamespace(folder=folder, addresses=addresses | {"PLAINTEXT": cluster.address})
 
@@ -133,6 +134,12 @@ async def test_work_goes_on_when_the_broker_ends_a_login(secured):
             await asyncio.sleep(0.3)
         await eventually(lambda: echo.committed == 10)
         assert await coded_ids(broker, connection.topics) == list(range(10))
+
+
+async def test_the_segment_age_is_taken_to_be_a_day_if_the_settings_may_not_be_read(secured):
+    Outsider(secured.addresses["PLAINTEXT"]).create("read-only.training", cleanup_policy="compact", segment_ms=5000)
+    async with open_broker(connection_to(secured, "SASL", TRUST | login("PLAIN"))) as broker:
+        assert await broker.segment_ms("read-only.training") == 24 * 3600 * 1000
 
 
 async def refusal(connection, caplog):

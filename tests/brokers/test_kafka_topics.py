@@ -45,6 +45,45 @@ async def test_a_training_topic_that_could_lose_facts_is_refused(broker, topics,
         await broker.create_topics()
 
 
+@pytest.mark.parametrize(
+    ("settings", "remedy"),
+    [
+        ({"cleanup_policy": "compact"}, "set its max.compaction.lag.ms"),
+        ({"retention_ms": -1, "max_compaction_lag_ms": 1000}, "set its cleanup.policy to compact"),
+        ({"cleanup_policy": "compact", "max_compaction_lag_ms": 10**9}, None),
+    ],
+)
+async def test_a_training_topic_that_may_keep_erased_text_gets_one_warning(
+    broker, topics, outsider, caplog, settings, remedy
+):
+    outsider.create(topics.training, **settings)
+    await broker.create_topics()
+    await broker.create_topics()
+    warnings = [message for message in caplog.messages if topics.training in message]
+    assert [remedy in warning for warning in warnings] == ([True] if remedy else [])
+
+
+async def test_the_segment_age_follows_the_topics_settings(broker, topics, outsider):
+    outsider.create(topics.training, retention_ms=-1, segment_ms=9000, max_compaction_lag_ms=5000)
+    assert await broker.segment_ms(topics.training) == 9000
+    outsider.alter(topics.training, cleanup_policy="compact")
+    assert await broker.segment_ms(topics.training) == 5000
+    outsider.alter(topics.training, segment_ms=2000)
+    assert await broker.segment_ms(topics.training) == 2000
+
+
+async def test_a_tombstone_appended_after_the_segment_age_gets_a_quiet_topic_compacted(broker, topics, outsider):
+    # With a dirty ratio of 1, only the deadline can make the cleaner run.
+    outsider.create(topics.training, cleanup_policy="compact", max_compaction_lag_ms=3000, min_cleanable_dirty_ratio=1)
+    await broker.publish([Outgoing(topics.training, b"story", value) for value in (b"text", b"erased")])
+    await asyncio.sleep(await broker.segment_ms(topics.training) / 1000 + 0.1)
+    await broker.publish([Outgoing(topics.training, b"heartbeat", None)])
+    async with asyncio.timeout(60):
+        while await broker.fetch(topics.training, 0, [0]):
+            await asyncio.sleep(0.1)
+    assert [message.value() for message in outsider.read(topics.training)] == [b"erased", None]
+
+
 async def test_keys_go_to_the_partitions_that_javas_clients_choose(broker, topics, outsider):
     await broker.publish(numbered(topics.stories, range(50)))
     producer = outsider.producer(partitioner="murmur2")

@@ -22,7 +22,7 @@ class Record(Struct, gc=False):
 
 
 class Outgoing(Struct, gc=False):
-    """A message to publish. Messages with one key keep their order."""
+    """A message to publish. Messages with one key keep their order. A value of None is a tombstone."""
 
     topic: str
     key: bytes | None
@@ -69,6 +69,14 @@ class Broker(Protocol):
 
     async def end_offsets(self, topic: str) -> dict[int, int]:
         """For each partition, the position at which a reader has seen everything committed so far."""
+
+    async def segment_ms(self, topic: str) -> int | None:
+        """The age past which an append starts a new segment, so that the old one can be compacted.
+
+        The age runs from the timestamp of the segment's first message to that of the one appended. It is read afresh
+        from the topic's settings, and taken to be one day if the topic is missing or this user may not read them.
+        None if the broker has no segments and overwrites at once.
+        """
 
     async def fetch(self, topic: str, partition: int, offsets: Collection[int]) -> dict[int, Record]:
         """The records at these offsets, less those that the topic no longer has."""

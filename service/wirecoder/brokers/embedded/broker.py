@@ -57,6 +57,9 @@ class EmbeddedBroker:
     async def end_offsets(self, topic: str) -> dict[int, int]:
         return {0: await self._reader.run(lambda tables: tables.end(topic))}
 
+    async def segment_ms(self, topic: str) -> int | None:
+        return None
+
     async def fetch(self, topic: str, partition: int, offsets: Collection[int]) -> dict[int, Record]:
         return await self._reader.run(lambda tables: tables.pick(topic, offsets)) if partition == 0 else {}
 

@@ -15,7 +15,7 @@ from wirecoder.brokers.kafka.failures import patiently, silence_aiokafka
 from wirecoder.brokers.kafka.group import Member, take_part
 from wirecoder.brokers.kafka.publishing import Publisher
 from wirecoder.brokers.kafka.reading import Reader, pick
-from wirecoder.brokers.kafka.topics import create_missing
+from wirecoder.brokers.kafka.topics import create_missing, segment_ms
 from wirecoder.brokers.kafka.transforming import Shift
 from wirecoder.brokers.policy import IDLE_SECONDS
 from wirecoder.support.backoff import Backoff
@@ -48,9 +48,13 @@ class KafkaBroker:
 
     def __init__(self, connection: Connection, cluster: Cluster, client: Client, publisher: Publisher) -> None:
         self._connection, self._cluster, self._client, self._publisher = connection, cluster, client, publisher
+        self._warned: set[str] = set()
 
     async def create_topics(self) -> None:
-        await patiently(partial(create_missing, self._client, self._connection.topics))
+        warning = await patiently(partial(create_missing, self._client, self._connection.topics))
+        if warning and warning not in self._warned:
+            self._warned.add(warning)
+            log.warning("%s", warning)
 
     async def publish(self, messages: Sequence[Outgoing]) -> None:
         await self._publisher.publish(messages)
@@ -62,6 +66,9 @@ class KafkaBroker:
             return dict(zip(partitions, ends, strict=True)) or {0: 0}
 
         return await patiently(attempt)
+
+    async def segment_ms(self, topic: str) -> int | None:
+        return await patiently(partial(segment_ms, self._client, topic))
 
     async def fetch(self, topic: str, partition: int, offsets: Collection[int]) -> dict[int, Record]:
         async def attempt() -> dict[int, Record]:

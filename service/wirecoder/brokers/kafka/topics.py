@@ -20,6 +20,9 @@ PARTITIONS = 6
 _COMPACTION_LAG_MS = 24 * 3600 * 1000
 """How long erased text may linger in the training topic before it is due for compaction."""
 
+_NO_COMPACTION_DEADLINE = 2**63 - 1
+"""Kafka's default for `max.compaction.lag.ms`."""
+
 _KAFKA_DEFAULT_BYTES = 1024 * 1024
 _BROKER_DEFAULT = -1
 
@@ -43,8 +46,21 @@ async def layout_of(client: Client, topics: Topics, topic: str) -> Layout:
     return Layout(len(leaders), limit - limit // 128 - 128)
 
 
-async def create_missing(client: Client, topics: Topics) -> None:
-    """Topics that this user may not see are left to those who may."""
+async def segment_ms(client: Client, topic: str) -> int:
+    """See `Broker.segment_ms`. With no settings to read, assumes those that we give a training topic."""
+    settings = await _settings(client, topic) if await client.leaders(topic) else {}
+    if not settings:
+        return _COMPACTION_LAG_MS
+    age = int(settings["segment.ms"])
+    return min(age, _max_compaction_lag(settings)) if _is_compacted(settings) else age
+
+
+async def create_missing(client: Client, topics: Topics) -> str | None:
+    """Create and check the topics, skipping any that this user may not see.
+
+    Returns a warning for the user if erased text could stay in the training topic.
+    """
+    warning = None
     for topic in astuple(topics):
         try:
             leaders = await client.leaders(topic)
@@ -57,7 +73,10 @@ async def create_missing(client: Client, topics: Topics) -> None:
             client.forget()
             raise Unavailable(f"{topic} has a partition with no leader")
         if topic == topics.training:
-            _check_training(topic, len(leaders), await _settings(client, topic))
+            settings = await _settings(client, topic)
+            _check_training(topic, len(leaders), settings)
+            warning = _erasure_warning(topic, settings) if settings else None
+    return warning
 
 
 async def _create(client: Client, topic: str, *, is_training: bool) -> None:
@@ -96,3 +115,24 @@ def _check_training(topic: str, partitions: int, settings: dict[str, str]) -> No
     is_bounded = settings["retention.ms"] != "-1" or settings["retention.bytes"] != "-1"
     if is_bounded and "delete" in settings["cleanup.policy"]:
         raise WirecoderError(f"the training topic {topic} would expire its data: set its cleanup.policy to compact")
+
+
+def _erasure_warning(topic: str, settings: dict[str, str]) -> str | None:
+    if not _is_compacted(settings):
+        remedy = "set its cleanup.policy to compact and its"
+    elif _max_compaction_lag(settings) == _NO_COMPACTION_DEADLINE:
+        remedy = "set its"
+    else:
+        return None
+    return (
+        f"the text of a killed story may stay in the training topic {topic} for ever: "
+        f"{remedy} max.compaction.lag.ms to {_COMPACTION_LAG_MS} (one day) or less"
+    )
+
+
+def _is_compacted(settings: dict[str, str]) -> bool:
+    return "compact" in settings["cleanup.policy"]
+
+
+def _max_compaction_lag(settings: dict[str, str]) -> int:
+    return int(settings.get("max.compaction.lag.ms", _NO_COMPACTION_DEADLINE))
