@@ -16,8 +16,13 @@ def program(*names):
     return give_up(f"needs {names[0]} on PATH")
 
 
-def outside_data(variable, what):
-    """A folder of public data that is not ours to ship, named by an environment variable."""
-    if not os.environ.get(variable):
-        pytest.skip(f"set {variable} to a folder of {what}")
-    return Path(os.environ[variable])
+def shared_data(path):
+    """A file or folder of public data that is not ours to ship, under the folder that WIRECODER_SHARED names.
+
+    Without it the test is skipped, in CI too.
+    """
+    if not (shared := os.environ.get("WIRECODER_SHARED")):
+        pytest.skip(f"set WIRECODER_SHARED to a folder that holds {path}")
+    if not (found := Path(shared, path)).exists():
+        pytest.skip(f"needs {path} in WIRECODER_SHARED ({shared})")
+    return found

@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 
 from tests.formats.samples import g2, newsml_1, ninjs, nitf
-from tests.needs import outside_data
+from tests.needs import shared_data
 from wirecoder.domain import limits
 from wirecoder.domain.messages import AssignedCode, Assignment, CodedStory, Story
 from wirecoder.domain.validation.records import as_coded_story
@@ -279,7 +279,7 @@ def test_our_ninjs_teaches_only_what_editors_pinned(saved):
 
 
 def test_our_ninjs_passes_iptcs_schema():
-    folder = outside_data("WIRECODER_FEED_SAMPLES", "IPTC's sample stories and ninjs schemas")
+    folder = shared_data("feeds")
     schema = json.loads(next(folder.rglob("ninjs-schema_3.1.json")).read_bytes())
     for status in ("coded", "abstained", "withdrawn"):
         story = Story(id="é 1", language="en", published=STORIES[0].published, embargo_until=STORIES[1].published)
@@ -287,7 +287,7 @@ def test_our_ninjs_passes_iptcs_schema():
 
 
 def test_iptcs_samples():
-    folder = outside_data("WIRECODER_FEED_SAMPLES", "IPTC's sample stories and ninjs schemas")
+    folder = shared_data("feeds")
     stories = list(read_archive([folder / name for name in ("ninjs-1", "ninjs-2", "ninjs-3", "newsml-1", "nitf")]))
     assert len(stories) == 68
     assert not any("</" in story.body for story in stories)

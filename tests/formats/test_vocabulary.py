@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.needs import outside_data
+from tests.needs import shared_data
 from wirecoder.domain.messages import AssignedCode, Assignment
 from wirecoder.domain.vocabulary import Concept, Vocabulary
 from wirecoder.formats.vocabulary.readers import read_vocabulary
@@ -130,7 +130,7 @@ def test_faulty_files(load, content, cause):
 
 
 def test_from_the_media_topics_of_2019_to_those_of_2025():
-    folder = outside_data("WIRECODER_MEDIA_TOPICS", "mediatopic-2019.json and mediatopic-2025-10.json")
+    folder = shared_data("vocabulary")
     old, new = (read_vocabulary([folder / f"mediatopic-{year}.json"]) for year in ("2019", "2025-10"))
     assert (len(new), len(new.labels())) == (1392, 1084)
     assert set(new.current(old.labels())) <= new.labels().keys()
