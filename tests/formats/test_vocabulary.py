@@ -3,7 +3,6 @@ import json
 import pytest
 
 from tests.needs import shared_data
-from wirecoder.domain.messages import AssignedCode, Assignment
 from wirecoder.domain.vocabulary import Concept, Vocabulary
 from wirecoder.formats.vocabulary.readers import read_vocabulary
 from wirecoder.support.errors import BadInput
@@ -50,13 +49,6 @@ def load(tmp_path):
     return read
 
 
-def dressed(vocabulary, *codes, ancestors=False):
-    assigned = [AssignedCode(code, 0.9, "model", [], []) for code in codes]
-    assignment = Assignment("a", "s", 1, "coded", None, False, assigned, [])
-    vocabulary.dress(assignment, ancestors=ancestors)
-    return assignment
-
-
 @pytest.mark.parametrize("content", [TURTLE, RDF, IPTC], ids=["turtle", "rdf", "json"])
 def test_media_topics_are_the_same_in_every_format(load, content):
     assert load(content, language="sv").concepts == (
@@ -79,18 +71,6 @@ def test_stored_codes_are_brought_up_to_date(load):
     assert (vocabulary.resolve("COC"), vocabulary.resolve("other")) == ("topic/cocoa", "other")
 
 
-def test_dressing(load):
-    codes = dressed(load(TABLE), "topic/beans", "topic/cocoa", "topic/gossip", "place/uk", ancestors=True).codes
-    assert [(code.code, code.label, code.by) for code in codes] == [
-        ("topic/cocoa", "Cocoa", "model"),
-        ("place/uk", None, "model"),
-        ("topic/crops", "Crops", "derived"),
-        ("topic/food", "Food", "derived"),
-    ]
-    emptied = dressed(load(TABLE), "topic/telex")
-    assert (emptied.status, emptied.reason, emptied.codes) == ("abstained", "low_confidence", [])
-
-
 @pytest.mark.parametrize(
     ("code", "advice"),
     [
@@ -108,7 +88,7 @@ def test_refused_codes(load, code, advice):
 def test_no_vocabulary_and_a_mere_block_list_accept_other_codes():
     for vocabulary in (Vocabulary(()), Vocabulary([Concept("topic/gossip", blocked=True)])):
         vocabulary.check(["topic/any", "any"])
-        assert [code.code for code in dressed(vocabulary, "topic/any").codes] == ["topic/any"]
+        assert vocabulary.current(["topic/any"]) == ["topic/any"]
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, Generic
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from wirecoder.classifier.assignments import Assigner, Findings
 from wirecoder.classifier.compiled import Rows
+from wirecoder.classifier.finishing import Finisher
+from wirecoder.classifier.finishing.interface import Context, ScoredBatch
 from wirecoder.classifier.index import files
 from wirecoder.classifier.index.archive import Archive
 from wirecoder.classifier.index.fresh import Fresh, Tier, nearest_of
@@ -27,7 +28,10 @@ from wirecoder.classifier.text.terms import Bags, read, read_fields
 from wirecoder.domain.messages import Assignment, CodedStory, Neighbour, Story
 from wirecoder.domain.tally import Tally
 from wirecoder.domain.validation.records import as_coded_story, as_story
+from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.support.progress import Progress, silent
+
+_NO_VOCABULARY = Vocabulary()
 
 
 class Coder:
@@ -40,7 +44,10 @@ class Coder:
         self._model = model
         self._index = index
         self._caution = learning.Caution.of(model.counts, index.fresh.codes, len(codes), len(index.fitted.ids))
-        self._assigner = Assigner(model, index, codes)
+        thresholds = model.thresholds_with(codes[len(model.codes) :])
+        self._context = Context(model, index, not len(self), codes, thresholds, _NO_VOCABULARY, with_ancestors=False)
+        self._finishers: dict[bool, Finisher] = {}
+        """By whether reasons are wanted. Each is made on first use."""
 
     @classmethod
     def fit(
@@ -67,16 +74,18 @@ class Coder:
 
     def classify(self, stories: Iterable[Story | Mapping[str, Any]], reasons: bool = True) -> list[Assignment]:
         """One assignment for each story, in order. Leaving out the reasons is faster and changes no code."""
+        if (finisher := self._finishers.get(reasons)) is None:
+            finisher = self._finishers[reasons] = Finisher(structs.replace(self._context, with_reasons=reasons))
         assignments = []
         for batch in batches(map(as_story, stories)):
-            assignments += self._assigner.assign(batch, self._examine(batch), reasons)
+            assignments += finisher.finish(self._score(batch))
         return assignments
 
     def scores(self, stories: Iterable[Story | Mapping[str, Any]]) -> list[dict[str, float]]:
-        """Every candidate code of each story, on the same scale as `threshold`. Pins play no part."""
+        """Every candidate code of each story, on the same scale as `threshold`. No finishing step is applied."""
         scores: list[dict[str, float]] = []
         for batch in batches(map(as_story, stories)):
-            starts, codes, confidences = self._examine(batch).confidences
+            starts, codes, confidences = self._score(batch).confidences
             values = self._model.as_scores(confidences).tolist()
             pairs = [(self.codes[code], value) for code, value in zip(codes.tolist(), values, strict=True)]
             scores += (dict(pairs[start:end]) for start, end in pairwise(starts.tolist()))
@@ -100,7 +109,20 @@ class Coder:
         index = self._index.changed(
             intake.seen.union([forget] if isinstance(forget, str) else forget), tier, intake.rulings
         )
-        return Coder(self.recipe, self._model, index, codes)
+        coder, context = Coder(self.recipe, self._model, index, codes), self._context
+        return coder.with_vocabulary(context.vocabulary, ancestors=context.with_ancestors)
+
+    def with_vocabulary(self, vocabulary: Vocabulary, *, ancestors: bool = False) -> "Coder":
+        """A coder whose assignments obey `vocabulary` and carry its labels, and have each code's ancestors if asked.
+
+        It shares this coder's model and stories, so it is cheap to make. `taught` keeps the choice; `save` does not.
+        """
+        if vocabulary is self._context.vocabulary and ancestors == self._context.with_ancestors:
+            return self
+        context = structs.replace(self._context, vocabulary=vocabulary, with_ancestors=ancestors)
+        coder = object.__new__(type(self))
+        vars(coder).update(vars(self), _context=context, _finishers={})
+        return coder
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a folder that holds ids, codes and hashed terms, but no text. It may replace only a saved model."""
@@ -147,21 +169,21 @@ class Coder:
         vectors, fitted = self._vectors(bags.terms), self._index.fitted
         return Batch(bags, vectors, fitted.nearest(vectors, self._model.neighbours), fitted)
 
-    def _examine(self, stories: list[Story]) -> Findings:
+    def _score(self, stories: list[Story]) -> ScoredBatch:
         fields: list[str] = []
         for story in stories:
             fields += ("", "") if story.status == "canceled" else (story.headline, story.body)
         batch = self._batch(read_fields(fields, self._model.method.STEMS))
-        findings = Findings(batch.bags, batch.vectors, batch.neighbours, self._model.confidences(batch))
-        return self._with_lessons(findings) if self._index.fresh.tiers else findings
+        scored = ScoredBatch(stories, batch.bags, batch.vectors, batch.neighbours, self._model.confidences(batch))
+        return self._with_lessons(scored) if self._index.fresh.tiers else scored
 
-    def _with_lessons(self, findings: Findings) -> Findings:
+    def _with_lessons(self, scored: ScoredBatch) -> ScoredBatch:
+        """Let the stories taught since the fit move the confidences, and join the neighbours."""
         fitted, fresh, _ = self._index
-        bags, vectors, neighbours, confidences = findings
-        lessons = fresh.nearest(findings.hashed(), max(learning.LESSONS, self._model.neighbours))
-        confidences = learning.adjust(confidences, neighbours, lessons, fresh.surprises, self._caution)
-        neighbours = nearest_of(neighbours, lessons, len(fitted.ids), self._model.neighbours)
-        return Findings(bags, vectors, neighbours, confidences)
+        taught = fresh.nearest(scored.hashed_vectors(), max(learning.LESSONS, self._model.neighbours))
+        confidences = learning.adjust(scored.confidences, scored.neighbours, taught, fresh.surprises, self._caution)
+        neighbours = nearest_of(scored.neighbours, taught, len(fitted.ids), self._model.neighbours)
+        return ScoredBatch(scored.stories, scored.bags, scored.vectors, neighbours, confidences)
 
     def _tier(self, intake: Intake, codes: list[str]) -> Tier:
         numbers = {code: number for number, code in enumerate(codes)}

@@ -6,7 +6,6 @@ from difflib import get_close_matches
 from msgspec import Struct
 
 from wirecoder.domain.codes import DEFAULT_SCHEME, scheme_of
-from wirecoder.domain.messages import AssignedCode, Assignment
 from wirecoder.domain.newscodes import spell
 from wirecoder.support.errors import BadInput
 
@@ -66,50 +65,16 @@ class Vocabulary:
             if concept is None and self._governs(code):
                 raise BadInput(f"unknown code {code!r}; the nearest known is {self._nearest(code)}", "unknown_code")
             if concept is not None and not concept.assignable:
-                successor = self._in_force(code)
+                successor = self.current_code(code)
                 advice = f"; use {self._named(successor)}" if successor else ""
                 state = "blocked" if concept.blocked else "retired"
                 raise BadInput(f"the code {self._named(concept.code)} is {state}{advice}", "unknown_code")
 
     def current(self, codes: Iterable[str]) -> list[str]:
         """Stored codes as they should be learnt today, each once and in their order."""
-        return list(dict.fromkeys(filter(None, map(self._in_force, codes))))
+        return list(dict.fromkeys(filter(None, map(self.current_code, codes))))
 
-    def dress(self, assignment: Assignment, *, ancestors: bool) -> None:
-        """Make an assignment obey the vocabulary and carry its labels, in place."""
-        if not self.concepts or not assignment.codes:
-            return
-        kept: dict[str, AssignedCode] = {}
-        for assigned in assignment.codes:
-            code = self._in_force(assigned.code)
-            if code and code not in kept:
-                assigned.code, assigned.label = code, self.label(code)
-                kept[code] = assigned
-        if ancestors:
-            self._add_ancestors(kept)
-        assignment.codes = list(kept.values())
-        if not kept:
-            assignment.status, assignment.reason = "abstained", "low_confidence"
-
-    def _add_ancestors(self, kept: dict[str, AssignedCode]) -> None:
-        """Codes come surest first, so an ancestor gets the confidence of its surest descendant."""
-        seen = set(kept)
-        for assigned in list(kept.values()):
-            line = [concept] if (concept := self._find(assigned.code)) else []
-            for child in line:
-                for parent in filter(None, map(self._find, child.parents)):
-                    if parent.code not in seen:
-                        seen.add(parent.code)
-                        line.append(parent)
-            for ancestor in line[1:]:
-                if ancestor.assignable:
-                    code = ancestor.code
-                    kept[code] = AssignedCode(code, assigned.confidence, "derived", [], [], self.label(code))
-
-    def _find(self, code: str) -> Concept | None:
-        return self._by_spelling.get(code) or self._by_spelling.get(spell(code))
-
-    def _in_force(self, code: str) -> str | None:
+    def current_code(self, code: str) -> str | None:
         """What to assign in place of a code: itself, the last of its successors, or nothing."""
         passed: set[str] = set()
         while (concept := self._find(code)) and not concept.assignable:
@@ -118,6 +83,14 @@ class Vocabulary:
             passed.add(concept.code)
             code = concept.replaced_by
         return concept.code if concept else code
+
+    def parents(self, code: str) -> list[Concept]:
+        """The concepts directly above a code, whether or not they may be assigned."""
+        concept = self._find(code)
+        return [parent for parent in map(self._find, concept.parents) if parent] if concept else []
+
+    def _find(self, code: str) -> Concept | None:
+        return self._by_spelling.get(code) or self._by_spelling.get(spell(code))
 
     def _governs(self, code: str) -> bool:
         scheme = scheme_of(spell(code))

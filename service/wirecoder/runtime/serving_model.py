@@ -33,12 +33,10 @@ class ServingModel:
         return cls(coder, Vocabulary(()), version, version, len(coder))
 
     def code(self, stories: Sequence[Story], *, reasons: bool, ancestors: bool) -> list[Assignment]:
-        assignments = self.coder.classify(stories, reasons=reasons)
+        coder = self.coder.with_vocabulary(self.vocabulary, ancestors=ancestors) if self.vocabulary else self.coder
+        assignments = coder.classify(stories, reasons=reasons)
         for assignment in assignments:
             assignment.index_version, assignment.model_version = self.index_version, self.model_version
-        if self.vocabulary.concepts:
-            for assignment in assignments:
-                self.vocabulary.dress(assignment, ancestors=ancestors)
         return assignments
 
     def refreshed(self, snapshot: Snapshot) -> "ServingModel":

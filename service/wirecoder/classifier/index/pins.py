@@ -1,11 +1,11 @@
 """What editors have ruled about particular stories, which no model may overrule."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from hashlib import blake2b
 
 from msgspec import Struct
 
-from wirecoder.domain.messages import AssignedCode, CodedStory, Story
+from wirecoder.domain.messages import CodedStory, Story
 from wirecoder.domain.training_story import Pin, TrainingStory
 
 
@@ -57,30 +57,6 @@ def text_digest(story: Story) -> str:
     """The same for two stories that differ only in white space. Empty if there is no text."""
     words = " ".join([*story.headline.split(), *story.body.split()])
     return blake2b(words.encode(errors="replace"), digest_size=12).hexdigest() if words else ""
-
-
-def overrule(codes: list[AssignedCode], story: Story, rulings: list[Ruling]) -> tuple[list[AssignedCode], bool]:
-    """The model's codes as the rulings leave them, and whether an editor has settled the whole set for this text."""
-    pins = sorted((pin for ruling in rulings for pin in ruling.pins), key=lambda pin: (pin.order, pin.wanted))
-    wanted = {pin.code: pin.wanted for pin in pins}
-    given = {code.code: code for code in codes}
-    text = text_digest(story)
-    settled = [(ruling.corrected, ruling.codes) for ruling in rulings if ruling.corrected and ruling.text == text != ""]
-    if settled:
-        when, whole_set = max(settled)
-        older = {code: wanted.get(code, False) or code not in given for code in whole_set}
-        wanted = (
-            {code: False for code in given if code not in older}
-            | {code: True for code, by_editor in older.items() if by_editor}
-            | {pin.code: pin.wanted for pin in pins if pin.order > when}
-        )
-    pinned = [_pinned(code, given) for code in sorted(wanted) if wanted[code]]
-    return pinned + [code for code in codes if code.code not in wanted], bool(settled)
-
-
-def _pinned(code: str, given: Mapping[str, AssignedCode]) -> AssignedCode:
-    terms, neighbours = (given[code].terms, given[code].neighbours) if code in given else ([], [])
-    return AssignedCode(code, 1.0, "editor", terms, neighbours)
 
 
 def _by_id(rulings: Iterable[Ruling]) -> dict[str, Ruling]:

@@ -1,5 +1,7 @@
 """Why a code was given: the story's words that weigh most for it, and the neighbours that carry it."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from wirecoder.classifier.compiled import (
@@ -14,8 +16,11 @@ from wirecoder.classifier.compiled import (
     row_of,
     tight,
 )
+from wirecoder.classifier.finishing.interface import Context, Draft, ScoredBatch
 from wirecoder.classifier.methods.common_words import are_common
+from wirecoder.classifier.methods.decisions import to_four_places
 from wirecoder.classifier.text.terms import BEGIN, END, Bags
+from wirecoder.domain.messages import Neighbour
 
 WORDS_PER_CODE = 4
 NEIGHBOURS_PER_CODE = 3
@@ -29,6 +34,28 @@ LONGEST_WORD = 80
 """In bytes. A longer run of letters is no help to a reader."""
 
 _SPACE, _BETWEEN_WORDS, _BETWEEN_CODES = b" \t\n"
+
+
+def is_needed(context: Context) -> bool:
+    return context.with_reasons
+
+
+def apply(draft: Draft, batch: ScoredBatch, context: Context) -> None:
+    index, given = context.index, draft.given
+    shown, cited = cite(batch.neighbours, given, index.fitted.codes, index.fresh.codes)
+    neighbours = list(map(Neighbour, index.ids_of(shown.keys.tolist()), to_four_places(shown.values).tolist()))
+    for assignment, (start, end) in zip(draft.assignments, pairwise(shown.starts.tolist()), strict=True):
+        assignment.neighbours = neighbours[start:end]
+
+    words = telling_words(batch.bags, batch.vectors, given, context.model.clues, len(context.codes))
+    ids, codes = index.ids_of(cited.keys.tolist()), draft.given_codes
+    for entry, (start, end) in enumerate(pairwise(cited.starts.tolist())):
+        code = codes[entry]
+        code.terms, code.neighbours = words[entry], ids[start:end]
+        if not code.terms and code.neighbours:
+            # No word of the story has a fitted weight for the code, so show those that it shares with a neighbour.
+            story = int(np.searchsorted(given.starts, entry, "right")) - 1
+            code.terms = shared_words(batch.bags, batch.vectors, story, index.vector_of(int(cited.keys[start])))
 
 
 def telling_words(bags: Bags, vectors: Rows, given: Rows, clues: Rows, code_count: int) -> list[list[str]]:

@@ -1,0 +1,31 @@
+"""The ordered steps that turn a batch's scores into its assignments.
+
+To add a step, write a module that meets `interface.Step`, and put it in `STEPS`.
+"""
+
+from wirecoder.classifier.finishing import abstention, ancestors, pins, reasons, thresholds, vocabulary
+from wirecoder.classifier.finishing.interface import Context, Draft, ScoredBatch, Step
+from wirecoder.domain.messages import Assignment
+
+STEPS: list[Step] = [
+    thresholds,  # First: it makes the assignments.
+    reasons,  # Before any step changes the codes, as it matches them to `Draft.given` by position.
+    pins,
+    vocabulary,  # After the pins, so that a pinned code which is now retired or blocked is mapped or dropped.
+    ancestors,
+    abstention,  # Last: it gives a status to whatever is left with no codes.
+]
+
+
+class Finisher:
+    """The steps that have work to do in one context. The others are never called."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._steps = [step.apply for step in STEPS if step.is_needed(context)]
+
+    def finish(self, batch: ScoredBatch) -> list[Assignment]:
+        draft = Draft()
+        for apply in self._steps:
+            apply(draft, batch, self._context)
+        return draft.assignments

@@ -1,0 +1,71 @@
+"""What a finishing step must do, and what it is given."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+from wirecoder.classifier.compiled import Array, Rows
+from wirecoder.classifier.index.index import Index
+from wirecoder.classifier.methods.interface import Method
+from wirecoder.classifier.methods.model import Model
+from wirecoder.classifier.text.terms import Bags
+from wirecoder.domain.messages import AssignedCode, Assignment, Story
+from wirecoder.domain.vocabulary import Vocabulary
+
+
+class Context(Struct, frozen=True):
+    """What a coder knows and was asked for. It is the same from one batch to the next."""
+
+    model: Model[Method]
+    index: Index
+    index_is_empty: bool
+    codes: list[str]
+    """Every code by its number: the model's, then those that have been taught since the fit."""
+    thresholds: Array
+    """The least confidence at which each of `codes` is given."""
+    vocabulary: Vocabulary
+    with_ancestors: bool
+    with_reasons: bool = True
+
+
+class ScoredBatch(Struct, frozen=True, gc=False):
+    """Some stories, and a row of each table for each. A canceled story is scored as if it had no text."""
+
+    stories: list[Story]
+    bags: Bags
+    vectors: Rows
+    """TF-IDF, with terms numbered by the fitted lexicon."""
+    neighbours: Rows
+    """Nearest first, with stories numbered as in the index."""
+    confidences: Rows
+    """Of every candidate code, whether or not it reaches its threshold."""
+
+    def hashed_vectors(self) -> Rows:
+        return Rows(self.vectors.starts, self.bags.terms.keys, self.vectors.values)
+
+
+class Draft(Struct, gc=False):
+    """A batch's assignments while the steps work on them."""
+
+    assignments: list[Assignment] = []
+    """One for each story, with its codes surest first."""
+    given: Rows = Rows.of([])
+    """The numbers of the codes that reached their thresholds. Later steps do not update it."""
+    given_codes: list[AssignedCode] = []
+    """What the assignments hold for each entry of `given`."""
+    settled: frozenset[int] = frozenset()
+    """The positions of the stories whose whole set of codes an editor has settled, perhaps as none."""
+
+
+class Step(Protocol):
+    """A module with these two functions. Threads share it, so it may change nothing but the draft."""
+
+    def is_needed(self, context: Context) -> bool:
+        """Whether the step could change anything. Asked once for a context, so that an idle step costs nothing."""
+
+    def apply(self, draft: Draft, batch: ScoredBatch, context: Context) -> None:
+        """Change `draft.assignments` in place. One that is left with no codes will abstain."""
+
+
+def has_text(story: Story) -> bool:
+    return bool(story.headline.strip() or story.body.strip())

@@ -1,0 +1,61 @@
+"""Overrules the model with what editors decided about the story, its earlier versions and its near duplicates."""
+
+from collections.abc import Mapping
+
+from wirecoder.classifier.finishing.interface import Context, Draft, ScoredBatch, has_text
+from wirecoder.classifier.finishing.reasons import NEIGHBOURS_PER_CODE
+from wirecoder.classifier.index.pins import Ruling, text_digest
+from wirecoder.domain.messages import AssignedCode, Story
+
+
+def is_needed(context: Context) -> bool:
+    return bool(context.index.rulings)
+
+
+def apply(draft: Draft, batch: ScoredBatch, context: Context) -> None:
+    ruling_on = context.index.rulings.get
+    duplicates = context.index.near_copies(batch.hashed_vectors(), batch.neighbours, context.model.neighbours)
+    settled = []
+    for at, story in enumerate(batch.stories):
+        on_duplicates = [ruling for id in duplicates[at] if (ruling := ruling_on(id))] if at in duplicates else []
+        own = [ruling for id in (story.id, story.replaces) if id and (ruling := ruling_on(id))]
+        if not (own or on_duplicates) or story.status == "canceled" or not has_text(story):
+            continue
+        assignment = draft.assignments[at]
+        assignment.codes, is_settled = _overrule(assignment.codes, story, own + on_duplicates)
+        if is_settled:
+            settled.append(at)
+            assignment.review = None
+        for code in assignment.codes if context.with_reasons else ():
+            if not code.neighbours:
+                with_code = [ruling.story_id for ruling in on_duplicates if code.code in ruling.codes]
+                code.neighbours = with_code[:NEIGHBOURS_PER_CODE]
+    draft.settled = frozenset(settled)
+
+
+def _overrule(codes: list[AssignedCode], story: Story, rulings: list[Ruling]) -> tuple[list[AssignedCode], bool]:
+    """The model's codes as the rulings leave them, and whether an editor has settled the whole set for this text.
+
+    Of two pins on a code, the later wins. A set that was settled for this very text beats every pin before it.
+    """
+    pins = sorted((pin for ruling in rulings for pin in ruling.pins), key=lambda pin: (pin.order, pin.wanted))
+    wanted = {pin.code: pin.wanted for pin in pins}
+    given = {code.code: code for code in codes}
+    text = text_digest(story)
+    settled = [(ruling.corrected, ruling.codes) for ruling in rulings if ruling.corrected and ruling.text == text != ""]
+    if settled:
+        when, whole_set = max(settled)
+        # A code of the set stays the model's own if the model gave it and no editor pinned it.
+        by_editor = {code: wanted.get(code, False) or code not in given for code in whole_set}
+        wanted = (
+            {code: False for code in given if code not in by_editor}
+            | {code: True for code in by_editor if by_editor[code]}
+            | {pin.code: pin.wanted for pin in pins if pin.order > when}
+        )
+    pinned = [_pinned(code, given) for code in sorted(wanted) if wanted[code]]
+    return pinned + [code for code in codes if code.code not in wanted], bool(settled)
+
+
+def _pinned(code: str, given: Mapping[str, AssignedCode]) -> AssignedCode:
+    terms, neighbours = (given[code].terms, given[code].neighbours) if code in given else ([], [])
+    return AssignedCode(code, 1.0, "editor", terms, neighbours)
