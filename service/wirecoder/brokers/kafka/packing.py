@@ -3,14 +3,18 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 from aiokafka.partitioner import murmur2
+from msgspec import Struct
 
-from wirecoder.brokers.assignments import read_assignment
-from wirecoder.brokers.dead_letters import CUT_HEADER, dead_letter, source_of
+from wirecoder.brokers.assignments import AssignmentReader
+from wirecoder.brokers.connection import Topics
+from wirecoder.brokers.dead_letters import CUT_HEADER, dead_letter, read_dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing, Record
 from wirecoder.brokers.kafka.topics import Layout
 from wirecoder.brokers.policy import size_of
+from wirecoder.domain.messages import Source
 from wirecoder.support.errors import BadInput, Unavailable
 
 _BATCH_BYTES = 256 * 1024
@@ -25,33 +29,80 @@ Parcel = tuple[str, int, list[Outgoing]]
 """A topic, a partition, and messages for one batch."""
 
 
-def parcels(
-    messages: Sequence[Outgoing], layouts: Mapping[str, Layout], beside: tuple[int, int] | None = None
-) -> Iterator[Parcel]:
-    """Messages go by key, as Java's clients send them, and keep their order within a partition.
+ByPartition = dict[tuple[str, int], list[Outgoing]]
+"""Messages under their topic and partition, in the order in which they are to be written."""
 
-    `beside` is a source partition and how many its topic has. In a topic with as many, messages keep that number,
-    which keeps each key together just as well and makes a transaction touch one partition.
-    """
-    fixed = {topic: 0 for topic, layout in layouts.items() if layout.partitions == 1}
-    if beside is not None:
-        fixed |= {topic: beside[0] for topic, layout in layouts.items() if layout.partitions == beside[1]}
-    keyless = beside[0] if beside else random.getrandbits(31)
-    runs = defaultdict(list)
+
+def partition_by_key(messages: Sequence[Outgoing], layouts: Mapping[str, Layout]) -> ByPartition:
+    """Each key goes to the partition that Java's clients choose. Messages with no key share a random one."""
+    counts = {topic: layout.partitions for topic, layout in layouts.items()}
+    keyless = random.getrandbits(31)
+    by_partition: ByPartition = defaultdict(list)
     for message in messages:
-        if (partition := fixed.get(message.topic)) is None:
-            spread = keyless if message.key is None else murmur2(message.key) & 0x7FFFFFFF
-            partition = spread % layouts[message.topic].partitions
-        runs[message.topic, partition].append(message)
-    for (topic, partition), run in runs.items():
+        count = counts[message.topic]
+        by_partition[message.topic, _partition_for(message.key, count, keyless) if count > 1 else 0].append(message)
+    return by_partition
+
+
+class ResultPartitioner:
+    """Chooses partitions for the assignments and dead letters that come from one partition of the stories topic.
+
+    A result keeps its source's partition number if it has its source's key and the two topics have the same number
+    of partitions. That keeps each key together with no hashing, and the transaction touches fewer partitions.
+    Any other result goes by its own key: a story that was not keyed by its id may have its versions in several
+    partitions, and its assignments must still land in one.
+    """
+
+    def __init__(self, topics: Topics, layouts: Mapping[str, Layout], partition: int, story_partitions: int) -> None:
+        self._topics, self._layouts = topics, layouts
+        self._partition, self._story_partitions = partition, story_partitions
+        self.by_partition: ByPartition = defaultdict(list)
+
+    def add(self, records: Sequence[Record], results: Sequence[Outgoing]) -> None:
+        """Each record must have one dead letter, or one or more assignments. Assignments are in the records' order."""
+        dead_letters = self._topics.dead_letters
+        assignments = [result for result in results if result.topic != dead_letters]
+        if len(assignments) < len(results):
+            letters = [result for result in results if result.topic == dead_letters]
+            self._add(dead_letters, letters, have_source_keys=True)
+            refused = set(map(_refused_offset, letters))
+            records = [record for record in records if record.offset not in refused]
+        topic, source_keys = self._topics.assignments, [record.key for record in records]
+        if [assignment.key for assignment in assignments] == source_keys:
+            self._add(topic, assignments, have_source_keys=True)
+        elif self._layouts[topic].partitions != self._story_partitions or not any(source_keys):
+            self._add(topic, assignments, have_source_keys=False)
+        else:
+            # Only a page with a mix of keys, or with several stories in a message, pays to decode its assignments.
+            key_at = {record.offset: record.key for record in records}
+            for same, some in groupby(assignments, lambda each: key_at[_source_offset(each)] == each.key):
+                self._add(topic, list(some), have_source_keys=same)
+
+    def _add(self, topic: str, results: list[Outgoing], *, have_source_keys: bool) -> None:
+        count = self._layouts[topic].partitions
+        if count == 1 or (have_source_keys and count == self._story_partitions):
+            self.by_partition[topic, self._partition % count] += results
+        else:
+            for result in results:
+                self.by_partition[topic, _partition_for(result.key, count, self._partition)].append(result)
+
+
+def _partition_for(key: bytes | None, count: int, keyless: int) -> int:
+    return int(keyless if key is None else murmur2(key) & 0x7FFFFFFF) % count
+
+
+def parcels(by_partition: ByPartition, layouts: Mapping[str, Layout]) -> Iterator[Parcel]:
+    """Cut each partition's messages, in order, into batches that their topic accepts."""
+    for (topic, partition), messages in by_partition.items():
         room, first, size = min(_BATCH_BYTES, layouts[topic].room), 0, 0
-        for at, message in enumerate(run):
+        for at, message in enumerate(messages):
             needed = size_of(message) + _RECORD_OVERHEAD
             if size and size + needed > room:
-                yield topic, partition, run[first:at]
+                yield topic, partition, messages[first:at]
                 first, size = at, 0
             size += needed
-        yield topic, partition, run[first:]
+        if messages:
+            yield topic, partition, messages[first:]
 
 
 def cut_to_fit(letter: Outgoing, room: int) -> Outgoing:
@@ -92,7 +143,24 @@ def fit_outcome(
     return fitted
 
 
-def _source_offset(message: Outgoing) -> int:
-    assignment = read_assignment(Record(message.topic, 0, 0, 0, message.key, message.value, message.headers))
-    assert assignment is not None and assignment.source is not None, "a story's assignment names its source"
-    return assignment.source.offset
+class _HasSource(Struct):
+    source: Source
+
+
+_read_source = AssignmentReader(_HasSource)
+
+
+def _source_offset(assignment: Outgoing) -> int:
+    found = _read_source(_as_record(assignment))
+    assert found is not None, "a story's assignment names its source"
+    return found.source.offset
+
+
+def _refused_offset(letter: Outgoing) -> int:
+    found = read_dead_letter(_as_record(letter))
+    assert found is not None, "a dead letter names its source"
+    return found.source.offset
+
+
+def _as_record(message: Outgoing) -> Record:
+    return Record(message.topic, 0, 0, 0, message.key, message.value, message.headers)

@@ -10,7 +10,7 @@ from wirecoder.brokers.interface import Outgoing
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import patiently
-from wirecoder.brokers.kafka.packing import cut_to_fit, parcels
+from wirecoder.brokers.kafka.packing import cut_to_fit, parcels, partition_by_key
 from wirecoder.brokers.kafka.producer import Producer
 from wirecoder.brokers.kafka.topics import Layout, layout_of
 from wirecoder.brokers.policy import check_size
@@ -43,7 +43,7 @@ class Publisher:
         if self._producer is None or self._starting is None:
             self._producer = Producer(self._cluster)
             self._starting = asyncio.create_task(self._producer.start())
-        producer, remaining = self._producer, parcels(messages, layouts)
+        producer, remaining = self._producer, parcels(partition_by_key(messages, layouts), layouts)
         try:
             await asyncio.shield(self._starting)
             while some := list(islice(remaining, _PARCELS_AT_ONCE)):

@@ -12,11 +12,11 @@ from functools import partial
 from aiokafka import TopicPartition
 
 from wirecoder.brokers.connection import Connection
-from wirecoder.brokers.interface import Outgoing, Watcher
+from wirecoder.brokers.interface import Watcher
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import patiently
-from wirecoder.brokers.kafka.packing import fit_outcome, parcels
+from wirecoder.brokers.kafka.packing import ResultPartitioner, fit_outcome, parcels
 from wirecoder.brokers.kafka.pipeline import Run, Work, unless_released, worked_pages
 from wirecoder.brokers.kafka.producer import Producer
 from wirecoder.brokers.kafka.reading import Reader
@@ -107,10 +107,11 @@ class Holder:
                     return
 
     async def _commit(self, producer: Producer, run: Run, offset: int) -> None:
-        messages: list[Outgoing] = []
+        partitioner = ResultPartitioner(self._topics, self._layouts, self._partition, self._story_partitions)
         for page, outcome in run:
-            messages += fit_outcome(outcome.messages, page.records, self._layouts, self._topics.dead_letters)
-        packed = parcels(messages, self._layouts, beside=(self._partition, self._story_partitions))
+            results = fit_outcome(outcome.messages, page.records, self._layouts, self._topics.dead_letters)
+            partitioner.add(page.records, results)
+        packed = parcels(partitioner.by_partition, self._layouts)
         source = TopicPartition(self._topics.stories, self._partition)
         self._in_doubt = offset, run
         await producer.commit(packed, self._group, source, offset, self._signature)
