@@ -16,8 +16,9 @@ from wirecoder.domain import limits
 from wirecoder.domain.messages import AssignedCode, Assignment, CodedStory, Story
 from wirecoder.domain.validation.records import as_coded_story
 from wirecoder.formats.archive import read_archive, read_correction_files, read_story_files
+from wirecoder.formats.codecs.ninjs import as_ninjs
 from wirecoder.formats.mapping import FieldMapping
-from wirecoder.formats.output import as_ninjs, write_csv
+from wirecoder.formats.output import write_csv
 from wirecoder.support.errors import BadInput
 
 RECORDS = [

@@ -12,11 +12,10 @@ import msgspec
 from wirecoder.analysis.panel import Coding, Verdict
 from wirecoder.domain.messages import Assignment
 from wirecoder.domain.validation.values import read_codes, read_flag
-from wirecoder.formats.columns import read_cell
-from wirecoder.formats.documents import json_documents
+from wirecoder.formats.codecs.spreadsheets import codes_cell, read_cell, table_in
 from wirecoder.formats.files import opened
-from wirecoder.formats.output import codes_cell
-from wirecoder.formats.tables import Row, guard, rows_of
+from wirecoder.formats.syntax.json import json_documents
+from wirecoder.formats.syntax.table import Row, escape_cell, rows_of
 from wirecoder.support.errors import BadInput
 
 _STORY = ("storyid", "story", "id")
@@ -30,7 +29,7 @@ def write_ballot(headlines: Mapping[str, str], codings: Collection[Coding], file
     writer.writerow(["story_id", "headline", "code", "verdict"])
     for story, headline in sorted(headlines.items()):
         for code in sorted({code for coding in codings for code in coding.get(story, ())}):
-            writer.writerow(map(guard, [story, headline, codes_cell([code]), ""]))
+            writer.writerow(map(escape_cell, [story, headline, codes_cell([code]), ""]))
 
 
 def read_verdicts(paths: Iterable[Path]) -> list[Verdict]:
@@ -42,8 +41,8 @@ def read_verdicts(paths: Iterable[Path]) -> list[Verdict]:
 
 
 def _verdicts_in(path: Path, usual_judge: str) -> list[Verdict]:
-    with opened(path) as (stream, cursor):
-        rows = rows_of(stream, cursor, _header_score, "story_id and code columns")
+    with opened(path) as (stream, position):
+        rows = rows_of(table_in(stream, position), _header_score, "story_id and code columns")
         verdicts = [verdict for row in rows if (verdict := _verdict(row, usual_judge))]
     if not verdicts:
         raise BadInput(f"{path} holds no verdicts", "empty")
@@ -52,9 +51,9 @@ def _verdicts_in(path: Path, usual_judge: str) -> list[Verdict]:
 
 def read_machine_codes(path: Path) -> dict[str, list[str]]:
     """The model's own codes for the highest version of each story, from what `classify` or `tail` printed."""
-    with opened(path) as (stream, cursor):
+    with opened(path) as (stream, position):
         try:
-            assignments = [msgspec.convert(document, Assignment) for document in json_documents(stream, cursor)]
+            assignments = [msgspec.convert(document, Assignment) for document in json_documents(stream, position)]
         except msgspec.ValidationError as error:
             raise BadInput(f"not an assignment as `wirecoder classify` prints it: {error}") from None
     withdrawn = {each.story_id for each in assignments if each.status == "withdrawn"}

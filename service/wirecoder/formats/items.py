@@ -1,5 +1,7 @@
-"""Which format a decoded document is in, and the items that it holds."""
+"""From a message to its document, and from a document to its items, through wrappers and `--field` mapping."""
 
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -7,82 +9,86 @@ from typing import Any
 
 from wirecoder.domain import limits
 from wirecoder.domain.messages import CodedStory, Correction, Story
-from wirecoder.domain.validation.records import TEXT_NAMES, as_story, correction_from, native_fields, story_fields
+from wirecoder.domain.validation.records import TEXT_NAMES, as_story, correction_from, native_fields
 from wirecoder.domain.validation.values import Fields, by_field_name, field_name, read_id, read_text
-from wirecoder.formats.decoding import decode, decode_text
-from wirecoder.formats.elements import Element, name_of
+from wirecoder.formats import registry
+from wirecoder.formats.codecs import native
+from wirecoder.formats.codecs.ninjs import is_ninjs
+from wirecoder.formats.interface import ReadOptions
 from wirecoder.formats.mapping import FieldMapping
-from wirecoder.formats.markup import text_of_string
-from wirecoder.formats.newsml_1 import read_newsml_1
-from wirecoder.formats.newsml_g2 import read_newsml_g2
-from wirecoder.formats.ninjs import is_ninjs, read_ninjs
-from wirecoder.formats.nitf import read_nitf
-from wirecoder.formats.syndication import read_atom, read_rss
+from wirecoder.formats.syntax.bounds import too_large
+from wirecoder.formats.syntax.html import text_of_string
+from wirecoder.formats.syntax.xml import XmlDocument
 from wirecoder.support.errors import BadInput
+
+NO_OPTIONS = ReadOptions()
 
 _NATIVE_NAMES = frozenset(CodedStory.__struct_fields__)
 _OTHER_TEXT_NAMES = {name for names in TEXT_NAMES.values() for name in names}
-_WRAPPERS = ("item", "items", "stories", "data")
-_G2_ROOTS = ("newsItem", "newsMessage", "packageItem", "planningItem", "conceptItem", "knowledgeItem")
+_WRAPPER_KEYS = ("item", "items", "stories", "data")
+_XML_DECLARATION = re.compile(r"\A\ufeff?\s*<\?xml[^>]*>")
 
 
-def items_in(document: object, mapping: FieldMapping | None = None) -> Iterator[Fields]:
+def decode(value: bytes | None) -> object:
+    """The document in one message, in whatever syntax."""
+    if value is not None and len(value) > limits.MESSAGE_BYTES:
+        raise too_large("the message")
+    if not value or not value.removeprefix(BOM_UTF8).strip():
+        raise BadInput("the message is empty", "empty")
+    return registry.FORMATS.parse_message(value)
+
+
+def items_in(document: object, options: ReadOptions) -> Iterator[Fields]:
     if isinstance(document, dict):
-        yield from _items_in_object(document, mapping)
+        yield from _items_in_object(document, options)
     elif isinstance(document, list):
         for entry in document:
-            yield from items_in(entry, mapping)
-    elif isinstance(document, Element):
-        yield from _items_in_xml(document, mapping)
+            yield from items_in(entry, options)
     else:
-        raise BadInput(f"a story must be an object with named fields, not {type(document).__name__}")
+        yield from registry.FORMATS.codec_of(document).read(document, options)
 
 
 def correction_in(document: object) -> Correction:
-    if isinstance(document, Element):
+    if isinstance(document, XmlDocument):
         raise BadInput("a correction must be JSON or MessagePack, not XML")
     fields = native_fields(document)
     story_id = read_id(fields.get("story_id"), "story_id")
     return correction_from(fields, _carried_story(fields.get("story"), story_id) if story_id else None)
 
 
-def _items_in_object(record: dict[str, Any], mapping: FieldMapping | None) -> Iterator[Fields]:
-    if mapping and (wrapped := mapping.unwrap(record)) is not None:
-        yield from items_in(wrapped, replace(mapping, items=""))
-    elif mapping and (mapped := mapping.fields_in(record)):
-        texts = {field: text_of_string(mapped[field]) for field in ("headline", "body") if field in mapped}
-        yield mapping.overlay(_usual_fields(_without_mapped_text(record, mapping)), mapped | texts)
-    elif record.keys() <= _NATIVE_NAMES:
-        yield _without_ignored(record, mapping)
-    elif (inner := _wrapped(by_field_name(record))) is not None:
-        yield from items_in(inner, mapping)
+def _items_in_object(record: dict[str, Any], options: ReadOptions) -> Iterator[Fields]:
+    mapping = options.mapping
+    if mapping.items and (entries := mapping.unwrap(record)) is not None:
+        yield from items_in(entries, replace(options, mapping=replace(mapping, items="")))
+        return
+    if options.on_record:
+        options.on_record(record)
+    if mapping.rules and (mapped := mapping.fields_in(record)):
+        mapped |= {field: text_of_string(mapped[field]) for field in ("headline", "body") if field in mapped}
+        rest = _without_mapped_text(record, mapping)
+        for fields in registry.FORMATS.codec_of(rest).read(rest, options):
+            yield mapping.overlay(fields, mapped)
+    elif record.keys() <= _NATIVE_NAMES:  # The usual case, which needs no codec to rename anything.
+        yield mapping.without_ignored(record)
     else:
-        yield _without_ignored(_usual_fields(record), mapping)
-
-
-def _usual_fields(record: dict[str, Any]) -> Fields:
-    named = by_field_name(record)
-    return read_ninjs(named) if is_ninjs(named) else story_fields(record)
+        codec = registry.FORMATS.codec_of(record)
+        if codec in (native.JSON, native.MSGPACK) and (inner := _unwrapped(by_field_name(record))) is not None:
+            yield from items_in(inner, options)
+        else:
+            yield from map(mapping.without_ignored, codec.read(record, options))
 
 
 def _without_mapped_text(record: dict[str, Any], mapping: FieldMapping) -> dict[str, Any]:
-    """With `headline=text`, the text is not the body too."""
+    """Removes mapped keys that are also usual names for text: with `headline=text`, `text` is not the body too."""
     taken = {field_name(rule.path) for rule in mapping.rules} & _OTHER_TEXT_NAMES
     return {key: value for key, value in record.items() if field_name(key) not in taken} if taken else record
 
 
-def _without_ignored(fields: Fields, mapping: FieldMapping | None) -> Fields:
-    if not mapping:
-        return fields
-    ignored = {rule.field for rule in mapping.rules if not rule.path}
-    return {field: value for field, value in fields.items() if field not in ignored}
-
-
-def _wrapped(record: dict[str, Any]) -> object:
-    """What a wrapper holds, or None for an item. AP's wrapper has an `id` of its own: that of the request."""
-    if "headline" in record or "body" in record or is_ninjs(record):
+def _unwrapped(record: dict[str, Any]) -> object:
+    """What a wrapper holds, or None if this is a story. An `id` does not settle it: AP's wrapper has the request's."""
+    if "headline" in record or "body" in record:
         return None
-    inner = next((record[key] for key in _WRAPPERS if isinstance(record.get(key), dict | list)), None)
+    inner = next((record[key] for key in _WRAPPER_KEYS if isinstance(record.get(key), dict | list)), None)
     if inner is None or "id" not in record:
         return inner
     entries = [by_field_name(entry) for entry in (inner if isinstance(inner, list) else [inner]) if type(entry) is dict]
@@ -90,28 +96,16 @@ def _wrapped(record: dict[str, Any]) -> object:
     return inner if holds_items or inner == [] else None
 
 
-def _items_in_xml(root: Element, mapping: FieldMapping | None) -> Iterator[Fields]:
-    name = name_of(root)
-    if name == "nitf":
-        return read_nitf(root)
-    if name == "NewsML":
-        return read_newsml_1(root)
-    if name == "rss":
-        return read_rss(root)
-    if name == "feed":
-        return read_atom(root)
-    if name in _G2_ROOTS:
-        return read_newsml_g2(root, ignore_empty_embargo=bool(mapping and mapping.ignore_empty_embargo))
-    raise BadInput(f"XML that starts with <{name:.40}> is not NewsML-G2, NITF, NewsML 1, RSS or Atom")
-
-
 def _carried_story(carried: object, story_id: str) -> Story | None:
     """The text that comes with a correction: an object, or a whole message as a string. It may leave out its id."""
     if carried is None or carried == "":
         return None
-    if isinstance(carried, str | bytes):
-        carried = decode(carried) if isinstance(carried, bytes) else decode_text(read_text(carried, "story"))
-    items = list(islice(items_in(carried), limits.ITEMS_PER_MESSAGE))
+    if isinstance(carried, str):
+        # The text is decoded already, so any encoding that its XML declares no longer applies.
+        carried = _XML_DECLARATION.sub("", read_text(carried, "story"), count=1).encode()
+    if isinstance(carried, bytes):
+        carried = decode(carried)
+    items = list(islice(items_in(carried, NO_OPTIONS), limits.ITEMS_PER_MESSAGE))
     if not items:
         raise BadInput("the correction's story holds no news item")
     fields = next((item for item in items if item.get("id") == story_id), items[0])

@@ -23,15 +23,11 @@ class Rule:
 
 @dataclass(frozen=True)
 class FieldMapping:
-    """A field with no rule keeps its usual name. `items` is the path to the list of stories within a wrapper.
-
-    Each path that leads somewhere is noted in `matched`, if there is such a set.
-    """
+    """A field with no rule keeps its usual name. `items` is the path to the list of stories within a wrapper."""
 
     rules: tuple[Rule, ...] = ()
     items: str = ""
     ignore_empty_embargo: bool = False
-    matched: set[str] | None = None
 
     @classmethod
     def parse(cls, pairs: Sequence[str]) -> Self:
@@ -59,14 +55,14 @@ class FieldMapping:
 
     def unwrap(self, document: dict[str, Any]) -> list[Any] | None:
         """The stories at `items`, or None if this is not such a wrapper."""
-        found, _ = self._found(document, self.items)
+        found, _ = _follow(document, self.items)
         return _flat(found) if found else None
 
     def fields_in(self, record: dict[str, Any]) -> Fields:
         """The mapped fields that a record has. Several texts are joined, and several lists of codes."""
         fields: Fields = {}
         for rule in self.rules:
-            found, in_list = self._found(record, rule.path)
+            found, in_list = _follow(record, rule.path)
             if not found:
                 continue
             if rule.field == "codes":
@@ -85,19 +81,24 @@ class FieldMapping:
         return fields
 
     def overlay(self, usual: Fields, mapped: Fields) -> Fields:
-        """A field that has a rule is taken from nowhere else."""
-        ruled = {rule.field for rule in self.rules}
-        return {field: value for field, value in usual.items() if field not in ruled} | mapped
+        """Adds the mapped fields to the usual ones. A field with a rule is left out if its path led nowhere."""
+        with_rule = {rule.field for rule in self.rules}
+        return {field: value for field, value in usual.items() if field not in with_rule} | mapped
 
-    def _found(self, record: dict[str, Any], path: str) -> tuple[list[Any], bool]:
-        found, in_list = _follow(record, path)
-        if found and self.matched is not None:
-            self.matched.add(path)
-        return found, in_list
+    def without_ignored(self, fields: Fields) -> Fields:
+        """Drops the fields whose rule has no path, such as `status=`."""
+        if not self.rules:
+            return fields
+        ignored = {rule.field for rule in self.rules if not rule.path}
+        return {field: value for field, value in fields.items() if field not in ignored}
+
+
+def has_path(record: dict[str, Any], path: str) -> bool:
+    return bool(_follow(record, path)[0])
 
 
 def _follow(record: dict[str, Any], path: str) -> tuple[list[Any], bool]:
-    """Every value at a path, and whether it led through a list: a key is then looked up in each of the entries."""
+    """Every value at a path, and whether the path crossed a list, where a key is looked up in each entry."""
     if not path:
         return [], False
     if whole := _step(record, path):

@@ -8,8 +8,8 @@ import msgspec
 from wirecoder.domain import limits
 from wirecoder.domain.messages import Correction, Story
 from wirecoder.domain.validation.records import TidyStory, as_story
-from wirecoder.formats.decoding import decode
-from wirecoder.formats.items import correction_in, items_in
+from wirecoder.formats.interface import ReadOptions
+from wirecoder.formats.items import NO_OPTIONS, correction_in, decode, items_in
 from wirecoder.formats.mapping import FieldMapping
 from wirecoder.support.errors import BadInput
 
@@ -35,7 +35,8 @@ def read_stories(value: bytes | None, mapping: FieldMapping | None = None) -> li
                 flat = (_flat_msgpack if value[0] & 0x80 else _flat_json)(value)
                 if "id" in flat and "body" in flat:
                     return [as_story(flat)]
-    items = list(islice(items_in(decode(value), mapping), limits.ITEMS_PER_MESSAGE + 1))
+    options = ReadOptions(mapping) if mapping else NO_OPTIONS
+    items = list(islice(items_in(decode(value), options), limits.ITEMS_PER_MESSAGE + 1))
     if not items:
         raise BadInput("the message holds no news item", "empty")
     if len(items) > limits.ITEMS_PER_MESSAGE:

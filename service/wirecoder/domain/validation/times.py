@@ -38,6 +38,11 @@ def time_or_none(value: object) -> datetime | None:
         return None
 
 
+def write_time(moment: datetime | None) -> str | None:
+    """In UTC, such as 2024-01-31T09:00:00Z."""
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z") if moment else None
+
+
 def possible_orders(value: object) -> set[bool]:
     """The values of `day_first` that a date such as 31/01/2024 allows. Empty for a time in which order is no matter."""
     found = isinstance(value, str) and len(value) <= _LONGEST and value[4:5] != "-" and _YEAR_LAST.search(value)

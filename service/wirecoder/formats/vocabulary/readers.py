@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from wirecoder.domain import limits
 from wirecoder.domain.validation.values import read_text
 from wirecoder.domain.vocabulary import Concept, Vocabulary
-from wirecoder.formats.files import Cursor, lines_of, opened
+from wirecoder.formats.files import Position, lines_of, opened
 from wirecoder.formats.vocabulary.iptc import read_iptc
 from wirecoder.formats.vocabulary.table import read_table
 from wirecoder.support.errors import BadInput
@@ -27,14 +27,14 @@ def read_vocabulary(paths: Sequence[Path], language: str = "en") -> Vocabulary:
     concepts: dict[str, Concept] = {}
     places: dict[str, str] = {}
     for path in paths:
-        with opened(path) as (stream, cursor):
+        with opened(path) as (stream, position):
             earlier, empty = Vocabulary(list(concepts.values())), True
-            for concept in _concepts_in(stream, cursor, language):
+            for concept in _concepts_in(stream, position, language):
                 code, empty = earlier.resolve(_checked(concept).code), False
                 concepts[code] = _merged(concepts.get(code, Concept(code)), concept)
-                places[code] = str(cursor)
+                places[code] = str(position)
             if empty:
-                cursor.number = 0
+                position.number = 0
                 raise BadInput("the file holds no codes", "empty")
     # Of two concepts with one alias, the later has it, and that should be the one in force.
     ordered = sorted(concepts.values(), key=lambda concept: (concept.assignable, concept.code))
@@ -45,9 +45,9 @@ def read_vocabulary(paths: Sequence[Path], language: str = "en") -> Vocabulary:
     return Vocabulary(linked)
 
 
-def _concepts_in(stream: BufferedReader, cursor: Cursor, language: str) -> Iterable[Concept]:
+def _concepts_in(stream: BufferedReader, position: Position, language: str) -> Iterable[Concept]:
     start = stream.peek(1).removeprefix(b"\xef\xbb\xbf").lstrip()
-    is_turtle = bool(_TURTLE.match(start)) or cursor.file.lower().endswith((".ttl", ".ttl.gz"))
+    is_turtle = bool(_TURTLE.match(start)) or position.file.lower().endswith((".ttl", ".ttl.gz"))
     if is_turtle or start.startswith(b"<"):
         from wirecoder.formats.vocabulary.skos import read_skos
 
@@ -55,8 +55,8 @@ def _concepts_in(stream: BufferedReader, cursor: Cursor, language: str) -> Itera
         _check_size(len(content))
         return read_skos(content.removeprefix(b"\xef\xbb\xbf"), language, is_xml=not is_turtle)
     if start.startswith(b"{"):
-        return read_iptc("".join(_bounded(lines_of(stream, cursor))), language)
-    return read_table(stream, cursor)
+        return read_iptc("".join(_bounded(lines_of(stream, position))), language)
+    return read_table(stream, position)
 
 
 def _bounded(lines: Iterator[str]) -> Iterator[str]:

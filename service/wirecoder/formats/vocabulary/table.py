@@ -7,9 +7,9 @@ from io import BufferedReader
 from wirecoder.domain.newscodes import spell
 from wirecoder.domain.validation.values import read_codes, read_flag, with_scheme
 from wirecoder.domain.vocabulary import Concept
-from wirecoder.formats.columns import read_cell
-from wirecoder.formats.files import Cursor
-from wirecoder.formats.tables import Row, rows_of
+from wirecoder.formats.codecs.spreadsheets import read_cell, table_in
+from wirecoder.formats.files import Position
+from wirecoder.formats.syntax.table import Row, rows_of
 from wirecoder.support.errors import BadInput
 
 _COLUMNS = {
@@ -29,11 +29,11 @@ _STATUSES = ("", "active", "live", "current", "retired", "deprecated", "blocked"
 _YEAR = re.compile("[0-9]{4}")
 
 
-def read_table(stream: BufferedReader, cursor: Cursor) -> Iterator[Concept]:
+def read_table(stream: BufferedReader, position: Position) -> Iterator[Concept]:
     def score(names: set[str]) -> int:
         return 0 if names.isdisjoint(_COLUMNS["code"]) else len(names & _NAMES)
 
-    return map(_concept, rows_of(stream, cursor, score, "a code column"))
+    return map(_concept, rows_of(table_in(stream, position), score, "a code column"))
 
 
 def _concept(row: Row) -> Concept:

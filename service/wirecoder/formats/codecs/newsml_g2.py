@@ -1,4 +1,4 @@
-"""NewsML-G2: a news item, or a message with several. Packages only point to items, so they are passed over."""
+"""NewsML-G2: a news item, or a message with several. Packages only point to items, so they are skipped."""
 
 from collections.abc import Iterator
 
@@ -7,16 +7,19 @@ from wirecoder.domain.newscodes import concept_code, is_machine_made, spell
 from wirecoder.domain.validation.publication import publication, versioning
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields
-from wirecoder.formats.elements import Element, attribute, find, find_all, language_of, name_of, value_at
-from wirecoder.formats.markup import line_of, text_of_element, text_of_string
-from wirecoder.formats.nitf import body_of, headline_of
+from wirecoder.formats.codecs.nitf import body_of, headline_of
+from wirecoder.formats.interface import ReadOptions
+from wirecoder.formats.syntax.html import line_of, text_of_element, text_of_string
+from wirecoder.formats.syntax.xml import Element, attribute, find, find_all, language_of, name_of, value_at, xml_codec
 
+_ROOTS = ("newsItem", "newsMessage", "packageItem", "planningItem", "conceptItem", "knowledgeItem")
 _FACETS = {"geoArea": "place", "poi": "place", "person": "person", "organisation": "organisation", "event": "event"}
 _TIMES = ("itemMeta/versionCreated", "contentMeta/contentModified", "contentMeta/contentCreated")
 _REPLACING = ("evolvedFrom", "previousVersion")
 
 
-def read_newsml_g2(root: Element, *, ignore_empty_embargo: bool) -> Iterator[Fields]:
+def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
+    ignore_empty_embargo = options.mapping.ignore_empty_embargo
     for item in [root] if name_of(root) == "newsItem" else find_all(root, "itemSet/newsItem"):
         embargo = value_at(item, "itemMeta/embargoed")
         embargoed = bool(embargo) if ignore_empty_embargo else find(item, "itemMeta/embargoed") is not None
@@ -39,7 +42,7 @@ def _local(qcode_or_uri: str) -> str:
 
 
 def _headline(item: Element) -> str:
-    """The one with no role, or the main one; else any; else the content's own."""
+    """Prefers the main headline or one with no role, then any other, then the one in the inline content."""
     headlines = sorted(find_all(item, "contentMeta/headline"), key=_is_secondary)
     return next(filter(None, map(line_of, headlines)), "") or next(
         map(headline_of, find_all(item, "contentSet/inlineXML")), ""
@@ -51,7 +54,7 @@ def _is_secondary(headline: Element) -> bool:
 
 
 def _bodies(item: Element) -> Iterator[str]:
-    """Best first. A picture's or a video's description is all the text it has."""
+    """Candidates for the body, best first. The description is last, for pictures and videos, which have no other."""
     yield from map(body_of, find_all(item, "contentSet/inlineXML"))
     for data in find_all(item, "contentSet/inlineData"):
         content_type = attribute(data, "contenttype") or "text"
@@ -79,17 +82,20 @@ def _codes(item: Element) -> Iterator[str]:
             continue
         concept = next(find_all(subject, "mainConcept"), subject)
         if qcode := attribute(concept, "qcode"):
-            yield _in_iptc_terms(qcode, catalog)
+            yield _with_iptc_alias(qcode, catalog)
         else:
             facet = _FACETS.get(_local(attribute(concept, "type")), "subject")
             identifier = attribute(concept, "uri") or attribute(concept, "literal")
             yield concept_code(facet, identifier, name=value_at(concept, "name"))
 
 
-def _in_iptc_terms(qcode: str, catalog: dict[str, str]) -> str:
-    """An item's own catalog may give one of IPTC's schemes another alias."""
+def _with_iptc_alias(qcode: str, catalog: dict[str, str]) -> str:
+    """Restores IPTC's usual alias, where the item's own catalog gives one of IPTC's schemes another."""
     alias, _, local = qcode.partition(":")
     if not local:
         return "" if qcode.endswith(":") else qcode
     uri = catalog.get(alias, "")[: limits.CODE_LENGTH] + local
     return spell(uri) if spell(uri) != uri else qcode
+
+
+NEWSML_G2 = xml_codec("NewsML-G2", _ROOTS, _read)

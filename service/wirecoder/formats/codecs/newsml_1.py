@@ -6,15 +6,16 @@ from wirecoder.domain.newscodes import concept_code, country_code, is_machine_ma
 from wirecoder.domain.validation.publication import publication, versioning
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields, read_status
-from wirecoder.formats.elements import Element, attribute, descendant, find_all, language_of, value_at
-from wirecoder.formats.markup import line_of
-from wirecoder.formats.nitf import body_of, headline_of
+from wirecoder.formats.codecs.nitf import body_of, headline_of
+from wirecoder.formats.interface import ReadOptions
+from wirecoder.formats.syntax.html import line_of
+from wirecoder.formats.syntax.xml import Element, attribute, descendant, find_all, language_of, value_at, xml_codec
 
 _STORY_ROLES = ("body", "main", "main text", "article", "text", "")
 """Best first. Components in other roles hold style sheets, contacts, captions and tweets."""
 
 
-def read_newsml_1(root: Element) -> Iterator[Fields]:
+def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
     for item in find_all(root, "NewsItem"):
         contents = _story_contents(item)
         version = value_at(item, "Identification/NewsIdentifier/RevisionId")
@@ -70,7 +71,7 @@ def _is_text(content: Element) -> bool:
 def _codes(item: Element) -> Iterator[str]:
     for subject in item.iter("{*}Subject", "{*}SubjectMatter", "{*}SubjectDetail"):
         if not is_machine_made(attribute(subject, "AssignedBy")):
-            # `Scheme` here has many names for IPTC's one list, and its numbers are known by their form.
+            # `Scheme` is ignored: agencies have many names for IPTC's list, whose numbers are recognisable anyway.
             yield concept_code("subject", attribute(subject, "FormalName"))
     for location in item.iter("{*}Location"):
         if attribute(location, "HowPresent").lower() != "origin":
@@ -81,3 +82,6 @@ def _codes(item: Element) -> Iterator[str]:
         if value_at(metadata, "MetadataType@FormalName") == "BWKeywords":
             for keyword in find_all(metadata, "Property"):
                 yield concept_code("subject", name=attribute(keyword, "Value"))
+
+
+NEWSML_1 = xml_codec("NewsML 1", ("NewsML",), _read, suffixes=(".newsml",))

@@ -9,15 +9,16 @@ from wirecoder.domain.newscodes import concept_code, country_code
 from wirecoder.domain.validation.publication import publication, versioning
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields, read_status
-from wirecoder.formats.elements import Element, attribute, descendant, find_all, language_of, value_at
-from wirecoder.formats.markup import line_of, text_of_element
+from wirecoder.formats.interface import ReadOptions
+from wirecoder.formats.syntax.html import line_of, text_of_element
+from wirecoder.formats.syntax.xml import Element, attribute, descendant, find_all, language_of, value_at, xml_codec
 from wirecoder.support import clock
 
 _ZONED = re.compile(r"([A-Za-z]|[+-][0-9]{2}:?[0-9]{2})$")
 _FURTHEST_ZONE = timedelta(hours=14)
 
 
-def read_nitf(nitf: Element) -> Iterator[Fields]:
+def _read(nitf: Element, options: ReadOptions) -> Iterator[Fields]:
     """The document, and then a kill for another document if this one cancels it."""
     headline, body = headline_of(nitf), body_of(nitf)
     issued = value_at(nitf, "head/docdata/date.issue@norm")
@@ -44,18 +45,18 @@ def read_nitf(nitf: Element) -> Iterator[Fields]:
 
 
 def headline_of(content: Element) -> str:
-    """Of a NITF or XHTML document, wherever it lies within `content`."""
+    """The headline of a NITF or XHTML document that lies at any depth within `content`."""
     lines = (line_of(descendant(content, name)) for name in ("hl1", "title", "h1"))
     return next(filter(None, lines), "")
 
 
 def body_of(content: Element) -> str:
-    """Of a NITF document, XHTML, bare paragraphs or escaped HTML. A NITF abstract stands in for a missing body."""
+    """The text of NITF, XHTML, bare paragraphs or escaped HTML. With no body, a NITF abstract is used."""
     return text_of_element(content) or text_of_element(descendant(content, "abstract"))
 
 
 def _without_revision(nitf: Element, document_id: str) -> str:
-    """NTB ends an id with the revision, so that no two versions of a story would share one."""
+    """Removes the revision that NTB puts at the end of an id, so that all versions of a story share one id."""
     from_ntb = value_at(nitf, "head/docdata/doc-id@regsrc") == "NTB"
     return re.sub(r"_[0-9]{1,3}$", "", document_id) if from_ntb else document_id
 
@@ -78,7 +79,10 @@ def _publication(nitf: Element, issued: str) -> Fields:
 
 
 def _released_on_issue(release: str, issued: str) -> bool:
-    """Some agencies repeat the time of issue as the release. With no zone it is local, and may seem hours away."""
+    """Whether the release time only repeats the time of issue, as some agencies' does, and is no embargo.
+
+    It must also have passed. A time with no zone may be local, and so seem up to 14 hours ahead.
+    """
     start, issue = time_or_none(release), time_or_none(issued)
     now = clock.moment(clock.now()) + (timedelta() if _ZONED.search(release) else _FURTHEST_ZONE)
     return start is not None and issue is not None and start <= min(issue, now)
@@ -94,3 +98,6 @@ def _codes(nitf: Element) -> Iterator[str]:
         else:
             for part in ("state-prov", "county-dist", "city"):
                 yield concept_code("place", name=attribute(place, part))
+
+
+NITF = xml_codec("NITF", ("nitf",), _read, suffixes=(".nitf",))

@@ -4,23 +4,22 @@ import re
 from html import unescape
 from typing import cast
 
-from lxml import etree
-
 from wirecoder.domain.validation.values import read_text
+from wirecoder.formats.syntax.xml import Element
 from wirecoder.support.errors import BadInput
 
-_NOT_THE_STORY = frozenset({
+_SKIPPED_TAGS = frozenset({
     "head", "title", "script", "style", "template", "nav", "header", "footer", "figcaption", "svg", "rt",
     "media", "body.head", "body.end", "nitf-table-metadata",
 })  # fmt: skip
-_WITHIN_A_LINE = frozenset({
+_INLINE_TAGS = frozenset({
     "a", "abbr", "b", "bdi", "big", "cite", "code", "del", "em", "font", "i", "ins", "mark", "q", "ruby", "s",
     "small", "span", "strong", "sub", "sup", "time", "u", "wbr",
     "chron", "city", "classifier", "country", "event", "function", "lang", "location", "money", "name.family",
     "name.given", "num", "object.title", "org", "person", "pronounce", "region", "state", "sublocation", "virtloc",
 })  # fmt: skip
-_PIECE = 1 << 14
-_OPEN_TAGS = 512
+_CHUNK = 1 << 14
+_MAX_OPEN_TAGS = 512
 """Sloppy HTML leaves many tags open. The parser searches them all at each end tag, so there must be a bound."""
 
 _CELLS = frozenset({"td", "th"})
@@ -29,19 +28,21 @@ _SURELY_MARKUP = re.compile(r"</[A-Za-z][\w.:-]{0,30}>|<[Bb][Rr] ?/?>|<p>")
 
 
 def text_of_string(content: str, *, is_markup: bool = False) -> str:
-    """Feeds label HTML as plain text, so content that is not said to be markup is looked at all the same."""
+    """Feeds often label HTML as plain text, so tags are looked for even when `is_markup` is false."""
     if not content or not (is_markup or _SURELY_MARKUP.search(content)):
         return content.strip()
+    from lxml import etree
+
     target = cast("etree.ParserTarget[str]", _Paragraphs())
     parser = etree.HTMLParser(target=target, encoding="utf-8", no_network=True, huge_tree=True)
-    # In pieces, because the parser runs to the end of what it was given before it passes on a refusal.
-    for start in range(0, len(content), _PIECE):
-        parser.feed(read_text(content[start : start + _PIECE], "markup").encode())
+    # Fed in chunks, because lxml parses all it was given before it re-raises an error from the target.
+    for start in range(0, len(content), _CHUNK):
+        parser.feed(read_text(content[start : start + _CHUNK], "markup").encode())
     text: str = parser.close()
     return text
 
 
-def text_of_element(element: etree._Element | None) -> str:
+def text_of_element(element: Element | None) -> str:
     """An element with no children may hold escaped HTML."""
     if element is None:
         return ""
@@ -52,11 +53,11 @@ def text_of_element(element: etree._Element | None) -> str:
     return paragraphs.close()
 
 
-def line_of(element: etree._Element | None) -> str:
+def line_of(element: Element | None) -> str:
     return " ".join(text_of_element(element).split())
 
 
-def _walk(element: etree._Element, paragraphs: "_Paragraphs") -> None:
+def _walk(element: Element, paragraphs: "_Paragraphs") -> None:
     paragraphs.data(element.text or "")
     for child in element:
         if isinstance(child.tag, str):
@@ -71,7 +72,7 @@ def _walk(element: etree._Element, paragraphs: "_Paragraphs") -> None:
 
 
 class _Paragraphs:
-    """Gathers text from a parser's events."""
+    """An lxml parser target that collects the text, and starts a new line at each block element."""
 
     def __init__(self) -> None:
         self._lines: list[list[str]] = [[]]
@@ -80,15 +81,15 @@ class _Paragraphs:
 
     def start(self, tag: str, attributes: object) -> None:
         self._open += 1
-        if self._open > _OPEN_TAGS:
-            raise BadInput(f"the story's HTML is nested more than {_OPEN_TAGS} levels deep", "too_large")
-        self._hidden += tag in _NOT_THE_STORY
-        self._part(tag)
+        if self._open > _MAX_OPEN_TAGS:
+            raise BadInput(f"the story's HTML is nested more than {_MAX_OPEN_TAGS} levels deep", "too_large")
+        self._hidden += tag in _SKIPPED_TAGS
+        self._separate(tag)
 
     def end(self, tag: str) -> None:
         self._open -= 1
-        self._hidden -= tag in _NOT_THE_STORY
-        self._part(tag)
+        self._hidden -= tag in _SKIPPED_TAGS
+        self._separate(tag)
 
     def data(self, text: str) -> None:
         if text and not self._hidden:
@@ -97,8 +98,8 @@ class _Paragraphs:
     def close(self) -> str:
         return "\n".join(filter(None, (" ".join("".join(line).split()) for line in self._lines)))
 
-    def _part(self, tag: str) -> None:
+    def _separate(self, tag: str) -> None:
         if tag in _CELLS:
             self.data(" ")
-        elif tag not in _WITHIN_A_LINE and self._lines[-1]:
+        elif tag not in _INLINE_TAGS and self._lines[-1]:
             self._lines.append([])

@@ -1,24 +1,30 @@
-"""ninjs 1, 2 and 3, with the habits of Superdesk, AP, TT and the BBC.
+"""ninjs 1, 2 and 3, including the dialects of Superdesk, AP, TT and the BBC.
 
 Few items say which version they are, and no vendor's passes the schema, so all are read by shape.
-Items come with their keys folded by `by_field_name`, which makes 3's `pubStatus` the same as 1's `pubstatus`.
+Keys are folded by `by_field_name`, which makes version 3's `pubStatus` the same as version 1's `pubstatus`.
 """
 
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
-from wirecoder.domain.newscodes import concept_code
+import msgspec
+
+from wirecoder.domain.messages import AssignedCode, Assignment, Story
+from wirecoder.domain.newscodes import concept_code, uri_of
 from wirecoder.domain.validation.publication import EMBARGO_NAMES, holds_in, publication, versioning
 from wirecoder.domain.validation.records import TEXT_NAMES
-from wirecoder.domain.validation.times import time_or_none
+from wirecoder.domain.validation.times import time_or_none, write_time
 from wirecoder.domain.validation.values import Fields, by_field_name, scalar, was_given_by_machine
-from wirecoder.formats.markup import text_of_string
+from wirecoder.formats.interface import AssignmentWriter, Codec, ReadOptions
+from wirecoder.formats.syntax.html import text_of_string
+from wirecoder.formats.syntax.json import JSON
 
-OWN_ID_ROLE = "wirecoder:story"
+_OWN_ID_ROLE = "wirecoder:story"
 """The role in `altIds` under which our own output keeps a story id that is not a URI."""
 
-_TELLTALES = frozenset({
+_NINJS_ONLY_KEYS = frozenset({
     "headlines", "bodies", "descriptions", "pubstatus", "versioncreated", "embargoed", "embargoeduntil",
     "bodytext", "bodyhtml", "bodyxhtml", "bodyhtml5", "bodymain", "bodyrichtext", "descriptiontext", "descriptionhtml",
 })  # fmt: skip
@@ -34,6 +40,10 @@ _AP_CONTENT = re.compile(r"/media/v/content/([0-9a-f]{32})\b")
 _SECONDARY = re.compile("sub|summary|teaser|short|abstract|kicker|seo|credit|note")
 _MARKUP = re.compile("html|xml|nitf|rich")
 
+_STANDARD = {"name": "ninjs", "version": "3.1", "schema": "http://www.iptc.org/std/ninjs/ninjs-schema_3.1.json"}
+_CREATORS = {"model": "wirecoder:machine", "derived": "wirecoder:ancestor", "editor": "editor"}
+_URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?:[\w.~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})+(?:#[\w.~:@/?-]*)?", re.ASCII)
+
 
 class _Text(NamedTuple):
     """One of an item's headlines, bodies or descriptions. `kind` is its role and content type, run together."""
@@ -42,25 +52,27 @@ class _Text(NamedTuple):
     content: str
 
     def rank(self) -> tuple[bool, int]:
-        """The main text before a lesser one; then plain text, which needs no parsing, HTML, and a vendor's XML."""
+        """Lower is better: main texts before secondary ones, then plain text before HTML before a vendor's XML."""
         markup = 0 if not _MARKUP.search(self.kind) else 1 if "html" in self.kind else 2
         return bool(_SECONDARY.search(self.kind)), markup
 
 
 def is_ninjs(item: dict[str, Any]) -> bool:
+    """The keys of `item` must be folded already. One with both an `id` and a `body` is always a native story."""
     if "id" not in item:
-        return "uri" in item or "guid" in item or not _TELLTALES.isdisjoint(item)
-    return "body" not in item and not _TELLTALES.isdisjoint(item)
+        return "uri" in item or "guid" in item or not _NINJS_ONLY_KEYS.isdisjoint(item)
+    return "body" not in item and not _NINJS_ONLY_KEYS.isdisjoint(item)
 
 
-def read_ninjs(item: dict[str, Any]) -> Fields:
+def _read(document: dict[str, Any], options: ReadOptions) -> Iterator[Fields]:
+    item = by_field_name(document)
     story_id = _id(item)
     embargo = holds_in({name: item[name] for name in EMBARGO_NAMES if item.get(name)}).get("embargo_until")
     replaced = _first(item, "evolvedfrom", "rewriteof", "replacing", "replaces")
     replaced = scalar(replaced[0] if isinstance(replaced, list) else replaced)
     headline = _best(item, "headline", "headlines") or scalar(item.get("title"))
     body = _best(item, "body", "bodies") or text_of_string(scalar(_first(item, *TEXT_NAMES["body"])))
-    return {
+    yield {
         "id": story_id,
         **versioning(item.get("version"), time_or_none(_first(item, "versioncreated", "firstcreated", "published"))),
         "revised": time_or_none(item.get("versioncreated")),
@@ -85,7 +97,7 @@ def _id(item: dict[str, Any]) -> str:
     others = item.get("altids")
     if not isinstance(others, dict):
         others = {scalar(other.get("role")): other.get("value") for other in _objects(others)}
-    if own := scalar(others.get(OWN_ID_ROLE)):
+    if own := scalar(others.get(_OWN_ID_ROLE)):
         return own
     # Superdesk's updates name a story by its guid. AP's uri carries query tokens that change with each request.
     uri, item_id = scalar(_first(item, "guid", "uri")), scalar(others.get("itemid"))
@@ -97,7 +109,7 @@ def _id(item: dict[str, Any]) -> str:
 
 
 def _best(item: dict[str, Any], prefix: str, plural: str) -> str:
-    """One text, never several joined: they are usually the same story in different markup."""
+    """Picks one text. Several are never joined, as they are usually the same story in different markup."""
     texts = [_Text(key, text) for key, text in item.items() if key.startswith(prefix) and isinstance(text, str)]
     for entry in map(by_field_name, _objects(item.get(plural))):
         kind = f"{scalar(entry.get('role'))} {scalar(entry.get('contenttype'))}".lower()
@@ -113,3 +125,55 @@ def _codes(item: dict[str, Any]) -> Iterator[str]:
             if not was_given_by_machine(concept) and not scalar(concept.get("rel")).endswith("mentions"):
                 identifier = scalar(_first(concept, "uri", "code", "qcode", "literal"))
                 yield concept_code(facet, identifier, scalar(concept.get("scheme")), scalar(concept.get("name")))
+
+
+def as_ninjs(assignment: Assignment, story: Story) -> dict[str, Any]:
+    """A partial ninjs 3.1 item: the story's identity, status and codes, to be merged with the item itself.
+
+    The schema allows no fields of our own, so a code's words and neighbours are left out.
+    """
+    story_id = assignment.story_id
+    withdrawn = assignment.status == "withdrawn"
+    # An embargo is written as `embargoedUntil` and not as `withheld`, which no later message would lift.
+    withheld = story.status == "withheld" or (assignment.held and story.embargo_until is None)
+    item = {
+        "uri": story_id if _URI.fullmatch(story_id) else f"urn:wirecoder:story:{quote(story_id, safe='')}",
+        "standard": dict(_STANDARD),
+        "representationType": "partial",
+        "version": str(assignment.story_version),
+        "versionCreated": write_time(story.published),
+        "pubStatus": "canceled" if withdrawn else "withheld" if withheld else "usable",
+        "embargoedUntil": write_time(story.embargo_until),
+        "language": story.language,
+        "altIds": [
+            {"role": _OWN_ID_ROLE, "value": story_id},
+            {"role": "wirecoder:assignment", "value": assignment.assignment_id},
+        ],
+        "edNote": f"Not coded: {assignment.reason}" if assignment.status == "abstained" else None,
+    }
+    return {key: value for key, value in item.items() if value} | {"subjects": list(map(_subject, assignment.codes))}
+
+
+def _subject(assigned: AssignedCode) -> dict[str, Any]:
+    code = assigned.code
+    uri = uri_of(code) or (code if "://" in code or code.startswith("urn:") else "")
+    subject = {
+        "uri": uri if _URI.fullmatch(uri) else None,
+        "literal": code,
+        "name": assigned.label,
+        "rel": "about",
+        "creator": _CREATORS[assigned.by],
+        "confidence": min(100, max(0, round(100 * assigned.confidence))),
+    }
+    return {key: value for key, value in subject.items() if value is not None}
+
+
+NINJS = Codec(
+    name="ninjs",
+    syntax=JSON,
+    recognises=lambda document: type(document) is dict and is_ninjs(by_field_name(document)),
+    read=_read,
+    assignment_writer=AssignmentWriter(
+        lambda assignment, story: msgspec.json.encode(as_ninjs(assignment, story)), is_lossless=False
+    ),
+)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from wirecoder.domain.newscodes import concept_code
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields
-from wirecoder.formats.elements import Element, attribute, find, find_all, language_of, value_at
-from wirecoder.formats.markup import text_of_element
+from wirecoder.formats.interface import ReadOptions
+from wirecoder.formats.syntax.html import text_of_element
+from wirecoder.formats.syntax.xml import Element, attribute, find, find_all, language_of, value_at, xml_codec
 
 
-def read_rss(rss: Element) -> Iterator[Fields]:
+def _read_rss(rss: Element, options: ReadOptions) -> Iterator[Fields]:
     for item in find_all(rss, "channel/item"):
         if value_at(item, "post_type") not in ("", "post"):
             continue
@@ -26,7 +27,7 @@ def read_rss(rss: Element) -> Iterator[Fields]:
         }
 
 
-def read_atom(feed: Element) -> Iterator[Fields]:
+def _read_atom(feed: Element, options: ReadOptions) -> Iterator[Fields]:
     for entry in find_all(feed, "entry"):
         yield {
             "id": value_at(entry, "id"),
@@ -47,3 +48,7 @@ def _first_text(item: Element, *names: str) -> str:
 
 def _code(scheme: str, term: str) -> str:
     return concept_code("subject", term, scheme) if scheme else concept_code("subject", name=term)
+
+
+RSS = xml_codec("RSS", ("rss",), _read_rss)
+ATOM = xml_codec("Atom", ("feed",), _read_atom)

@@ -1,4 +1,4 @@
-"""The documents in a JSON or MessagePack file, one at a time, whether they stand in a row or in one long list."""
+"""JSON: one message, or a file of documents that follow one another or lie in one long list."""
 
 import json
 import re
@@ -6,26 +6,35 @@ from collections.abc import Iterator
 from io import BufferedReader
 from typing import Any
 
-import msgpack
-
 from wirecoder.domain import limits
-from wirecoder.formats.decoding import PartCounter, refusing_bad, shallow, too_large
-from wirecoder.formats.files import Cursor, lines_of
+from wirecoder.formats.files import Position, lines_of
+from wirecoder.formats.interface import Syntax
+from wirecoder.formats.syntax.bounds import check_depth, check_parts, parser_errors, too_large
 from wirecoder.support.errors import BadInput
 
+_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
-_MSGPACK_LISTS = frozenset({*range(0x90, 0xA0), 0xDC, 0xDD})
 _parse = json.JSONDecoder().raw_decode
 
 
-def json_documents(stream: BufferedReader, cursor: Cursor) -> Iterator[Any]:
-    """JSON Lines, indented objects one after another, and the entries of a list."""
-    text = _Window(lines_of(stream, cursor))
+def _recognises(start: bytes, name: str) -> bool:
+    return _START.match(start) is not None
+
+
+def _read_message(value: bytes) -> Any:
+    check_parts(value.count(b"{") + value.count(b"["))
+    with parser_errors("JSON"):
+        return check_depth(json.loads(value.decode("utf-8-sig")))
+
+
+def json_documents(stream: BufferedReader, position: Position) -> Iterator[Any]:
+    """Streams JSON Lines, indented objects one after another, or the entries of a list."""
+    text = _Buffer(lines_of(stream, position))
     in_list = False
-    with refusing_bad("JSON"):
-        while mark := text.next_mark():
-            cursor.number = text.line
-            if mark == ("]" if in_list else "["):
+    with parser_errors("JSON"):
+        while character := text.next_character():
+            position.number = text.line
+            if character == ("]" if in_list else "["):
                 in_list = not in_list
                 text.advance(text.at + 1)
             else:
@@ -34,33 +43,7 @@ def json_documents(stream: BufferedReader, cursor: Cursor) -> Iterator[Any]:
         raise BadInput("not valid JSON: the file ends before its list is closed", "malformed")
 
 
-def msgpack_documents(stream: BufferedReader, cursor: Cursor) -> Iterator[Any]:
-    counter, in_list = PartCounter(), stream.peek(1)[0] in _MSGPACK_LISTS
-    # A list's length is the number of stories in the file, which has no limit.
-    listed = _list_length(stream) if in_list else 0
-    unpacker = msgpack.Unpacker(max_buffer_size=2 * limits.MESSAGE_BYTES, **counter.msgpack_options())
-    cursor.unit, cursor.number = "story", 1
-    fed = whole = 0
-    with refusing_bad("MessagePack"):
-        while chunk := stream.read1(1 << 16):
-            unpacker.feed(chunk)
-            fed += len(chunk)
-            for document in unpacker:
-                whole, counter.parts = unpacker.tell(), 0
-                yield shallow(document)
-                cursor.number += 1
-            if fed - whole > limits.MESSAGE_BYTES:
-                raise too_large("the story")
-    if fed > whole or cursor.number <= listed:
-        raise BadInput("not valid MessagePack: the file is cut short", "malformed")
-
-
-def _list_length(stream: BufferedReader) -> int:
-    first = stream.read(1)[0]
-    return first & 0x0F if first < 0xA0 else int.from_bytes(stream.read(2 if first == 0xDC else 4))
-
-
-class _Window:
+class _Buffer:
     """The part of a JSON text that has been read and not yet parsed."""
 
     def __init__(self, lines: Iterator[str]) -> None:
@@ -73,8 +56,8 @@ class _Window:
         self.line += self._text.count("\n", self.at, to)
         self.at = to
 
-    def next_mark(self) -> str:
-        """The next character that is not space or a comma, or nothing at the end of the file."""
+    def next_character(self) -> str:
+        """Skips space and commas, and returns the next character without consuming it: "" at the end of the file."""
         while True:
             between = _BETWEEN.match(self._text, self.at)
             self.advance(between.end() if between else self.at)
@@ -97,17 +80,17 @@ class _Window:
                 if end - self.at > limits.MESSAGE_BYTES:
                     raise too_large("the story")
                 self.advance(end)
-                return shallow(document)
+                return check_depth(document)
 
     def _may_be_unfinished(self, error: json.JSONDecodeError) -> bool:
-        """No token spans lines, so a fault before the end of a whole line is a real one."""
+        """Whether more text could mend the error. No token spans lines, so one within a complete line is final."""
         if self._text.endswith(("\n", "\r")):
             return error.pos >= len(self._text)
         longest_token = len("\\ud83d\\ude00")
         return error.msg.startswith("Unterminated") or error.pos >= len(self._text) - longest_token
 
     def _read_more(self) -> bool:
-        """Doubles what is in hand, which keeps the repeated parsing linear."""
+        """Doubles the buffer, which keeps the cost of parsing it again linear. False at the end of the file."""
         parts = [self._text[self.at :]]
         if (wanted := len(parts[0])) > limits.MESSAGE_BYTES:
             raise BadInput(f"{too_large('the object')}; give many stories as a list or as JSON Lines", "too_large")
@@ -117,3 +100,6 @@ class _Window:
         if len(parts) > 1:
             self._text, self.at = "".join(parts), 0
         return len(parts) > 1
+
+
+JSON = Syntax(description="a JSON object", recognises=_recognises, read_file=json_documents, read_message=_read_message)

@@ -2,7 +2,6 @@
 
 import re
 import warnings
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -10,7 +9,9 @@ from io import BufferedReader, BytesIO
 from itertools import count
 from typing import Any
 
-from wirecoder.formats.files import Cursor
+from wirecoder.formats.files import Position
+from wirecoder.formats.interface import Syntax
+from wirecoder.formats.syntax.table import NumberedRow, Table
 from wirecoder.support.errors import BadInput
 
 WORKBOOK_BYTES = 512 * 1024 * 1024
@@ -18,44 +19,51 @@ WORKBOOK_BYTES = 512 * 1024 * 1024
 
 _ZERO_PADDED = re.compile("0+")
 _ESCAPE = re.compile("_x(00[01][0-9A-F])_")
+_ZIP = b"PK\x03\x04"
+_OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
 
 
-def is_workbook(stream: BufferedReader) -> bool:
-    if stream.peek(4).startswith(b"\xd0\xcf\x11\xe0"):
+def _recognises(start: bytes, name: str) -> bool:
+    return start.startswith((_ZIP, _OLD_OR_ENCRYPTED))
+
+
+def _read_file(stream: BufferedReader, position: Position) -> list[Table]:
+    if stream.peek(4).startswith(_OLD_OR_ENCRYPTED):
         raise BadInput(
             "this is an old .xls workbook, or one with a password; save it as plain xlsx or CSV", "malformed"
         )
-    return stream.peek(4).startswith(b"PK\x03\x04")
+    return [Table(lambda score: _visible_sheets(stream, position), position, needs_quotes=False)]
 
 
-def sheets_of(stream: BufferedReader, cursor: Cursor) -> Iterator[Iterator[tuple[int, list[str]]]]:
-    """Each visible sheet, as numbered rows."""
+def _visible_sheets(stream: BufferedReader, position: Position) -> Iterator[Iterator[NumberedRow]]:
+    import zipfile
+
     import openpyxl
 
     content = BytesIO(stream.read(WORKBOOK_BYTES))
-    with _refusing_damage():
+    with _openpyxl_errors():
         if sum(member.file_size for member in zipfile.ZipFile(content).infolist()) > WORKBOOK_BYTES:
             raise BadInput(f"the workbook unzips to more than {WORKBOOK_BYTES:,} bytes; save it as CSV", "too_large")
         workbook = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
     for sheet in workbook.worksheets:
         if sheet.sheet_state == "visible":
-            cursor.unit = f"sheet {sheet.title!r}, row"
+            position.unit = f"sheet {sheet.title!r}, row"
             yield _rows(sheet)
 
 
-def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+def _rows(sheet: Any) -> Iterator[NumberedRow]:
     # Many writers state the sheet's size wrongly.
     sheet.reset_dimensions()
     rows = sheet.iter_rows()
     for number in count(1):
-        with _refusing_damage():
+        with _openpyxl_errors():
             if (row := next(rows, None)) is None:
                 return
-            cells = [_shown(cell) for cell in row]
+            cells = [_displayed(cell) for cell in row]
         yield number, cells
 
 
-def _shown(cell: Any) -> str:
+def _displayed(cell: Any) -> str:
     value = cell.value
     if isinstance(value, str):
         return _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), value)
@@ -71,8 +79,8 @@ def _shown(cell: Any) -> str:
 
 
 @contextmanager
-def _refusing_damage() -> Iterator[None]:
-    """openpyxl has no error of its own for a damaged file, and warns about styles, which are no matter here."""
+def _openpyxl_errors() -> Iterator[None]:
+    """Turns any error into `BadInput`, as openpyxl has no type of its own for damage. Hides warnings about styles."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -81,3 +89,6 @@ def _refusing_damage() -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split())
         raise BadInput(f"not a readable xlsx workbook: {cause:.100}", "malformed") from None
+
+
+WORKBOOK = Syntax(description="a workbook", recognises=_recognises, read_file=_read_file, is_table=True)

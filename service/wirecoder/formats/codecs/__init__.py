@@ -1,0 +1,1 @@
+"""One module for each story format. `formats.registry` lists them."""

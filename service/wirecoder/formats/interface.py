@@ -1,0 +1,78 @@
+"""What a format must say about itself: how it is recognised, read and written."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from io import BufferedReader
+from typing import Any, TextIO
+
+from wirecoder.domain.messages import Assignment, CodedStory, Story
+from wirecoder.domain.validation.values import Fields
+from wirecoder.formats.files import Position
+from wirecoder.formats.mapping import FieldMapping
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Syntax:
+    """How bytes become documents. Formats may share one, as NITF and RSS share XML, or bring their own.
+
+    A document is whatever the syntax's codecs expect. Dicts and lists of dicts also get `--field` mapping, and are
+    unwrapped. Bad bytes must raise `BadInput` and nothing else.
+    """
+
+    description: str
+    """Completes "the message does not start as ... does"."""
+
+    recognises: Callable[[bytes, str], bool]
+    """Is given a message, or the first few kilobytes of a file, and the file's name in lower case or ""."""
+
+    read_file: Callable[[BufferedReader, Position], Iterable[Any]]
+    """Yields documents one at a time if the file may be large, and keeps the position up to date."""
+
+    read_message: Callable[[bytes], Any] | None = None
+    """None if the syntax is only for files. The message's size has been checked already."""
+
+    is_table: bool = False
+    """Whether its documents are `Table`s, in which one story may take a row for each of its codes."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    mapping: FieldMapping = field(default_factory=FieldMapping)
+
+    needs_codes: bool = False
+    """True for an archive. A table must then have a column of codes, which is otherwise not read."""
+
+    on_record: Callable[[dict[str, Any]], None] | None = None
+    """Is shown each dict before the mapping is applied to it."""
+
+
+@dataclass(frozen=True)
+class AssignmentWriter:
+    encode: Callable[[Assignment, Story], bytes]
+
+    is_lossless: bool
+    """Whether the assignment can be decoded again. If not, the service sends it in a header as well."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Codec:
+    """One story format. Import heavy libraries inside its functions: `wirecoder --help` loads every codec."""
+
+    name: str
+    """As shown in errors. With `assignment_writer` it is also a choice of `--output-format`."""
+
+    syntax: Syntax
+
+    recognises: Callable[[Any], bool]
+    """Whether a parsed document is in this format. It is asked about the documents of every syntax."""
+
+    read: Callable[[Any, ReadOptions], Iterable[Fields]]
+    """The items in a document that it has recognised, under the native field names. The caller validates them."""
+
+    suffixes: tuple[str, ...] = ()
+    signature: re.Pattern[bytes] | None = None
+    """A file in a folder is read only if it has one of a codec's `suffixes`, or starts with its `signature`."""
+
+    assignment_writer: AssignmentWriter | None = None
+    write_stories: Callable[[Iterable[CodedStory], TextIO], None] | None = None

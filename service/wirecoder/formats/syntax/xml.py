@@ -1,0 +1,128 @@
+"""XML. Nothing is fetched and no entity is expanded. Names are matched without namespaces, which feeds often omit."""
+
+import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from io import BufferedReader
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from wirecoder.domain import limits
+from wirecoder.domain.validation.values import Fields
+from wirecoder.formats.files import Position
+from wirecoder.formats.interface import Codec, ReadOptions, Syntax
+from wirecoder.formats.syntax.bounds import check_parts, too_deep, too_large
+from wirecoder.support.errors import BadInput
+
+if TYPE_CHECKING:
+    from lxml import etree
+
+    Element = etree._Element
+else:
+    Element = Any  # lxml is slow to import, so it is loaded only when there is XML to parse.
+
+_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
+_UTF16_STARTS = (BOM_UTF16_LE + b"<\0", BOM_UTF16_BE + b"\0<")
+
+
+class XmlDocument(NamedTuple):
+    root: Element
+    root_name: str
+
+
+def xml_codec(
+    name: str,
+    roots: tuple[str, ...],
+    read: Callable[[Element, ReadOptions], Iterable[Fields]],
+    suffixes: tuple[str, ...] = (),
+) -> Codec:
+    """A format that is recognised by the name of its root element."""
+    return Codec(
+        name=name,
+        syntax=XML,
+        recognises=lambda document: type(document) is XmlDocument and document.root_name in roots,
+        read=lambda document, options: read(document.root, options),
+        suffixes=(".xml", *suffixes),
+        signature=re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:\?xml|(?:!DOCTYPE\s+)?(?:%b))" % "|".join(roots).encode()),
+    )
+
+
+def name_of(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def find_all(element: Element, path: str) -> Iterator[Element]:
+    name, _, rest = path.partition("/")
+    for child in element.iterchildren("{*}" + name):
+        if rest:
+            yield from find_all(child, rest)
+        else:
+            yield child
+
+
+def find(element: Element, path: str) -> Element | None:
+    return next(find_all(element, path), None)
+
+
+def descendant(element: Element, name: str) -> Element | None:
+    return next(element.iter("{*}" + name), None)
+
+
+def attribute(element: Element | None, name: str) -> str:
+    return "" if element is None else element.get(name, "").strip()
+
+
+def value_at(element: Element, path: str) -> str:
+    """The first value that is not blank: an element's text, or with `path@name` its attribute."""
+    path, _, name = path.partition("@")
+    values = (attribute(found, name) if name else (found.text or "").strip() for found in find_all(element, path))
+    return next(filter(None, values), "")
+
+
+def language_of(element: Element) -> str:
+    """The `xml:lang` of the element, or of its nearest ancestor that has one."""
+    tags = (attribute(it, "{http://www.w3.org/XML/1998/namespace}lang") for it in (element, *element.iterancestors()))
+    return next(filter(None, tags), "")
+
+
+def _recognises(start: bytes, name: str) -> bool:
+    return _START.match(start) is not None or start.startswith(_UTF16_STARTS)
+
+
+def _read_file(stream: BufferedReader, position: Position) -> Iterator[XmlDocument]:
+    content = stream.read(limits.MESSAGE_BYTES + 1)
+    if len(content) > limits.MESSAGE_BYTES:
+        raise too_large("the XML file")
+    yield _parse(content)
+
+
+def _parse(value: bytes) -> XmlDocument:
+    from lxml import etree
+
+    check_parts(value.count(b"<"))
+    parser = etree.XMLParser(
+        resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True, remove_pis=True
+    )
+    try:
+        root = etree.fromstring(value.removeprefix(BOM_UTF8).lstrip(), parser)
+    except etree.XMLSyntaxError as error:
+        if "Excessive depth" in error.msg:
+            raise too_deep() from None
+        raise BadInput(f"not valid XML: {' '.join(error.msg.split()):.200}", "malformed") from None
+    dtd = root.getroottree().docinfo.internalDTD
+    if dtd is not None and dtd.entities():
+        raise BadInput("the XML declares entities, which are never expanded", "malformed")
+    if _depth_test()(root):
+        raise too_deep()
+    return XmlDocument(root, name_of(root))
+
+
+@cache
+def _depth_test() -> Callable[[Element], object]:
+    """An XPath that is true of a document that is nested too deeply."""
+    from lxml import etree
+
+    return etree.XPath(f"boolean({'/*' * (limits.NESTING + 1)})")
+
+
+XML = Syntax(description="XML", recognises=_recognises, read_file=_read_file, read_message=_parse)
