@@ -131,7 +131,7 @@ async def test_an_offset_is_not_read_while_a_commit_of_it_is_unsettled(broker, c
     last_holder.send_offsets_to_transaction([TopicPartition(topics.stories, 0, 6)], group.consumer_group_metadata())
     group.close()
 
-    read = partial(broker._client.stored_offset, connection.code_group, topics.stories, 0)
+    read = partial(broker._client.committed_offset, connection.code_group, topics.stories, 0)
     with pytest.raises(Unavailable, match="still under way"):
         await read()
     last_holder.commit_transaction()

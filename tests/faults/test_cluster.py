@@ -5,13 +5,13 @@ from contextlib import closing
 from signal import SIGCONT, SIGSTOP
 
 import pytest
-from aiokafka.protocol.metadata import MetadataRequest
 
 from tests.brokers.driving import eventually, new_connection
 from tests.faults.of_brokers import controller, coordinator_killed_in_a_rebalance
 from tests.faults.stage import Stage
 from tests.kafka import new_cluster
 from wirecoder.brokers.kafka.client import Client
+from wirecoder.brokers.kafka.internals import requests
 from wirecoder.brokers.opening import open_broker
 
 pytestmark = pytest.mark.timeout(600)
@@ -34,7 +34,7 @@ async def test_a_silent_broker_is_hung_up_on_and_known_again_when_it_returns(clu
     node = next(node for node in cluster.nodes if node is not controller(cluster))
 
     async def ask(client, number):
-        await client.ask("ask", MetadataRequest([]), number)
+        await client.send("ask", requests.live_nodes(), number)
 
     async with open_broker(new_connection(tmp_path, cluster.address)) as broker:
         with (
@@ -53,5 +53,5 @@ async def test_a_silent_broker_is_hung_up_on_and_known_again_when_it_returns(clu
             finally:
                 node.process.send_signal(SIGCONT)
             assert [str(failure) for failure in failures] == ["cannot ask: no connection to the broker"] * 2
-            assert not idle._kafka.cluster.broker_metadata(node.number)
-            await eventually(lambda: idle._kafka.cluster.broker_metadata(node.number))
+            assert not idle._network.knows_node(node.number)
+            await eventually(lambda: idle._network.knows_node(node.number))

@@ -9,14 +9,14 @@ from contextlib import closing, suppress
 from typing import Any
 
 from aiokafka import errors
-from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.helpers import create_ssl_context
-from aiokafka.protocol.metadata import MetadataRequest
 
 from wirecoder.brokers.connection import Security
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS
+from wirecoder.brokers.kafka.internals import requests
+from wirecoder.brokers.kafka.internals.network import BrokerConnection
+from wirecoder.brokers.kafka.liveness import LiveBrokers
 from wirecoder.brokers.kafka.pipeline import abandon
-from wirecoder.brokers.kafka.roll import Roll
 from wirecoder.support.errors import Unavailable, WirecoderError
 
 _GREETING_SECONDS = 5
@@ -39,7 +39,7 @@ class Cluster:
         self._addresses = list(self._given)
         self._login = {"client_id": "wirecoder", **_security_settings(security)}
         self._closing: set[asyncio.Task[None]] = set()
-        self.roll = Roll()
+        self.live_brokers = LiveBrokers()
 
     def settings(self, **particular: Any) -> dict[str, Any]:
         """Arguments for any aiokafka client."""
@@ -52,20 +52,20 @@ class Cluster:
         if not set(self._addresses) <= set(self._given):
             await self._first_answer(self._addresses, "Kafka's advertised address")
 
-    def remember(self, brokers: Iterable[tuple[Any, ...]]) -> None:
+    def remember(self, nodes: Iterable[requests.Node]) -> None:
         """New connections go to the brokers that are alive. One that has gone silent would hold each of them up."""
-        self._addresses[:] = _addresses(brokers) or self._given
+        self._addresses[:] = [node.address for node in nodes] or self._given
 
     async def keep_roll(self) -> None:
         """Runs until it is cancelled."""
         while True:
-            [(host, port, _)] = collect_hosts(random.choice(self._addresses))
+            address, timeout_ms = random.choice(self._addresses), _ROLL_ANSWER_SECONDS * 1000
             with suppress(OSError, ValueError, errors.KafkaError):
-                dialling = create_conn(host, port, request_timeout_ms=_ROLL_ANSWER_SECONDS * 1000, **self._login)
-                with closing(await dialling) as connection:
-                    while brokers := (await connection.send(MetadataRequest([]))).brokers:
-                        self.remember(brokers)
-                        self.roll.call(brokers)
+                connection = await BrokerConnection.open(address, request_timeout_ms=timeout_ms, **self._login)
+                with closing(connection):
+                    while nodes := await connection.send(requests.live_nodes()):
+                        self.remember(nodes)
+                        self.live_brokers.update(nodes)
                         await asyncio.sleep(_ROLL_SECONDS)
             await asyncio.sleep(_ROLL_SECONDS)
 
@@ -88,10 +88,9 @@ class Cluster:
 
     async def _greet(self, address: str) -> list[str]:
         """The addresses that this broker gives for the cluster."""
-        [(host, port, _)] = collect_hosts(address)
         async with asyncio.timeout(_GREETING_SECONDS):
-            with closing(await create_conn(host, port, **self._login)) as connection:
-                return _addresses((await connection.send(MetadataRequest([]))).brokers)
+            with closing(await BrokerConnection.open(address, **self._login)) as connection:
+                return [node.address for node in await connection.send(requests.live_nodes())]
 
     def _explain(self, where: str, causes: list[Exception]) -> WirecoderError:
         for cause in causes:
@@ -123,10 +122,6 @@ class Cluster:
             _, late = await asyncio.wait(self._closing, timeout=_FAREWELL_SECONDS)
             for task in late:
                 task.cancel()
-
-
-def _addresses(brokers: Iterable[tuple[Any, ...]]) -> list[str]:
-    return [f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for _, host, port, *_ in brokers]
 
 
 def _security_settings(security: Security) -> dict[str, Any]:

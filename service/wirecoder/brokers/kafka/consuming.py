@@ -31,7 +31,7 @@ async def consume_partitions(
     async def stored_positions(client: Client) -> dict[int, int]:
         positions = {}
         for partition in partitions:
-            stored = await patiently(partial(client.stored_offset, connection.learn_group, topic, partition))
+            stored = await patiently(partial(client.committed_offset, connection.learn_group, topic, partition))
             positions[partition] = stored[0] if stored else await client.start_offset(topic, partition)
         return positions
 

@@ -1,103 +1,72 @@
-"""One fetch, and the committed records in its answer. Nothing here keeps a position, so nothing can lose one.
+"""One fetch request, and the committed records in its response. The caller keeps the position.
 
-aiokafka's consumer moves positions before it hands records over, and stops for good at a transaction marker that
-compaction has emptied.
+aiokafka's consumer is not used because it advances its positions before it hands the records over, so that an error
+loses them, and because it stops for good at a transaction marker that compaction has emptied.
 """
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from aiokafka import errors
-from aiokafka.protocol.fetch import FetchRequest
-from aiokafka.record import MemoryRecords
 
 from wirecoder.brokers.interface import Record
 from wirecoder.brokers.kafka.client import Client
+from wirecoder.brokers.kafka.internals import requests
+from wirecoder.brokers.kafka.internals.records import RecordBatch, committed_batches
 from wirecoder.support.errors import Unavailable
-
-_READ_COMMITTED = 1
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """The offsets from `start` up to `stop` of one partition, still compressed. `stable` is how far it can be read."""
+class FetchedRange:
+    """The committed batches of one partition from offset `start` up to `stop`, still compressed."""
 
     topic: str
     partition: int
     start: int
     stop: int
-    stable: int
-    batches: list[Any]
+    last_stable_offset: int
+    batches: list[RecordBatch]
 
     def records(self) -> Iterator[Record]:
         for batch in self.batches:
             yield from self.records_in(batch)
 
-    def records_in(self, batch: Any) -> Iterator[Record]:
-        topic, partition, position = self.topic, self.partition, self.start
-        try:
-            for r in batch:
-                if (offset := r.offset) >= position:
-                    headers = [(name, value or b"") for name, value in r.headers] if r.headers else ()
-                    position = offset + 1
-                    yield Record(topic, partition, offset, r.timestamp or 0, r.key, r.value, headers)
-        except UnicodeDecodeError:
-            # Kafka lets in a header whose name is not UTF-8, and aiokafka cannot read past one. The rest of the
-            # batch comes out empty, to become dead letters that say where the messages are.
-            for offset in range(max(position, batch.base_offset), batch.next_offset):
-                yield Record(topic, partition, offset, batch.max_timestamp, None, None, ())
+    def records_in(self, batch: RecordBatch) -> Iterator[Record]:
+        return batch.records(self.topic, self.partition, self.start)
 
 
 async def fetch(
     client: Client, node: int, topic: str, positions: Mapping[int, int], size: int, wait: float = 0
-) -> dict[int, Stretch | None]:
-    """About `size` bytes from partitions that `node` leads. None for a position that is outside the log."""
+) -> dict[int, FetchedRange | None]:
+    """About `size` bytes from partitions that `node` leads, waiting up to `wait` seconds for there to be any.
+
+    A partition maps to None if its position is out of range.
+    """
     doing = f"read {topic}"
-    wanted = [(partition, position, size) for partition, position in positions.items()]
-    request = FetchRequest(int(wait * 1000), 1, size, _READ_COMMITTED, [(topic, wanted)])
-    reply = await client.ask(doing, request, node, may_wait=wait > 0)
-    client.check(doing, reply.error_code)
-    stretches: dict[int, Stretch | None] = {}
-    for _, partitions in reply.topics:
-        for partition, error_code, _, stable, _, aborted, *_, data in partitions:
-            if error_code == errors.OffsetOutOfRangeError.errno:
-                stretches[partition] = None
-                continue
-            client.check(doing, error_code)
-            try:
-                batches, stop = _committed(data or b"", aborted or [], positions[partition])
-            except errors.CorruptRecordException:
-                raise Unavailable(f"cannot {doing}: damaged data after {partition}:{positions[partition]}") from None
-            stretches[partition] = Stretch(topic, partition, positions[partition], stop, stable, batches)
-    return stretches
+    response = await client.send(
+        doing, requests.fetch(topic, positions, size, int(wait * 1000)), node, may_wait=wait > 0
+    )
+    client.check(doing, response.error_code)
+    ranges: dict[int, FetchedRange | None] = {}
+    for partition, error_code, last_stable_offset, aborted, data in response.partitions:
+        if error_code == errors.OffsetOutOfRangeError.errno:
+            ranges[partition] = None
+            continue
+        client.check(doing, error_code)
+        start = positions[partition]
+        try:
+            batches, stop = committed_batches(data, aborted, start)
+        except errors.CorruptRecordException:
+            raise Unavailable(f"cannot {doing}: damaged data after {partition}:{start}") from None
+        ranges[partition] = FetchedRange(topic, partition, start, stop, last_stable_offset, batches)
+    return ranges
 
 
 async def fetch_one(
     client: Client, topic: str, partition: int, position: int, size: int, wait: float = 0
-) -> Stretch | None:
-    stretches = await fetch(client, await client.leader(topic, partition), topic, {partition: position}, size, wait)
-    if partition not in stretches:
+) -> FetchedRange | None:
+    """As `fetch`, for one partition."""
+    ranges = await fetch(client, await client.leader(topic, partition), topic, {partition: position}, size, wait)
+    if partition not in ranges:
         raise Unavailable(f"cannot read {topic}: Kafka is holding this client to a quota")
-    return stretches[partition]
-
-
-def _committed(data: bytes, aborted: list[tuple[int, int]], position: int) -> tuple[list[Any], int]:
-    """The batches that hold committed records, and the offset after the last batch of any kind.
-
-    `aborted` gives the producer and first offset of each aborted transaction. It runs to that producer's next marker.
-    """
-    upcoming = sorted(aborted, key=lambda transaction: -transaction[1])
-    aborting, batches, log = set(), [], MemoryRecords(data)
-    while log.has_next():
-        batch = log.next_batch()
-        if not batch.validate_crc():
-            raise errors.CorruptRecordException
-        while upcoming and upcoming[-1][1] < batch.next_offset:
-            aborting.add(upcoming.pop()[0])
-        if batch.is_control_batch:
-            aborting.discard(batch.producer_id)
-        elif not (batch.is_transactional and batch.producer_id in aborting):
-            batches.append(batch)
-        position = max(position, batch.next_offset)
-    return batches, position
+    return ranges[partition]

@@ -14,6 +14,7 @@ from wirecoder.brokers.interface import Watcher
 from wirecoder.brokers.kafka.client import METADATA_SECONDS, Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS, bounded
+from wirecoder.brokers.kafka.internals.network import NetworkClient
 from wirecoder.brokers.kafka.pipeline import abandon
 from wirecoder.brokers.policy import IDLE_SECONDS
 from wirecoder.support.backoff import Backoff
@@ -45,7 +46,7 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
                 metadata_max_age_ms=METADATA_SECONDS * 1000,
             )
         )
-        cluster.roll.look_after(self._consumer._client)
+        cluster.live_brokers.register(NetworkClient.of_consumer(self._consumer))
         self._working: asyncio.Task[None] | None = None
         self._released = asyncio.Event()
         self._leaving = False

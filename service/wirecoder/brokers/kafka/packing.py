@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from aiokafka.partitioner import murmur2
 from msgspec import Struct
 
 from wirecoder.brokers.assignments import AssignmentReader
 from wirecoder.brokers.connection import Topics
 from wirecoder.brokers.dead_letters import CUT_HEADER, dead_letter, read_dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing, Record
+from wirecoder.brokers.kafka.internals.records import hash_key
 from wirecoder.brokers.kafka.topics import Layout
 from wirecoder.brokers.policy import size_of
 from wirecoder.domain.messages import Source
@@ -88,7 +88,7 @@ class ResultPartitioner:
 
 
 def _partition_for(key: bytes | None, count: int, keyless: int) -> int:
-    return int(keyless if key is None else murmur2(key) & 0x7FFFFFFF) % count
+    return (keyless if key is None else hash_key(key)) % count
 
 
 def parcels(by_partition: ByPartition, layouts: Mapping[str, Layout]) -> Iterator[Parcel]:

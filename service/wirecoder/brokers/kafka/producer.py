@@ -1,16 +1,15 @@
 """A producer that is used until its first failure and then dropped, and the order of a commit."""
 
 import asyncio
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from aiokafka import AIOKafkaProducer, TopicPartition, errors
-from aiokafka.producer import sender
-from aiokafka.structs import OffsetAndMetadata
+from aiokafka import AIOKafkaProducer, OffsetAndMetadata, TopicPartition, errors
 
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import PATIENCE_SECONDS, Dropped, bounded
+from wirecoder.brokers.kafka.internals.network import NetworkClient, set_concurrent_transactions_backoff
 from wirecoder.brokers.kafka.packing import Parcel
 from wirecoder.domain import limits
 
@@ -19,7 +18,7 @@ _TRANSACTION_SECONDS = PATIENCE_SECONDS + 5
 
 # A transaction begun straight after a commit is told to wait a millisecond or so. aiokafka waits 20 and has no
 # setting for it, which on a live wire would be most of a story's delay.
-sender.BACKOFF_OVERRIDE = 0.002
+set_concurrent_transactions_backoff(0.002)
 
 
 class Producer:
@@ -37,17 +36,19 @@ class Producer:
                 retry_backoff_ms=50,
             )
         )
-        cluster.roll.look_after(self._kafka.client)
-        self._send_request, self._kafka.client.send = self._kafka.client.send, self._watched_request
+        self._network = NetworkClient.of_producer(self._kafka)
+        self._network.guard_requests(self._request_guard)
+        cluster.live_brokers.register(self._network)
         self._dropped = False
         self.has_stray_request = False
         """A request went unanswered and was sent again. Its first copy could yet land, in a later transaction."""
 
-    async def _watched_request(self, *arguments: Any, **options: Any) -> Any:
+    @contextmanager
+    def _request_guard(self) -> Iterator[None]:
         if self._dropped:
             raise Dropped("the connection was given up after another write failed")
         try:
-            return await self._send_request(*arguments, **options)
+            yield
         except (errors.KafkaConnectionError, errors.RequestTimedOutError):
             self.has_stray_request = True
             raise
@@ -68,7 +69,7 @@ class Producer:
             with suppress(errors.KafkaError, Dropped):
                 await self._kafka.stop()
         finally:
-            await self._kafka.client.close()
+            await self._network.close()
 
     async def write(self, parcels: Iterable[Parcel]) -> None:
         async with bounded("write to Kafka"):
@@ -97,7 +98,7 @@ class Producer:
             for message in messages:
                 batch.append(timestamp=None, key=message.key, value=message.value, headers=list(message.headers))
             if partition not in await self._kafka.partitions_for(topic):
-                await self._kafka.client.force_metadata_update()
+                await self._network.refresh_metadata()
             deliveries.append(await self._kafka.send_batch(batch, topic, partition=partition))
         return deliveries
 

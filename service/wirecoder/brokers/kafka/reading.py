@@ -9,7 +9,7 @@ from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequenc
 
 from wirecoder.brokers.interface import Page, Record
 from wirecoder.brokers.kafka.client import Client
-from wirecoder.brokers.kafka.fetching import Stretch, fetch, fetch_one
+from wirecoder.brokers.kafka.fetching import FetchedRange, fetch, fetch_one
 from wirecoder.brokers.kafka.pipeline import abandon
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS, IDLE_SECONDS
 from wirecoder.support.errors import Unavailable
@@ -37,7 +37,7 @@ class Reader:
         self._positions = dict(positions)
         self._fetched = dict(positions)
         self._stable: dict[int, int] = {}
-        self._fetches: dict[asyncio.Task[dict[int, Stretch | None]], tuple[int, list[int]]] = {}
+        self._fetches: dict[asyncio.Task[dict[int, FetchedRange | None]], tuple[int, list[int]]] = {}
 
     async def pages(self, *, every_partition: bool = False) -> AsyncGenerator[Page]:
         """Raises `Unavailable` at the first failure. A new reader can go on from the last page's positions."""
@@ -49,7 +49,7 @@ class Reader:
                 done, _ = await asyncio.wait(self._fetches, return_when=asyncio.FIRST_COMPLETED)
                 stretches = [stretch for task in done for stretch in await self._receive(task)]
                 # Fetching ahead pays on a backlog. At the end of the log it would only make the next page stale.
-                if any(stretch.stop < stretch.stable for stretch in stretches):
+                if any(stretch.stop < stretch.last_stable_offset for stretch in stretches):
                     await self._start_fetches(every_partition)
                 for page in self._cut(stretches):
                     yield page
@@ -73,14 +73,14 @@ class Reader:
             task = asyncio.create_task(fetch(self._client, node, self._topic, positions, self._fetch_bytes, wait))
             self._fetches[task] = (node, list(positions))
 
-    async def _receive(self, task: asyncio.Task[dict[int, Stretch | None]]) -> list[Stretch]:
+    async def _receive(self, task: asyncio.Task[dict[int, FetchedRange | None]]) -> list[FetchedRange]:
         del self._fetches[task]
         stretches = [stretch or await self._return_to_log(partition) for partition, stretch in task.result().items()]
         for stretch in stretches:
-            self._fetched[stretch.partition], self._stable[stretch.partition] = stretch.stop, stretch.stable
+            self._fetched[stretch.partition], self._stable[stretch.partition] = stretch.stop, stretch.last_stable_offset
         return stretches
 
-    async def _return_to_log(self, partition: int) -> Stretch:
+    async def _return_to_log(self, partition: int) -> FetchedRange:
         """An empty stretch at the log's start, for a position that has aged out or is from an earlier topic."""
         topic, position = self._topic, self._fetched[partition]
         start = await self._client.start_offset(topic, partition)
@@ -91,9 +91,9 @@ class Reader:
             raise Unavailable(f"cannot read {topic}: partition {partition} is changing leader")
         elif self._skipped:
             self._skipped(start - position)
-        return Stretch(topic, partition, start, start, end, [])
+        return FetchedRange(topic, partition, start, start, end, [])
 
-    def _cut(self, stretches: list[Stretch]) -> Iterator[Page]:
+    def _cut(self, stretches: list[FetchedRange]) -> Iterator[Page]:
         """Decode one page at a time: compressed data can be many times its size."""
         records: list[Record] = []
         size = 0

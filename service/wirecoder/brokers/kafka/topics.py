@@ -4,12 +4,11 @@ import logging
 from dataclasses import astuple, dataclass
 
 from aiokafka import errors
-from aiokafka.admin.config_resource import ConfigResourceType
-from aiokafka.protocol.admin import CreateTopicsRequest, DescribeConfigsRequest
 
 from wirecoder.brokers.connection import Topics
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS, Forbidden
+from wirecoder.brokers.kafka.internals import requests
 from wirecoder.domain import limits
 from wirecoder.support.errors import Unavailable, WirecoderError
 
@@ -24,7 +23,6 @@ _NO_COMPACTION_DEADLINE = 2**63 - 1
 """Kafka's default for `max.compaction.lag.ms`."""
 
 _KAFKA_DEFAULT_BYTES = 1024 * 1024
-_BROKER_DEFAULT = -1
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ async def create_missing(client: Client, topics: Topics) -> str | None:
             await _create(client, topic, is_training=topic == topics.training)
             leaders = await client.leaders(topic)
         if not leaders or -1 in leaders.values():
-            client.forget()
+            client.invalidate_metadata()
             raise Unavailable(f"{topic} has a partition with no leader")
         if topic == topics.training:
             settings = await _settings(client, topic)
@@ -85,10 +83,9 @@ async def _create(client: Client, topic: str, *, is_training: bool) -> None:
         settings |= {"cleanup.policy": "compact", "max.compaction.lag.ms": str(_COMPACTION_LAG_MS)}
     else:
         settings["cleanup.policy"] = "delete"
-    new_topic = (topic, 1 if is_training else PARTITIONS, _BROKER_DEFAULT, (), list(settings.items()))
+    request = requests.create_topic(topic, 1 if is_training else PARTITIONS, settings, REQUEST_SECONDS * 1000)
     doing = f"create {topic}"
-    reply = await client.ask(doing, CreateTopicsRequest([new_topic], REQUEST_SECONDS * 1000, False))
-    [(_, error_code, message)] = reply.topic_errors
+    error_code, message = await client.send(doing, request)
     if error_code in (errors.PolicyViolationError.errno, errors.InvalidTopicError.errno):
         raise Forbidden(f"cannot {doing}: {message}")
     if error_code != errors.TopicAlreadyExistsError.errno:
@@ -98,12 +95,11 @@ async def _create(client: Client, topic: str, *, is_training: bool) -> None:
 async def _settings(client: Client, topic: str) -> dict[str, str]:
     """Empty if this user may not read them."""
     doing = f"read the settings of {topic}"
-    reply = await client.ask(doing, DescribeConfigsRequest([(ConfigResourceType.TOPIC, topic, None)]))
-    [(error_code, _, _, _, entries)] = reply.resources
+    error_code, settings = await client.send(doing, requests.topic_settings(topic))
     if error_code == errors.TopicAuthorizationFailedError.errno:
         return {}
     client.check(doing, error_code)
-    return {name: value for name, value, *_ in entries}
+    return settings
 
 
 def _check_training(topic: str, partitions: int, settings: dict[str, str]) -> None:

@@ -85,7 +85,7 @@ class Holder:
         # 1. Start the producer. From here on, no earlier holder can commit.
         await producer.start()
         # 2. Only then read the offset.
-        stored = await patiently(partial(client.stored_offset, self._group, topics.stories, self._partition))
+        stored = await patiently(partial(client.committed_offset, self._group, topics.stories, self._partition))
         if self._in_doubt and stored == (self._in_doubt[0], self._signature):
             _count(self._in_doubt[1])
         self._in_doubt = None

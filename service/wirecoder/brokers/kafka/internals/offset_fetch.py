@@ -1,7 +1,7 @@
 """OffsetFetch at version 7, which aiokafka lacks, for its flag `require_stable` (KIP-447, Kafka 2.5).
 
-Without the flag, a coordinator answers from what it knows to be replicated. One that has just taken over can so
-give the offset from before the last commit, and the batch after it would be published twice.
+Without the flag, a coordinator answers with the last offset that it knows to be replicated. One that has just taken
+over may then give the offset from before the last commit, and that commit's batch would be published twice.
 """
 
 from typing import Any
@@ -9,13 +9,11 @@ from typing import Any
 from aiokafka.protocol.api import Request, RequestStruct, Response
 from aiokafka.protocol.types import Boolean, CompactArray, CompactString, Int16, Int32, Int64, Schema
 
-UNSTABLE_OFFSET_COMMIT = 88
-
 _OFFSET_FETCH, _VERSION = 9, 7
 _TEXT = CompactString("utf-8")
 
 
-class _Answer(Response):  # type: ignore[misc]
+class _OffsetFetchResponse(Response):  # type: ignore[misc]
     API_KEY, API_VERSION = _OFFSET_FETCH, _VERSION
     _PARTITIONS = CompactArray(
         ("partition", Int32),
@@ -33,8 +31,8 @@ class _Answer(Response):  # type: ignore[misc]
     )
 
 
-class _Question(RequestStruct):  # type: ignore[misc]
-    API_KEY, API_VERSION, RESPONSE_TYPE = _OFFSET_FETCH, _VERSION, _Answer
+class _OffsetFetchRequest(RequestStruct):  # type: ignore[misc]
+    API_KEY, API_VERSION, RESPONSE_TYPE = _OFFSET_FETCH, _VERSION, _OffsetFetchResponse
     SCHEMA = Schema(
         ("group", _TEXT),
         ("topics", CompactArray(("topic", _TEXT), ("partitions", CompactArray(Int32)), tagged_fields=())),
@@ -43,11 +41,11 @@ class _Question(RequestStruct):  # type: ignore[misc]
     )
 
 
-class StableOffsetRequest(Request[_Question]):  # type: ignore[misc]
+class StableOffsetRequest(Request[_OffsetFetchRequest]):  # type: ignore[misc]
     API_KEY = _OFFSET_FETCH
 
     def __init__(self, group: str, topic: str, partition: int) -> None:
         self._fields = group, [(topic, [partition])], True
 
-    def build(self, request_struct_class: type[_Question]) -> Any:
+    def build(self, request_struct_class: type[_OffsetFetchRequest]) -> Any:
         return request_struct_class(*self._fields)

@@ -1,0 +1,65 @@
+"""Kafka's record batches as a fetch returns them, and the hash that chooses a key's partition."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from aiokafka import errors
+from aiokafka.partitioner import murmur2
+from aiokafka.record import MemoryRecords
+
+from wirecoder.brokers.interface import Record
+
+
+def hash_key(key: bytes) -> int:
+    """The hash that Java's default partitioner takes modulo the number of partitions."""
+    return int(murmur2(key) & 0x7FFFFFFF)
+
+
+class RecordBatch:
+    """One batch, which stays compressed until its records are asked for. They can be asked for only once."""
+
+    __slots__ = ("_batch",)
+
+    def __init__(self, batch: Any) -> None:
+        self._batch = batch
+
+    @property
+    def next_offset(self) -> int:
+        return int(self._batch.next_offset)
+
+    def records(self, topic: str, partition: int, position: int) -> Iterator[Record]:
+        """The records at `position` and after. A fetch returns whole batches, so there may be earlier ones."""
+        batch = self._batch
+        try:
+            for r in batch:
+                if (offset := r.offset) >= position:
+                    headers = [(name, value or b"") for name, value in r.headers] if r.headers else ()
+                    position = offset + 1
+                    yield Record(topic, partition, offset, r.timestamp or 0, r.key, r.value, headers)
+        except UnicodeDecodeError:
+            # Kafka accepts a header whose name is not UTF-8, and aiokafka cannot read past one. The rest of the
+            # batch is returned as empty records, which become dead letters that give the messages' offsets.
+            for offset in range(max(position, batch.base_offset), batch.next_offset):
+                yield Record(topic, partition, offset, batch.max_timestamp, None, None, ())
+
+
+def committed_batches(data: bytes, aborted: list[tuple[int, int]], position: int) -> tuple[list[RecordBatch], int]:
+    """The batches that hold committed records, and the offset to fetch next, which is `position` if there is no data.
+
+    `aborted` gives the producer id and first offset of each aborted transaction, which lasts until that producer's
+    next transaction marker. Raises `CorruptRecordException` if a batch is damaged.
+    """
+    upcoming = sorted(aborted, key=lambda transaction: -transaction[1])
+    aborting, batches, log = set(), [], MemoryRecords(data)
+    while log.has_next():
+        batch = log.next_batch()
+        if not batch.validate_crc():
+            raise errors.CorruptRecordException
+        while upcoming and upcoming[-1][1] < batch.next_offset:
+            aborting.add(upcoming.pop()[0])
+        if batch.is_control_batch:
+            aborting.discard(batch.producer_id)
+        elif not (batch.is_transactional and batch.producer_id in aborting):
+            batches.append(RecordBatch(batch))
+        position = max(position, batch.next_offset)
+    return batches, position
