@@ -1,23 +1,28 @@
-"""SQLite as the cache uses it: from any thread, by several processes, and with nothing in it that cannot be rebuilt."""
+"""A SQLite file used as a cache: by any thread, by several processes, and holding nothing that cannot be rebuilt."""
 
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from wirecoder.support import sqlite
 from wirecoder.support.errors import Unavailable, WirecoderError
+from wirecoder.support.iterables import batched as batched
 
-Item = TypeVar("Item")
-
-# Python gives up the GIL at every step of a statement and must then queue behind the coder to get it back,
-# so rows go in several hundred to a statement.
+# Python releases the GIL at every step of a statement and must then wait for the classifier's threads to give it
+# back, so one statement takes several hundred rows.
 _ROWS_PER_STATEMENT = 500
 
-# Every write empties the other connections' caches, so only the one that writes gains from a large one.
+# Every write empties the other connections' page caches, so only the one that writes gains from a large cache.
 _READER_CACHE_KIB, _WRITER_CACHE_KIB = 1000, 16_000
+
+_BUSY_SECONDS = 30
+
+_OUTAGES = sqlite.TRANSIENT | {sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_READONLY}
+_STALE = sqlite.DAMAGED | {sqlite3.SQLITE_CANTOPEN}
 
 
 class StaleCache(WirecoderError):
@@ -25,18 +30,18 @@ class StaleCache(WirecoderError):
 
 
 class Session:
-    """One transaction."""
+    """The statements of one transaction."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         self.run = connection.execute
 
     def value(self, query: str, *parameters: object) -> Any:
-        row = self.run(query, parameters).fetchone()
-        return row[0] if row else None
+        """The first column of the first row, or None if there is no row."""
+        return sqlite.value(self.connection, query, *parameters)
 
     def among(self, query: str, values: Iterable[object]) -> list[Any]:
-        """Run a query whose `{}` stands for a list of values, however long."""
+        """The rows of a query whose `{}` stands for a list of values. A long list takes several queries."""
         rows = []
         for some in batched(values, _ROWS_PER_STATEMENT):
             rows += self.run(query.format(",".join("?" * len(some))), some).fetchall()
@@ -50,6 +55,12 @@ class Session:
 
 
 class Database:
+    """A pool of connections to one cache file, which is created from `schema` if it is missing.
+
+    Every call blocks. It raises `Unavailable` if the disk is full, locked or read-only, and `StaleCache` if the file
+    is damaged, was deleted or has another `version`.
+    """
+
     def __init__(self, path: Path, schema: str, version: int) -> None:
         self.path = path
         self._idle: dict[int, list[sqlite3.Connection]] = {_READER_CACHE_KIB: [], _WRITER_CACHE_KIB: []}
@@ -57,36 +68,32 @@ class Database:
         if not path.exists():
             path.touch()
         with self._connection(_WRITER_CACHE_KIB) as connection:
-            connection.execute("PRAGMA journal_mode = WAL")
+            sqlite.enable_wal(connection)
         with self.writing() as session:
-            found = session.value("PRAGMA user_version")
-            if found == 0:
-                for statement in (*schema.split(";"), f"PRAGMA user_version = {version}"):
-                    session.run(statement)
-            elif found != version:
+            sqlite.create_schema_if_empty(session.connection, schema.split(";"), version)
+            if (found := sqlite.format_version(session.connection)) != version:
                 raise StaleCache(f"{path} has format {found}, not {version}")
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
-        """A snapshot, which no writer disturbs."""
-        with self._connection(_READER_CACHE_KIB) as connection, connection:
-            connection.execute("BEGIN")
+        """A read transaction. It sees one snapshot, whatever is written meanwhile."""
+        with self._connection(_READER_CACHE_KIB) as connection, sqlite.transaction(connection, write=False):
             yield Session(connection)
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
-        with self._writer, self._connection(_WRITER_CACHE_KIB) as connection, connection:
-            connection.execute("BEGIN IMMEDIATE")
+        """A write transaction, which waits for any other to end. An error in the block rolls it back."""
+        with (
+            self._writer,
+            self._connection(_WRITER_CACHE_KIB) as connection,
+            sqlite.transaction(connection, write=True),
+        ):
             yield Session(connection)
 
     def flush_log(self) -> bool:
-        """Empty the write-ahead log, which still holds overwritten text. False if a reader is in the way."""
+        """Empty the write-ahead log, which still holds overwritten text. False, at once, if a reader is using it."""
         with self._writer, self._connection(_WRITER_CACHE_KIB) as connection:
-            connection.execute("PRAGMA busy_timeout = 0")
-            try:
-                return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-            finally:
-                connection.execute("PRAGMA busy_timeout = 30000")
+            return sqlite.truncate_wal(connection, wait_ms=0)
 
     def close(self) -> None:
         for idle in self._idle.values():
@@ -99,28 +106,17 @@ class Database:
             try:
                 connection = self._idle[cache_kib].pop()
             except IndexError:
-                connection = self._connect(cache_kib)
+                # A deleted file must raise `StaleCache`, not come back empty.
+                connection = sqlite.connect(self.path, create=False, synchronous="NORMAL", busy_seconds=_BUSY_SECONDS)
+                connection.execute(f"PRAGMA cache_size = -{cache_kib}")
             try:
                 yield connection
             finally:
                 self._idle[cache_kib].append(connection)
         except sqlite3.DatabaseError as error:
-            kind = getattr(error, "sqlite_errorname", "")
-            if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_READONLY")):
+            code = sqlite.result_code(error)
+            if code in _OUTAGES:
                 raise Unavailable(f"{self.path}: {error}") from error
-            if kind.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_CANTOPEN")):
+            if code in _STALE:
                 raise StaleCache(f"{self.path}: {error}") from error
             raise
-
-    def _connect(self, cache_kib: int) -> sqlite3.Connection:
-        address = f"{self.path.absolute().as_uri()}?mode=rw"
-        connection = sqlite3.connect(address, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
-        for setting in ("synchronous = NORMAL", "secure_delete = ON", f"cache_size = -{cache_kib}"):
-            connection.execute(f"PRAGMA {setting}")
-        return connection
-
-
-def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while some := list(islice(remaining, size)):
-        yield some

@@ -10,12 +10,12 @@ from typing import TypeVar
 from urllib.parse import quote
 
 from wirecoder.brokers.embedded.tables import Tables
+from wirecoder.support import sqlite
 from wirecoder.support.errors import Unavailable, WirecoderError
 
 T = TypeVar("T")
 
-_PASSING = {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL}
-_DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
+_OUTAGES = sqlite.TRANSIENT | {sqlite3.SQLITE_PROTOCOL}
 
 
 @contextmanager
@@ -25,10 +25,10 @@ def _explained(path: Path) -> Iterator[None]:
     except sqlite3.ProgrammingError:
         raise
     except sqlite3.DatabaseError as error:
-        code = error.sqlite_errorcode & 0xFF
-        if code in _DAMAGED:
+        code = sqlite.result_code(error)
+        if code in sqlite.DAMAGED:
             raise WirecoderError(f"{path} is damaged ({error}): restore it from a backup, or move it away") from None
-        failure = Unavailable if code in _PASSING else WirecoderError
+        failure = Unavailable if code in _OUTAGES else WirecoderError
         raise failure(f"cannot use {path}: {error}") from None
 
 
@@ -45,7 +45,7 @@ class Lane:
 
 @asynccontextmanager
 async def open_lane(path: Path, compacted_topic: str) -> AsyncIterator[Lane]:
-    with ThreadPoolExecutor(1, "broker") as thread:
+    with ThreadPoolExecutor(max_workers=1, thread_name_prefix="broker") as thread:
         with _explained(path):
             tables = await asyncio.wrap_future(thread.submit(Tables, path, compacted_topic))
         try:
@@ -66,7 +66,7 @@ def sole_member(folder: Path, group: str) -> Iterator[None]:
                 lock.execute("PRAGMA journal_mode = OFF")
                 lock.execute("BEGIN EXCLUSIVE")
             except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                if sqlite.result_code(error) != sqlite3.SQLITE_BUSY:
                     raise
                 raise WirecoderError(
                     f"another `wirecoder serve` is running on {folder}; several replicas need --kafka"

@@ -158,5 +158,5 @@ class EmbeddedBroker:
         for topic, group in readers.items():
             dropped += await self._writer.run(partial(Tables.expire, topic=topic, before=before, group=group))
         if not dropped:
-            await self._writer.run(Tables.empty_journal)
+            await self._writer.run(Tables.truncate_wal)
             self._tidy_at = clock.monotonic() + _TIDY_SECONDS

@@ -1,17 +1,16 @@
 """The embedded broker's tables, and every statement run on them. All of it blocks."""
 
 import sqlite3
-import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 from msgspec import Struct, json, msgpack
 
 from wirecoder.brokers.interface import Outgoing, Page, Record
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
-from wirecoder.support import clock, erasable
+from wirecoder.support import clock, erasable, sqlite
 from wirecoder.support.errors import WirecoderError
 
 FORMAT = 1
@@ -27,7 +26,6 @@ _SCHEMA = (
     "CREATE INDEX by_key ON records (topic, key) WHERE compacted",
     "CREATE TABLE positions (topic TEXT, reader TEXT, offset INTEGER, PRIMARY KEY (topic, reader))",
     *erasable.SCHEMA,
-    f"PRAGMA user_version = {FORMAT}",
 )
 _OF_TOPIC = "topic = (SELECT id FROM topics WHERE name = ?)"
 _VALUE = "coalesce(value, (SELECT substr(bytes, 1, size) FROM slots WHERE id = slot))"
@@ -51,7 +49,7 @@ class Tables:
 
     def __init__(self, path: Path, compacted_topic: str) -> None:
         self._compacted_topic = compacted_topic
-        self._db = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        self._db = sqlite.connect(path, create=True, synchronous="FULL", busy_seconds=_LOCK_WAIT_SECONDS)
         try:
             self._prepare(path)
         except BaseException:
@@ -59,28 +57,14 @@ class Tables:
             raise
 
     def _prepare(self, path: Path) -> None:
-        self._db.execute("PRAGMA synchronous = FULL")
-        self._db.execute("PRAGMA secure_delete = ON")
-        if self._number("PRAGMA user_version") == 0:
-            with self._transaction("IMMEDIATE"):
-                if self._number("SELECT count(*) FROM sqlite_schema") == 0:
-                    for statement in _SCHEMA:
-                        self._db.execute(statement)
-        if (found := self._number("PRAGMA user_version")) != FORMAT:
+        # Only a new file needs the write lock. A file of another format is refused before anything in it changes.
+        if sqlite.format_version(self._db) == 0:
+            with sqlite.transaction(self._db, write=True):
+                sqlite.create_schema_if_empty(self._db, _SCHEMA, FORMAT)
+        if (found := sqlite.format_version(self._db)) != FORMAT:
             raise WirecoderError(f"{path} has format {found}, and this version of wirecoder reads format {FORMAT}")
-        self._start_journal()
-
-    def _start_journal(self) -> None:
-        """SQLite does not wait for this lock, and several processes may open a new file at once."""
-        deadline = clock.monotonic() + _LOCK_WAIT_SECONDS
-        while True:
-            try:
-                self._db.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or clock.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
+        # Several processes may open a new file at once.
+        sqlite.enable_wal(self._db, retry_seconds=_LOCK_WAIT_SECONDS)
 
     def close(self) -> None:
         self._db.close()
@@ -98,7 +82,7 @@ class Tables:
     def page(self, topic: str, position: int) -> Page:
         """A batch from `position`, or from the start if the topic is shorter than that."""
         records: list[Record] = []
-        with self._transaction("DEFERRED"):
+        with sqlite.transaction(self._db, write=False):
             end = reached = self.end(topic)
             start = position if position <= end else 0
             size = 0
@@ -121,13 +105,13 @@ class Tables:
         by_topic = defaultdict(list)
         for message in messages:
             by_topic[message.topic].append(message)
-        with self._transaction("IMMEDIATE"):
+        with sqlite.transaction(self._db, write=True):
             overwritten = sum(self._append_to(topic, run) for topic, run in by_topic.items())
             if position is not None:
                 row = (position.topic, position.group, position.offset)
                 self._db.execute("INSERT OR REPLACE INTO positions VALUES (?, ?, ?)", row)
         if overwritten:
-            self.empty_journal()
+            self.truncate_wal()
 
     def _append_to(self, topic: str, messages: list[Outgoing]) -> int:
         """Returns how many earlier records were overwritten."""
@@ -165,7 +149,7 @@ class Tables:
 
     def expire(self, topic: str, before: int, group: str | None) -> int:
         """Drop some of the oldest records that `group`, and every other group, has read. Returns how many."""
-        with self._transaction("IMMEDIATE"):
+        with sqlite.transaction(self._db, write=True):
             unread = self.position(topic, group) if group else self.end(topic)
             return self._db.execute(
                 f"""DELETE FROM records WHERE timestamp < ? AND NOT compacted AND rowid IN (
@@ -175,26 +159,15 @@ class Tables:
                 (before, topic, unread, unread, topic),
             ).rowcount
 
-    def empty_journal(self) -> None:
-        """The write-ahead log holds old copies of pages, and so text that the tables have erased.
+    def truncate_wal(self) -> None:
+        """Remove erased text from the write-ahead log.
 
-        Gives way to a long reader, such as a backup: the broker tries again every minute.
+        Gives up if a long reader, such as a backup, is using the log. The broker tries again every minute.
         """
-        self._db.execute("PRAGMA busy_timeout = 200")
-        try:
-            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-        finally:
-            self._db.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_SECONDS * 1000}")
-
-    @contextmanager
-    def _transaction(self, kind: str) -> Iterator[None]:
-        self._db.execute(f"BEGIN {kind}")
-        with self._db:
-            yield
+        sqlite.truncate_wal(self._db, wait_ms=200)
 
     def _number(self, query: str, *parameters: str) -> int:
-        rows = self._db.execute(query, parameters).fetchall()
-        return int(rows[0][0]) if rows else 0
+        return int(sqlite.value(self._db, query, *parameters) or 0)
 
     @staticmethod
     def _records(topic: str, rows: sqlite3.Cursor) -> Iterator[Record]:

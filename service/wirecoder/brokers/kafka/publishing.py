@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 
 from wirecoder.brokers.connection import Topics
 from wirecoder.brokers.interface import Outgoing
@@ -16,6 +15,7 @@ from wirecoder.brokers.kafka.topics import Layout, layout_of
 from wirecoder.brokers.policy import check_size
 from wirecoder.support import clock
 from wirecoder.support.errors import Unavailable
+from wirecoder.support.iterables import batched
 
 _LAYOUT_SECONDS = 60
 
@@ -43,10 +43,10 @@ class Publisher:
         if self._producer is None or self._starting is None:
             self._producer = Producer(self._cluster)
             self._starting = asyncio.create_task(self._producer.start())
-        producer, remaining = self._producer, parcels(partition_by_key(messages, layouts), layouts)
+        producer = self._producer
         try:
             await asyncio.shield(self._starting)
-            while some := list(islice(remaining, _PARCELS_AT_ONCE)):
+            for some in batched(parcels(partition_by_key(messages, layouts), layouts), _PARCELS_AT_ONCE):
                 await producer.write(some)
         except Unavailable:
             if producer is self._producer:
