@@ -1,7 +1,10 @@
-"""Pauses between attempts at something that is failing."""
+"""Exponential backoff between attempts at something that is failing."""
 
 import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
+from wirecoder.support.errors import Unavailable
 from wirecoder.support.tasks import wait_for_event
 
 
@@ -13,8 +16,21 @@ class Backoff:
         self._seconds = first
 
     def reset(self) -> None:
+        """Call after a success, so that the next pause is short again."""
         self._seconds = self._first
 
     async def pause(self, cut_short_by: asyncio.Event | None = None) -> None:
         await wait_for_event(cut_short_by or asyncio.Event(), self._seconds)
         self._seconds = min(2 * self._seconds, self._longest)
+
+    @asynccontextmanager
+    async def on_outage(
+        self, report: Callable[[str], None] | None = None, cut_short_by: asyncio.Event | None = None
+    ) -> AsyncIterator[None]:
+        """Wraps the body of a retry loop. If it raises `Unavailable`, reports the cause and pauses in its place."""
+        try:
+            yield
+        except Unavailable as outage:
+            if report:
+                report(str(outage))
+            await self.pause(cut_short_by)

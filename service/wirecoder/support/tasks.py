@@ -1,10 +1,11 @@
-"""Running and waiting for asyncio tasks. No task is left running, and an error comes out as it was raised."""
+"""Running and waiting for asyncio tasks. Unfinished tasks are cancelled, and no error is wrapped in a group."""
 
 import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
+T = TypeVar("T")
 Loop = Coroutine[Any, Any, object]
 
 
@@ -25,8 +26,25 @@ async def wait_for_event(event: asyncio.Event, seconds: float) -> None:
             await event.wait()
 
 
+async def cancel_when_set(coroutine: Coroutine[None, None, T], event: asyncio.Event) -> T | None:
+    """The coroutine's result, or None if the event was set first. It is then cancelled, and not waited for."""
+    task, waiting = asyncio.create_task(coroutine), asyncio.create_task(event.wait())
+    try:
+        await asyncio.wait([task, waiting], return_when=asyncio.FIRST_COMPLETED)
+        return task.result() if task.done() else None
+    finally:
+        abandon(task, waiting)
+
+
+def abandon(*tasks: asyncio.Task[Any]) -> None:
+    """Cancel tasks without waiting for them. If one has already failed, asyncio is kept from logging its error."""
+    for task in tasks:
+        if not task.cancel() and not task.cancelled():
+            task.exception()
+
+
 class Signal:
-    """Lets tasks wait for something that another task brings about."""
+    """Wakes every waiting task each time it is fired, like a condition variable with no lock."""
 
     def __init__(self) -> None:
         self._next = asyncio.Event()
@@ -35,7 +53,12 @@ class Signal:
         self._next.set()
         self._next = asyncio.Event()
 
+    def next_firing(self) -> asyncio.Event:
+        """An event that the next `fire` sets. Take it before checking a condition, so that no firing is missed."""
+        return self._next
+
     async def until(self, holds: Callable[[], object]) -> None:
+        """Wait until `holds` is true, checking it now and after each firing."""
         while not holds():
             await self._next.wait()
 

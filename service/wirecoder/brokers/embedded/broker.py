@@ -13,8 +13,8 @@ from wirecoder.brokers.policy import IDLE_SECONDS, RETENTION_MS, check_size
 from wirecoder.domain import limits
 from wirecoder.support import clock
 from wirecoder.support.backoff import Backoff
-from wirecoder.support.errors import Unavailable, WirecoderError
-from wirecoder.support.tasks import wait_for_event
+from wirecoder.support.errors import WirecoderError
+from wirecoder.support.tasks import Signal, wait_for_event
 
 FILE_NAME = "broker.sqlite"
 
@@ -43,7 +43,7 @@ async def open_embedded(connection: Connection) -> AsyncIterator[Broker]:
 class EmbeddedBroker:
     def __init__(self, connection: Connection, writer: Lane, reader: Lane) -> None:
         self._connection, self._writer, self._reader = connection, writer, reader
-        self._written = asyncio.Event()
+        self._written = Signal()
         self._tidy_at = 0.0
 
     async def create_topics(self) -> None:
@@ -66,14 +66,11 @@ class EmbeddedBroker:
     async def follow(self, topic: str, positions: Mapping[int, int]) -> AsyncGenerator[Page]:
         position, patience, backoff = positions.get(0, 0), 0.0, Backoff()
         while True:
-            try:
+            async with backoff.on_outage():
                 page = await self._next_page(topic, position, patience)
-            except Unavailable:
-                await backoff.pause()
-                continue
-            position, patience = page.positions[0], IDLE_SECONDS
-            backoff.reset()
-            yield page
+                position, patience = page.positions[0], IDLE_SECONDS
+                backoff.reset()
+                yield page
 
     async def transform(
         self, work: Callable[[Sequence[Record]], Awaitable[Outcome]], watcher: Watcher, stop: asyncio.Event
@@ -101,7 +98,7 @@ class EmbeddedBroker:
         backoff = Backoff()
         with sole_member(self._connection.data, group):
             while not stop.is_set():
-                try:
+                async with backoff.on_outage(watcher.interrupted, stop):
                     await self._tidy()
                     position = await self._reader.run(lambda tables: tables.position(topic, group))
                     page = await self._next_page(topic, position, IDLE_SECONDS)
@@ -109,30 +106,22 @@ class EmbeddedBroker:
                         outcome = await work(page.records)
                         await self._append(outcome.messages, Position(topic, group, page.positions[0]))
                         outcome.committed()
-                except Unavailable as outage:
-                    watcher.interrupted(str(outage))
-                    await backoff.pause(stop)
-                else:
                     watcher.advanced(page.lag)
                     backoff.reset()
 
     async def _append(self, messages: Sequence[Outgoing], position: Position | None = None) -> None:
         await self._writer.run(lambda tables: tables.append(messages, position))
-        self._wake_readers()
+        self._written.fire()
 
     async def _next_page(self, topic: str, position: int, patience: float) -> Page:
         """The records from `position`, waiting at most `patience` seconds for there to be some."""
         deadline = clock.monotonic() + patience
         while True:
-            written = self._written
+            written = self._written.next_firing()
             page = await self._reader.run(lambda tables: tables.page(topic, position))
             if page.positions[0] != position or (left := deadline - clock.monotonic()) <= 0:
                 return page
             await wait_for_event(written, left)
-
-    def _wake_readers(self) -> None:
-        self._written.set()
-        self._written = asyncio.Event()
 
     async def notice_other_processes(self) -> None:
         seen = None
@@ -141,7 +130,7 @@ class EmbeddedBroker:
             with suppress(WirecoderError):  # whoever reads next meets the same failure, and reports it
                 if (generation := await self._reader.run(Tables.generation)) != seen:
                     seen = generation
-                    self._wake_readers()
+                    self._written.fire()
 
     async def _tidy(self) -> None:
         """Drop what is older than seven days, a little before each batch until none is left."""

@@ -19,7 +19,6 @@ from wirecoder.brokers.kafka.topics import create_missing, segment_ms
 from wirecoder.brokers.kafka.transforming import Shift
 from wirecoder.brokers.policy import IDLE_SECONDS
 from wirecoder.support.backoff import Backoff
-from wirecoder.support.errors import Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -80,9 +79,16 @@ class KafkaBroker:
 
     async def follow(self, topic: str, positions: Mapping[int, int]) -> AsyncGenerator[Page]:
         backoff, failures = Backoff(), 0
+
+        def warn_if_lasting(cause: str) -> None:
+            nonlocal failures
+            failures += 1
+            if failures == _FAILURES_WORTH_A_WARNING:
+                log.warning("%s; still trying", cause)
+
         with closing(Client(self._cluster)) as client:
             while True:
-                try:
+                async with backoff.on_outage(warn_if_lasting):
                     if not (partitions := await client.leaders(topic)):
                         positions = {0: 0}
                         yield Page([], {0: 0}, 0)
@@ -94,11 +100,6 @@ class KafkaBroker:
                             positions, failures = dict(page.positions), 0
                             backoff.reset()
                             yield page
-                except Unavailable as outage:
-                    failures += 1
-                    if failures == _FAILURES_WORTH_A_WARNING:
-                        log.warning("%s; still trying", outage)
-                    await backoff.pause()
 
     async def transform(
         self, work: Callable[[Sequence[Record]], Awaitable[Outcome]], watcher: Watcher, stop: asyncio.Event

@@ -16,8 +16,8 @@ from wirecoder.brokers.kafka.failures import REQUEST_SECONDS
 from wirecoder.brokers.kafka.internals import requests
 from wirecoder.brokers.kafka.internals.network import BrokerConnection
 from wirecoder.brokers.kafka.liveness import LiveBrokers
-from wirecoder.brokers.kafka.pipeline import abandon
 from wirecoder.support.errors import Unavailable, WirecoderError
+from wirecoder.support.tasks import abandon
 
 _GREETING_SECONDS = 5
 _FAREWELL_SECONDS = 3

@@ -11,10 +11,9 @@ from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import patiently
 from wirecoder.brokers.kafka.group import Member
-from wirecoder.brokers.kafka.pipeline import unless_released
 from wirecoder.brokers.kafka.reading import Reader
 from wirecoder.support.backoff import Backoff
-from wirecoder.support.errors import Unavailable
+from wirecoder.support.tasks import cancel_when_set
 
 
 async def consume_partitions(
@@ -49,9 +48,6 @@ async def consume_partitions(
 
     with closing(Client(cluster)) as client:
         while not released.is_set():
-            try:
-                if positions := await unless_released(stored_positions(client), released):
+            async with backoff.on_outage(watcher.interrupted, released):
+                if positions := await cancel_when_set(stored_positions(client), released):
                     await read_on(client, positions)
-            except Unavailable as outage:
-                watcher.interrupted(str(outage))
-                await backoff.pause(released)

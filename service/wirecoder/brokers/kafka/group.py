@@ -15,11 +15,10 @@ from wirecoder.brokers.kafka.client import METADATA_SECONDS, Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS, bounded
 from wirecoder.brokers.kafka.internals.network import NetworkClient
-from wirecoder.brokers.kafka.pipeline import abandon
 from wirecoder.brokers.policy import IDLE_SECONDS
 from wirecoder.support.backoff import Backoff
-from wirecoder.support.errors import Unavailable, WirecoderError
-from wirecoder.support.tasks import wait_for_event
+from wirecoder.support.errors import WirecoderError
+from wirecoder.support.tasks import abandon, wait_for_event
 
 _HANDOVER_SECONDS = 10
 """How long the work in hand has to finish when partitions are given up. After that it is dropped, and done again."""
@@ -135,7 +134,7 @@ async def take_part(
 
     backoff = Backoff()
     while not stop.is_set():
-        try:
+        async with backoff.on_outage(watcher.interrupted, stop):
             # Subscribing to a missing topic would create it, with the cluster's defaults.
             with closing(Client(cluster)) as client:
                 while not stop.is_set() and not await client.leaders(topic):
@@ -143,6 +142,3 @@ async def take_part(
                     await wait_for_event(stop, IDLE_SECONDS)
             if not stop.is_set():
                 await Member(cluster, group, topic, session_timeout, work_or_stand_by).stay(stop)
-        except Unavailable as outage:
-            watcher.interrupted(str(outage))
-            await backoff.pause(stop)

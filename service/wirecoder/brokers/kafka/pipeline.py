@@ -4,9 +4,10 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import aclosing
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from wirecoder.brokers.interface import Outcome, Page, Record
+from wirecoder.support.tasks import abandon, cancel_when_set
 
 T = TypeVar("T")
 Work = Callable[[Sequence[Record]], Awaitable[Outcome]]
@@ -45,7 +46,7 @@ async def worked_pages(pages: AsyncGenerator[Page], work: Work, released: asynci
                     taken.clear()
                     await taken.wait()
 
-    reading = begin(unless_released(read(), released))
+    reading = begin(cancel_when_set(read(), released))
     try:
         while in_hand or not reading.done():
             await changed.wait()
@@ -60,20 +61,3 @@ async def worked_pages(pages: AsyncGenerator[Page], work: Work, released: asynci
         reading.result()
     finally:
         abandon(reading, *(task for _, task in in_hand))
-
-
-async def unless_released(coroutine: Coroutine[None, None, T], released: asyncio.Event) -> T | None:
-    """The coroutine's result, or None if it had to be cancelled because `released` was set."""
-    task, waiting = asyncio.create_task(coroutine), asyncio.create_task(released.wait())
-    try:
-        await asyncio.wait([task, waiting], return_when=asyncio.FIRST_COMPLETED)
-        return task.result() if task.done() else None
-    finally:
-        abandon(task, waiting)
-
-
-def abandon(*tasks: asyncio.Task[Any]) -> None:
-    """Cancel tasks whose results no longer matter. asyncio would log a failure that nobody had looked at."""
-    for task in tasks:
-        if not task.cancel() and not task.cancelled():
-            task.exception()

@@ -10,9 +10,9 @@ from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequenc
 from wirecoder.brokers.interface import Page, Record
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.fetching import FetchedRange, fetch, fetch_one
-from wirecoder.brokers.kafka.pipeline import abandon
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS, IDLE_SECONDS
 from wirecoder.support.errors import Unavailable
+from wirecoder.support.tasks import abandon
 
 log = logging.getLogger(__name__)
 

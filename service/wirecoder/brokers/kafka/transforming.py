@@ -17,15 +17,14 @@ from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import patiently
 from wirecoder.brokers.kafka.packing import ResultPartitioner, fit_outcome, parcels
-from wirecoder.brokers.kafka.pipeline import Run, Work, unless_released, worked_pages
+from wirecoder.brokers.kafka.pipeline import Run, Work, worked_pages
 from wirecoder.brokers.kafka.producer import Producer
 from wirecoder.brokers.kafka.reading import Reader
 from wirecoder.brokers.kafka.resuming import resume_offset
 from wirecoder.brokers.kafka.topics import Layout, layout_of
 from wirecoder.brokers.policy import BATCH_BYTES
 from wirecoder.support.backoff import Backoff
-from wirecoder.support.errors import Unavailable
-from wirecoder.support.tasks import all_of
+from wirecoder.support.tasks import all_of, cancel_when_set
 
 
 class Shift:
@@ -67,14 +66,11 @@ class Holder:
     async def hold(self, released: asyncio.Event) -> None:
         cluster, transactional_id = self._shift.cluster, f"{self._group}.{self._topics.stories}.{self._partition}"
         while not released.is_set():
-            try:
+            async with self._backoff.on_outage(self._shift.watcher.interrupted, released):
                 with closing(Client(cluster)) as client, closing(Producer(cluster, transactional_id)) as producer:
-                    offset = await unless_released(self._acquire(client, producer), released)
+                    offset = await cancel_when_set(self._acquire(client, producer), released)
                     if offset is not None:
                         await self._work_from(offset, client, producer, released)
-            except Unavailable as outage:
-                self._shift.watcher.interrupted(str(outage))
-                await self._backoff.pause(released)
 
     async def _acquire(self, client: Client, producer: Producer) -> int:
         """Returns the offset to go on from."""
