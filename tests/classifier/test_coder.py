@@ -42,11 +42,11 @@ def test_leaving_out_the_reasons_changes_no_code():
 
 
 def test_batches_threads_and_dicts_change_nothing():
-    together = fitted().classify(NEW)
+    batched = fitted().classify(NEW)
     with ThreadPoolExecutor(4) as threads:
-        assert list(threads.map(lambda new: fitted().classify([new])[0], NEW)) == together
-        assert list(threads.map(fitted().classify, [NEW * 12] * 4)) == [together * 12] * 4
-    assert fitted().classify(msgspec.to_builtins(NEW)) == together
+        assert list(threads.map(lambda new: fitted().classify([new])[0], NEW)) == batched
+        assert list(threads.map(fitted().classify, [NEW * 12] * 4)) == [batched * 12] * 4
+    assert fitted().classify(msgspec.to_builtins(NEW)) == batched
 
 
 @methods
@@ -163,7 +163,7 @@ def test_a_script_without_spaces():
 
 
 @methods
-def test_near_copies_share_one_vote(method):
+def test_near_duplicates_share_one_vote(method):
     odd = replace(story("odd", "topic/t1", "place/p1"), codes=["topic/t2", "place/p1"])
     copies = [replace(odd, id=f"odd-{n}", body=f"{odd.body} {n}") for n in range(50)]
     coder = Coder.fit(stories("old", 240) + copies, Recipe(method=method))

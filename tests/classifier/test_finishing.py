@@ -81,7 +81,7 @@ def test_a_new_step_is_one_entry_in_the_list(monkeypatch, tmp_path):
     coder = Coder.load(tmp_path / "model")
     assert given(coder, STORY) == {"topic/t1": "model"}
     assert given(coder, pinned)["place/p0"] == "editor"
-    assert coder.classify([story("only a place", "place/p1", telling=20)])[0].reason == "low_confidence"
+    assert coder.classify([story("only a place", "place/p1", code_words=20)])[0].reason == "low_confidence"
 
 
 def test_a_step_that_is_not_needed_is_asked_once_and_never_run(monkeypatch):

@@ -8,7 +8,7 @@ from wirecoder import CodedStory
 from wirecoder.classifier.compiled import Rows, starts_of
 from wirecoder.classifier.index import search
 from wirecoder.classifier.index.archive import Archive
-from wirecoder.classifier.index.copies import NEAR_COPY, VOICES, vote_shares
+from wirecoder.classifier.index.duplicates import MOST_VOTING_DUPLICATES, NEAR_DUPLICATE, vote_weights_of
 from wirecoder.classifier.index.fresh import nearest_of
 from wirecoder.classifier.index.intake import take_in
 from wirecoder.classifier.index.matrix import TermMatrix
@@ -41,7 +41,7 @@ def test_a_search_with_budget_to_spare_agrees_with_a_matrix_product(seed):
         span = found.span(query)
         assert found.values[span] == pytest.approx(np.sort(exact[exact > 0])[::-1][:count], abs=1e-5)
         assert found.values[span] == pytest.approx(exact[found.keys[span]], abs=1e-5)
-    assert not scratch.rough.any()
+    assert not scratch.approximate.any()
     assert not scratch.weights.any()
 
 
@@ -78,18 +78,20 @@ def test_two_searches_merge_by_similarity():
     assert nearest_of(found((1, 0.9), (2, 0.5)), found((0, 0.7), (1, 0.5)), 10, 3).keys.tolist() == [1, 10, 11]
 
 
-def test_families_are_the_chains_of_near_copies():
+def test_duplicate_groups_are_the_chains_of_near_duplicates():
     originals = stories("old", 200)
     matrix = TermMatrix(originals + [copy_of(originals[n % 30], f"copy-{n}", f" corrected {n}") for n in range(90)])
     vectors = matrix.vectors.matrix(matrix.lexicon.width)
-    _, chains = connected_components(vectors @ vectors.T >= NEAR_COPY)
+    _, chains = connected_components(vectors @ vectors.T >= NEAR_DUPLICATE)
     assert len(set(chains)) == 200
-    assert matrix.families().tolist() == [list(chains).index(chain) for chain in chains]
+    assert matrix.duplicate_groups().tolist() == [list(chains).index(chain) for chain in chains]
 
 
-def test_a_family_shares_one_vote_in_proportion_to_its_codings():
-    shares = vote_shares(np.array([0] * 10 + [10]), Rows.of([[1]] * 9 + [[2], [1]]))
-    assert shares == pytest.approx([0.9 / VOICES] * VOICES + [0] * (9 - VOICES) + [0.1, 1])
+def test_a_duplicate_group_shares_one_vote_in_proportion_to_its_codings():
+    shares = vote_weights_of(np.array([0] * 10 + [10]), Rows.of([[1]] * 9 + [[2], [1]]))
+    assert shares == pytest.approx(
+        [0.9 / MOST_VOTING_DUPLICATES] * MOST_VOTING_DUPLICATES + [0] * (9 - MOST_VOTING_DUPLICATES) + [0.1, 1]
+    )
 
 
 def test_rows_are_taken_filtered_and_joined_like_lists():

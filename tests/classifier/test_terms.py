@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from wirecoder.classifier.text import terms
 from wirecoder.classifier.text.lexicon import Lexicon, weigh
-from wirecoder.classifier.text.terms import COUNT, PLACE, read_fields
+from wirecoder.classifier.text.terms import COUNT, POSITION, read_fields
 
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)
 
@@ -44,8 +44,8 @@ def hashes(text, stems=False):
 
 
 def spellings(text):
-    bags = read_fields(["", text])
-    return [bags.spelling(entry) for entry in range(len(bags.terms.keys))]
+    scanned = read_fields(["", text])
+    return [scanned.spelling(entry) for entry in range(len(scanned.terms.keys))]
 
 
 pieces = st.sampled_from(["cocoa", "Cocoa", "cocoas", "New", "York", "é", "Émile", "1987", "a", "東", "京", ".", "\n"])
@@ -55,20 +55,20 @@ texts = st.lists(pieces | st.just(" "), max_size=150).map("".join) | st.lists(pi
 @seeded
 @given(st.lists(st.tuples(texts, texts), max_size=4))
 def test_the_scanner_agrees_with_its_twin(stories):
-    bags = read_fields([field for story in stories for field in story], stems=True)
+    scanned = read_fields([field for story in stories for field in story], stems=True)
     for number, story in enumerate(stories):
         values, counts = plain_bag(*story)
-        span = bags.terms.span(number)
-        assert bags.terms.values[span] == pytest.approx(values, rel=1e-5)
-        assert bags.mentions[span, COUNT].tolist() == counts
+        span = scanned.terms.span(number)
+        assert scanned.terms.values[span] == pytest.approx(values, rel=1e-5)
+        assert scanned.mentions[span, COUNT].tolist() == counts
 
 
 @seeded
 @given(st.text(st.characters(exclude_categories=())), st.text(st.sampled_from("aB漢\u0301 \0\ud800😀\U00020000")))
 def test_any_text_gives_distinct_terms_that_can_be_spelt(headline, body):
-    bags = read_fields([headline, body], stems=True)
-    assert len(set(bags.terms.keys.tolist())) == len(bags.terms.keys) <= len(bags.text) + 2
-    assert all(bags.spelling(entry) for entry in range(len(bags.terms.keys)))
+    scanned = read_fields([headline, body], stems=True)
+    assert len(set(scanned.terms.keys.tolist())) == len(scanned.terms.keys) <= len(scanned.text) + 2
+    assert all(scanned.spelling(entry) for entry in range(len(scanned.terms.keys)))
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_stem_joins_forms_of_a_word_only_where_it_is_asked_for():
 
 
 def test_places_count_words_through_headline_and_body():
-    assert read_fields(["one two", "two three"]).mentions[:, PLACE].tolist() == [0, 1, 3]
+    assert read_fields(["one two", "two three"]).mentions[:, POSITION].tolist() == [0, 1, 3]
 
 
 def test_only_pairs_have_the_pair_bit():
@@ -117,7 +117,7 @@ def test_only_pairs_have_the_pair_bit():
 def test_vectors_are_unit_tf_idf_with_unknown_terms_the_rarest(archive, text):
     known, bag = read_fields([field for body in archive for field in ("", body)]).terms, read_fields(["", text]).terms
     lexicon, frequencies = Lexicon.of(known.keys), Counter(known.keys.tolist())
-    vector = weigh(lexicon.numbered(bag), lexicon.rarities(len(archive)))
+    vector = weigh(lexicon.numbered(bag), lexicon.idf(len(archive)))
     plain = bag.values * [1 + math.log((1 + len(archive)) / (1 + frequencies[term])) for term in bag.keys.tolist()]
     assert vector.values == pytest.approx(plain / (np.linalg.norm(plain) or 1), rel=1e-4)
     for term, number in zip(bag.keys.tolist(), vector.keys.tolist(), strict=True):

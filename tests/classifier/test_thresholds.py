@@ -6,7 +6,7 @@ from tests.classifier.wire import noisy
 from wirecoder import Coder, Recipe, WirecoderError
 from wirecoder.classifier.compiled import Rows
 from wirecoder.classifier.methods.decisions import decide
-from wirecoder.classifier.methods.thresholds import leniencies
+from wirecoder.classifier.methods.thresholds import rare_code_factors
 from wirecoder.domain.tally import Tally
 
 ARCHIVE, LATER = noisy("old", 1500), noisy("new", 1000)
@@ -16,8 +16,8 @@ def tally(coder, scheme=""):
     total = Tally()
     for story, assignment in zip(LATER, coder.classify(LATER, reasons=False), strict=True):
         given = {code.code for code in assignment.codes if code.code.startswith(scheme)}
-        due = {code for code in story.codes if code.startswith(scheme)}
-        total += Tally(len(given & due), len(given - due), len(due - given))
+        actual = {code for code in story.codes if code.startswith(scheme)}
+        total += Tally(len(given & actual), len(given - actual), len(actual - given))
     return total
 
 
@@ -78,8 +78,8 @@ def test_decisions_rank_what_passes_and_flag_a_close_call():
 
 def test_only_rare_codes_of_a_large_archive_get_a_much_lower_threshold():
     counts = np.array([0, 1, 10, 5000])
-    assert leniencies(counts, 20_000) == pytest.approx([1, 0.545, 0.75, 1], abs=0.002)
-    assert leniencies(counts, 20).min() > 0.95
+    assert rare_code_factors(counts, 20_000) == pytest.approx([1, 0.545, 0.75, 1], abs=0.002)
+    assert rare_code_factors(counts, 20).min() > 0.95
 
 
 def test_where_stories_have_one_code_the_chances_sum_to_about_one():

@@ -22,23 +22,26 @@ def words_of(code):
     return made_up_words(code, 20)
 
 
-def story(story_id, *codes, telling=8, **fields):
-    """With `telling` words for each code. The fewer they are, the harder the story is to code."""
+def story(story_id, *codes, code_words=8, **fields):
+    """With `code_words` words for each code. The fewer they are, the harder the story is to code."""
     chance = random.Random(story_id)
-    words = [word for code in codes for word in chance.sample(words_of(code), telling)]
+    words = [word for code in codes for word in chance.sample(words_of(code), code_words)]
     words += chance.sample(FILLER[:100], 15) + chance.sample(FILLER, 25)
     chance.shuffle(words)
     return CodedStory(id=story_id, headline=" ".join(words[:4]), body=" ".join(words[4:]), codes=list(codes), **fields)
 
 
-def stories(prefix, count, telling=8):
+def stories(prefix, count, code_words=8):
     chance = random.Random(prefix)
-    return [story(f"{prefix}-{n}", chance.choice(TOPICS), chance.choice(PLACES), telling=telling) for n in range(count)]
+    return [
+        story(f"{prefix}-{n}", chance.choice(TOPICS), chance.choice(PLACES), code_words=code_words)
+        for n in range(count)
+    ]
 
 
 def noisy(prefix, count):
     """Stories that no coder can get all right: each has words of wrong codes too, in varying number."""
-    chance, made = random.Random(prefix), stories(prefix, count, telling=3)
+    chance, made = random.Random(prefix), stories(prefix, count, code_words=3)
     for each in made:
         for code in chance.sample(TOPICS + PLACES, 6):
             each.body += " " + " ".join(chance.sample(words_of(code), chance.randint(0, 5)))
@@ -55,7 +58,7 @@ def copy_of(original, story_id, extra=""):
 
 
 def reworded(original, story_id):
-    """Close to the original, but no near copy."""
+    """Close to the original, but no near duplicate."""
     words = original.body.split()
     return Story(id=story_id, headline=original.headline, body=" ".join(words[:-18] + made_up_words(story_id, 10)))
 

@@ -54,7 +54,7 @@ def rank(stories: Sequence[Story], query: Story, wanted: Filter, limit: int) -> 
         return []
     matrix = TermMatrix(stories)
     lexicon, vectors = matrix.lexicon, matrix.vectors
-    vector = weigh(lexicon.numbered(read([query]).terms), lexicon.rarities(len(stories)))
+    vector = weigh(lexicon.numbered(read([query]).terms), lexicon.idf(len(stories)))
     weights = np.zeros(lexicon.width, np.float32)
     weights[vector.keys] = vector.values
     cosines = np.bincount(vectors.owners, weights[vectors.keys] * vectors.values, len(stories))

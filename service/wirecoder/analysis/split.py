@@ -75,7 +75,7 @@ def _with_copies(archive: Sequence[CodedStory]) -> list[list[CodedStory]]:
     """The stories that stand, in groups that are linked by an id, by `replaces` or by nearly the same text."""
     rows = sorted(archive, key=lambda story: (story.id, story.version))
     row_of = {story.id: row for row, story in enumerate(rows)}
-    links = list(enumerate(TermMatrix(rows).families().tolist()))
+    links = list(enumerate(TermMatrix(rows).duplicate_groups().tolist()))
     for row, story in enumerate(rows):
         links += [(row, row_of.setdefault(id, row)) for id in (story.id, story.replaces) if id]
     ends = np.array(links, np.int64).reshape(-1, 2).T

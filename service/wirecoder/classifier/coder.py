@@ -1,4 +1,4 @@
-"""The library's front door: fit a coder on an archive, then code stories with it."""
+"""The library's entry point: fit a coder on an archive, then code stories with it."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
@@ -19,12 +19,13 @@ from wirecoder.classifier.index.index import Index
 from wirecoder.classifier.index.intake import Intake, batches, take_in
 from wirecoder.classifier.index.pins import Rulings
 from wirecoder.classifier.index.segment import Segment
-from wirecoder.classifier.methods import learning, method_named
+from wirecoder.classifier.methods import method_named
 from wirecoder.classifier.methods.interface import Batch, Method
 from wirecoder.classifier.methods.model import AnyMethod, Model, fit_model
+from wirecoder.classifier.methods.residuals import TAUGHT_NEIGHBOURS, Shrinkage, adjust, residuals_of
 from wirecoder.classifier.recipe import ALL_SCHEMES, Recipe
 from wirecoder.classifier.text.lexicon import weigh
-from wirecoder.classifier.text.terms import Bags, read, read_fields
+from wirecoder.classifier.text.terms import ScannedText, read, read_fields
 from wirecoder.domain.messages import Assignment, CodedStory, Neighbour, Story
 from wirecoder.domain.tally import Tally
 from wirecoder.domain.validation.records import as_coded_story, as_story
@@ -40,10 +41,10 @@ class Coder:
     def __init__(self, recipe: Recipe, model: Model[Method], index: Index, codes: list[str]) -> None:
         self.recipe = recipe
         self.codes = codes
-        """Every code that it knows: the fitted ones in order, then those that it has been taught."""
+        """Every code that it knows: the fitted ones in sorted order, then those that it has been taught."""
         self._model = model
         self._index = index
-        self._caution = learning.Caution.of(model.counts, index.fresh.codes, len(codes), len(index.fitted.ids))
+        self._shrinkage = Shrinkage.of(model.counts, index.fresh.codes, len(codes), len(index.fitted.ids))
         thresholds = model.thresholds_with(codes[len(model.codes) :])
         self._context = Context(model, index, not len(self), codes, thresholds, _NO_VOCABULARY, with_ancestors=False)
         self._finishers: dict[bool, Finisher] = {}
@@ -58,9 +59,10 @@ class Coder:
         labels: Mapping[str, Sequence[str]] | None = None,
         progress: Progress = silent,
     ) -> "Coder":
-        """Read `stories` once. Of rows with one id the highest version counts, and of two copies the later.
+        """Fit on an archive, which is read once and by the lifecycle's rules.
 
-        Canceled, held and replaced stories are left out. `labels` gives the names that codes go by.
+        Of rows with one id the highest version counts, and of two copies the later. Canceled, held and replaced stories
+        are left out. `labels` gives each code's names, which are looked for in a story's text.
         """
         recipe = recipe or Recipe()
         stems = method_named(recipe.method).STEMS
@@ -94,16 +96,18 @@ class Coder:
     def search(
         self, query: Story | Mapping[str, Any], limit: int = 10, among: Collection[str] | None = None
     ) -> list[Neighbour]:
-        """The stories most like `query` by exact cosine, perhaps only among some ids."""
+        """The stories most like `query` by exact cosine. With `among`, only stories with those ids are searched."""
         terms = read([as_story(query)], self._model.method.STEMS).terms
         return self._index.ranked(self._vectors(terms)._replace(keys=terms.keys), limit, among) if limit > 0 else []
 
-    def taught(self, lessons: Iterable[CodedStory | Mapping[str, Any]], forget: Iterable[str] = ()) -> "Coder":
-        """A new coder without the stories in `forget`, and with each lesson in place of any story with its ids.
+    def taught(self, stories: Iterable[CodedStory | Mapping[str, Any]], forget: Iterable[str] = ()) -> "Coder":
+        """A new coder that has dropped the ids in `forget` and learnt `stories`, with no refit.
 
-        A coder remembers no versions and no kills, so a lesson is taken to be the newest word on its story.
+        Each call is read as one archive by the lifecycle's rules, and a story in it takes the place of any with its
+        ids. A notice that neither holds nor kills changes nothing. A coder remembers no versions and no kills from one
+        call to the next.
         """
-        intake = take_in(map(as_coded_story, lessons), self._model.method.STEMS)
+        intake = take_in(map(as_coded_story, stories), self._model.method.STEMS)
         codes = self.codes + sorted({code for codes in intake.codes for code in codes}.difference(self.codes))
         tier = self._tier(intake, codes) if intake.ids else None
         index = self._index.changed(
@@ -125,7 +129,7 @@ class Coder:
         return coder
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a folder that holds ids, codes and hashed terms, but no text. It may replace only a saved model."""
+        """Write a folder that holds ids, codes and hashed terms, but no text. It overwrites only a saved model."""
         fitted, fresh, rulings = self._index
         contents = _Contents(self.recipe, self._model, fitted, fresh.tiers, rulings, self.codes)
         files.save(contents, Path(path))
@@ -142,7 +146,7 @@ class Coder:
         return len(self._index.fitted) + self.fresh
 
     def __bool__(self) -> bool:
-        """A coder with no stories is still a coder."""
+        """Always true. Otherwise `__len__` would make a coder with no stories false."""
         return True
 
     @property
@@ -152,48 +156,53 @@ class Coder:
 
     @property
     def threshold(self) -> float:
-        """The least score of a code, unless its scheme has a target, or it is rare and the threshold was tuned."""
+        """The least score at which a code is given.
+
+        A scheme with a target has its own. Where the fit tuned the threshold, a rare code's is lower.
+        """
         if self.recipe.threshold is not None:
             return self.recipe.threshold
         return float(self._model.as_scores(np.array([self._model.thresholds[ALL_SCHEMES]]))[0])
 
     @property
     def holdout(self) -> dict[str, Tally]:
-        """By scheme, how the fit did on stories that it held out, at the thresholds in force."""
+        """By scheme, the right, wrong and missed codes of the fit's held-out stories, at the thresholds in force."""
         return dict(self._model.holdout)
 
     def _vectors(self, terms: Rows) -> Rows:
-        return weigh(self._index.fitted.lexicon.numbered(terms), self._model.rarities)
+        return weigh(self._index.fitted.lexicon.numbered(terms), self._model.idf)
 
-    def _batch(self, bags: Bags) -> Batch:
-        vectors, fitted = self._vectors(bags.terms), self._index.fitted
-        return Batch(bags, vectors, fitted.nearest(vectors, self._model.neighbours), fitted)
+    def _batch(self, scanned: ScannedText) -> Batch:
+        vectors, fitted = self._vectors(scanned.terms), self._index.fitted
+        return Batch(scanned, vectors, fitted.nearest(vectors, self._model.neighbours), fitted)
 
     def _score(self, stories: list[Story]) -> ScoredBatch:
         fields: list[str] = []
         for story in stories:
             fields += ("", "") if story.status == "canceled" else (story.headline, story.body)
         batch = self._batch(read_fields(fields, self._model.method.STEMS))
-        scored = ScoredBatch(stories, batch.bags, batch.vectors, batch.neighbours, self._model.confidences(batch))
-        return self._with_lessons(scored) if self._index.fresh.tiers else scored
+        scored = ScoredBatch(stories, batch.scanned, batch.vectors, batch.neighbours, self._model.confidences(batch))
+        return self._with_taught(scored) if self._index.fresh.tiers else scored
 
-    def _with_lessons(self, scored: ScoredBatch) -> ScoredBatch:
+    def _with_taught(self, scored: ScoredBatch) -> ScoredBatch:
         """Let the stories taught since the fit move the confidences, and join the neighbours."""
         fitted, fresh, _ = self._index
-        taught = fresh.nearest(scored.hashed_vectors(), max(learning.LESSONS, self._model.neighbours))
-        confidences = learning.adjust(scored.confidences, scored.neighbours, taught, fresh.surprises, self._caution)
+        taught = fresh.nearest(scored.hashed_vectors(), max(TAUGHT_NEIGHBOURS, self._model.neighbours))
+        confidences = adjust(scored.confidences, scored.neighbours, taught, fresh.residuals, self._shrinkage)
         neighbours = nearest_of(scored.neighbours, taught, len(fitted.ids), self._model.neighbours)
-        return ScoredBatch(scored.stories, scored.bags, scored.vectors, neighbours, confidences)
+        return ScoredBatch(scored.stories, scored.scanned, scored.vectors, neighbours, confidences)
 
     def _tier(self, intake: Intake, codes: list[str]) -> Tier:
         numbers = {code: number for number, code in enumerate(codes)}
-        carried = Rows.of([numbers[code] for code in story] for story in intake.codes)
-        batch = self._batch(Bags(intake.terms, intake.mentions.astype(np.uint32), b""))
-        surprises = learning.surprises(self._model.confidences(batch), carried, len(codes))
-        return Tier.of(intake.ids, batch.vectors._replace(keys=intake.terms.keys), carried, surprises)
+        story_codes = Rows.of([numbers[code] for code in story] for story in intake.codes)
+        batch = self._batch(ScannedText(intake.terms, intake.mentions.astype(np.uint32), b""))
+        residuals = residuals_of(self._model.confidences(batch), story_codes, len(codes))
+        return Tier.of(intake.ids, batch.vectors._replace(keys=intake.terms.keys), story_codes, residuals)
 
 
 class _Heading(Struct):
+    """The part of a saved model that is read first, as it says which method's types the rest has."""
+
     recipe: Recipe
 
 

@@ -1,6 +1,7 @@
-"""What every compiled kernel shares: how it is compiled, and the flat arrays that it takes and gives.
+"""What every compiled kernel shares: how it is compiled, and the flat arrays that it takes and returns.
 
-Kernels check no bounds. Each states what it needs, and its Python caller sees to that.
+Kernels check no bounds. Each states its preconditions, and its Python caller must meet them.
+
 Numba's cache watches only a kernel's own file: after changing a step or a constant that other files use, delete the
 `__pycache__` folders.
 """
@@ -26,7 +27,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk. Other threads run while a kernel does."""
+    """Compile on first use and cache on disk. A kernel releases the GIL while it runs."""
     compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
         compiled.enable_caching()
@@ -34,14 +35,14 @@ def kernel(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """A part of a kernel. It cannot be called from Python, which makes it quicker to compile."""
+    """A function that only kernels call. It has no wrapper for Python, which makes it quicker to compile."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
 
 
-def tight(function: Function) -> Function:
-    """A step for inner loops, free of the atomic reference counts that otherwise cost more than its own work.
+def inner_step(function: Function) -> Function:
+    """A step that is inlined and counts no references. In an inner loop those atomic counts cost more than the work.
 
-    It may not make or return an array, nor call anything but `row_of` and other tight steps.
+    It may not make or return an array, nor call anything but `row_of` and other inner steps.
     """
     options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
@@ -52,9 +53,10 @@ def _inlined(function: Function) -> Function:
 
 
 class Rows(NamedTuple):
-    """A sparse matrix: row `i` pairs `keys[starts[i]:starts[i + 1]]` with the same stretch of `values`.
+    """A CSR sparse matrix: row `i` pairs `keys[starts[i]:starts[i + 1]]` with the same slice of `values`.
 
-    Starts are int64 and values float32. Keys are uint32, which spares a kernel the test for a negative index.
+    Starts are int64 and values float32. Keys are uint32, which spares a kernel the test for a negative index. An entry
+    is one key with its value, and is known by its index in those arrays.
     """
 
     starts: Array
@@ -63,14 +65,14 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, rows: Iterable[Sequence[int]]) -> "Rows":
-        """The given keys, each with the value 1."""
+        """A row for each sequence of keys, with every value 1."""
         listed = list(rows)
         keys = np.array([key for row in listed for key in row], np.uint32)
         return cls(starts_of([len(row) for row in listed]), keys, np.ones(len(keys), np.float32))
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
-        """The rows of each part in turn."""
+        """The rows of all the parts, one part after another."""
         parts = parts or [cls.of([])]
         return cls(
             starts_of(np.concatenate([part.lengths for part in parts])),
@@ -104,10 +106,11 @@ class Rows(NamedTuple):
         return np.repeat(np.arange(self.height, dtype=np.uint32), self.lengths)
 
     def copy(self) -> "Rows":
-        """Unlike a kernel's result, a copy holds no spare room."""
+        """A copy of exactly this size. A kernel's result is a view that keeps its larger buffers alive."""
         return Rows(self.starts.copy(), self.keys.copy(), self.values.copy())
 
     def span(self, row: int) -> slice:
+        """The slice of `keys` and `values` that holds one row."""
         return slice(self.starts[row], self.starts[row + 1])
 
     def take(self, rows: Array) -> "Rows":
@@ -116,18 +119,19 @@ class Rows(NamedTuple):
         return Rows(starts, *(reordered(column, self.starts[rows], starts) for column in (self.keys, self.values)))
 
     def where(self, kept: Array) -> "Rows":
-        """The same rows, with only the entries that are marked."""
+        """The same rows, with only the entries for which `kept` is true."""
         return Rows(starts_of(kept)[self.starts], self.keys[kept], self.values[kept])
 
 
 def starts_of(lengths: Array | Sequence[int]) -> Array:
+    """Where rows of these lengths start, and then where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
 
 
 def reordered(column: Array, sources: Array, starts: Array) -> Array:
-    """Stretches of a column of 4-byte entries: the one that begins at `sources[i]` moves to `starts[i]`."""
+    """Gather slices of an array of 4-byte items: the one that begins at `sources[i]` goes to `starts[i]`."""
     return _reordered(column.view(np.uint32), sources, starts).view(column.dtype)
 
 
@@ -156,7 +160,7 @@ def room_for(height: int, entries: int) -> Rows:
 
 @step
 def with_room(rows: Rows, entries: int) -> Rows:
-    """The same rows, moved if need be to where that many entries fit."""
+    """The same rows, copied to larger buffers if `entries` entries would not fit."""
     if entries <= len(rows.keys):
         return rows
     keys, values = np.empty(2 * entries, np.uint32), np.empty(2 * entries, np.float32)
@@ -167,24 +171,25 @@ def with_room(rows: Rows, entries: int) -> Rows:
 
 @step
 def filled(rows: Rows) -> Rows:
+    """A view of the rows without the room that was not used."""
     return Rows(rows.starts, rows.keys[: rows.starts[-1]], rows.values[: rows.starts[-1]])
 
 
-@tight
+@inner_step
 def rank(keys: Array, values: Array, count: int, key: int, value: float) -> int:
-    """Put a pair among the first `count`, which fall by value, and return the new count. Of equals, the earlier leads.
+    """Insert a pair into a top-k list that holds `count` pairs, highest value first, and return the new count.
 
-    Once the arrays are full, the least pair drops out.
+    Of equal values, the one inserted earlier leads. Once the arrays are full, the lowest pair drops out.
     """
     if count == len(keys):
         if count == 0 or value <= values[count - 1]:
             return count
         count -= 1
-    place = count
-    while place > 0 and values[place - 1] < value:
-        keys[place], values[place] = keys[place - 1], values[place - 1]
-        place -= 1
-    keys[place], values[place] = key, value
+    position = count
+    while position > 0 and values[position - 1] < value:
+        keys[position], values[position] = keys[position - 1], values[position - 1]
+        position -= 1
+    keys[position], values[position] = key, value
     return count + 1
 
 
@@ -196,7 +201,8 @@ def _prefetch_typing(_: Any, array: Any, index: Any) -> Any:
         hint = builder.module.declare_intrinsic(
             "llvm.prefetch", [pointer], ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
         )
-        builder.call(hint, [builder.bitcast(address, pointer), word(0), word(3), word(1)])  # To read, and keep: data.
+        # LLVM's flags: for reading (0), keep in every level of the cache (3), data and not instructions (1).
+        builder.call(hint, [builder.bitcast(address, pointer), word(0), word(3), word(1)])
 
     return numba.void(array, index), emit
 
@@ -205,9 +211,9 @@ prefetch: Callable[[Array, int], None] = intrinsic(_prefetch_typing)
 """Ask for an entry to be brought into the cache, without waiting. Any index is safe."""
 
 
-@tight
+@inner_step
 def prefetch_rows(rows: tuple[Array, Array, Array], wanted: Array) -> None:
-    """Ask for the start of each wanted row, so that the misses overlap where a walk would wait for each in turn."""
+    """Prefetch the start of each wanted row, so that the cache misses overlap instead of coming one by one."""
     starts, keys, values = rows
     for row in wanted:
         prefetch(keys, starts[row])

@@ -15,9 +15,9 @@ MOST_NEIGHBOURS = 1000
 
 @dataclass(frozen=True)
 class Recipe:
-    """A target maps a scheme, or `all`, to a share between 0 and 1. A bare share is the target for `all`.
+    """A target maps a scheme, or `all`, to a share between 0 and 1. A bare number is the target for `all`.
 
-    A scheme's own target beats the one for `all`.
+    A scheme's own target takes precedence over the one for `all`.
     """
 
     method: Method = "blend"

@@ -68,7 +68,7 @@ def _shared_terms(matrix: TermMatrix, common: Array) -> Rows:
     A term that only one story has is left out too. It adds to no cosine, and holds that story where it started.
     """
     vectors, lexicon = matrix.vectors, matrix.lexicon
-    vectors = weigh(vectors.where(~common[vectors.keys]), 1 - IDF_DISCOUNT / lexicon.rarities(vectors.height))
+    vectors = weigh(vectors.where(~common[vectors.keys]), 1 - IDF_DISCOUNT / lexicon.idf(vectors.height))
     return vectors.where(vectors.keys < np.count_nonzero(lexicon.frequencies > 1))
 
 

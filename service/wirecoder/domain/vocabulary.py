@@ -10,7 +10,8 @@ from wirecoder.domain.newscodes import spell
 from wirecoder.support.errors import BadInput
 
 _MISTYPED_SCHEME = 0.8
-"""How like a covered scheme another must be to count as a slip: `topics` and `tpoic` are, `region` is not."""
+"""How similar to a governed scheme's name another must be to count as a typo: `topics` and `tpoic` are, `region` not.
+"""
 
 
 class Concept(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -30,7 +31,7 @@ class Concept(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Vocabulary:
-    """Immutable. It governs the schemes that its usable concepts are in, and leaves codes of any other scheme alone."""
+    """Immutable. It governs the schemes that its assignable concepts are in, and leaves other schemes' codes alone."""
 
     def __init__(self, concepts: Sequence[Concept] = ()) -> None:
         self.concepts = tuple(concepts)
@@ -59,7 +60,8 @@ class Vocabulary:
         return {concept.code: concept.labels for concept in self.concepts if concept.assignable}
 
     def check(self, codes: Iterable[str]) -> None:
-        """Refuse, as `unknown_code`, the first code that an editor may not give."""
+        """Raise `BadInput` (`unknown_code`) for the first code that an editor may not give, with advice on what to
+        give."""
         for code in codes:
             concept = self._find(code)
             if concept is None and self._governs(code):
@@ -71,11 +73,14 @@ class Vocabulary:
                 raise BadInput(f"the code {self._named(concept.code)} is {state}{advice}", "unknown_code")
 
     def current(self, codes: Iterable[str]) -> list[str]:
-        """Stored codes as they should be learnt today, each once and in their order."""
+        """The `current_code` of each, in order, without repeats or those that have none."""
         return list(dict.fromkeys(filter(None, map(self.current_code, codes))))
 
     def current_code(self, code: str) -> str | None:
-        """What to assign in place of a code: itself, the last of its successors, or nothing."""
+        """What to assign for a code today: itself, or the last in its chain of replacements.
+
+        None if that is retired or blocked with no replacement. An unknown code is returned as it is.
+        """
         passed: set[str] = set()
         while (concept := self._find(code)) and not concept.assignable:
             if concept.replaced_by is None or concept.code in passed:
@@ -93,12 +98,13 @@ class Vocabulary:
         return self._by_spelling.get(code) or self._by_spelling.get(spell(code))
 
     def _governs(self, code: str) -> bool:
+        """Whether an unknown code was meant for one of this vocabulary's schemes, and so is a mistake."""
         scheme = scheme_of(spell(code))
         if scheme in self._schemes:
             return True
         if scheme == DEFAULT_SCHEME:
             return any(code.casefold() in self._short_names(known) for known in self.concepts if known.assignable)
-        # URIs of different schemes share most of their letters, so only short names can be told to be slips.
+        # URIs of different schemes share most of their letters, so only short names can be recognised as typos.
         named = [known.casefold() for known in self._schemes if ":" not in known]
         return bool(get_close_matches(scheme.casefold(), named, 1, _MISTYPED_SCHEME))
 
@@ -109,12 +115,13 @@ class Vocabulary:
         return [name.casefold() for name in (local, *concept.labels[:1])]
 
     def _nearest(self, code: str) -> str:
+        """The assignable code that is spelt or labelled most like this one, from its own scheme if that has any."""
         typed = Concept(spell(code))
         usable = [concept for concept in self.concepts if concept.assignable]
-        rivals = [concept for concept in usable if scheme_of(concept.code) == scheme_of(typed.code)] or usable
-        by_name = {name: concept.code for concept in rivals for name in self._short_names(concept)}
+        candidates = [concept for concept in usable if scheme_of(concept.code) == scheme_of(typed.code)] or usable
+        by_name = {name: concept.code for concept in candidates for name in self._short_names(concept)}
         word = self._short_names(typed)[0]
-        # A high bar first: it spares most names the full comparison.
+        # A high cutoff first, at which difflib rejects most names without a full comparison.
         (name,) = get_close_matches(word, by_name, 1, 0.75) or get_close_matches(word, by_name, 1, 0)
         return self._named(by_name[name])
 

@@ -12,8 +12,8 @@ from wirecoder.classifier.index.intake import take_in
 from wirecoder.classifier.methods.blend import Blend, evidence, linear, shortlist
 from wirecoder.classifier.methods.blend import features as f
 from wirecoder.classifier.methods.blend.network import Network
-from wirecoder.classifier.methods.clues import strongest
 from wirecoder.classifier.methods.knn import vote
+from wirecoder.classifier.methods.term_code_weights import strongest
 from wirecoder.support.progress import silent
 
 
@@ -32,7 +32,7 @@ class Case:
             self.vectors,
             self.neighbours,
             segment.codes,
-            archive.shares,
+            archive.vote_weights,
             blend.cues,
             blend.names,
             self.code_count,
@@ -65,7 +65,7 @@ def test_cues(case):
     has, sizes = (case.terms > 0).astype(float), case.codes.sum(axis=0)
     both, with_term = has.T @ case.codes, has.sum(axis=0)[:, None] + shortlist.SMOOTHING
     chances, overlaps = both / with_term, 2 * both / (with_term + sizes)
-    is_cue = (chances > np.maximum(shortlist.LEAST_CHANCE, 1.5 * sizes / len(has))) | (
+    is_cue = (chances > np.maximum(shortlist.LEAST_PROBABILITY, 1.5 * sizes / len(has))) | (
         overlaps > shortlist.LEAST_OVERLAP
     )
     for total, best, table in ((f.SURE_CUES, f.SUREST_CUE, chances * is_cue), (f.CUES, f.BEST_CUE, overlaps * is_cue)):
@@ -75,10 +75,10 @@ def test_cues(case):
 
 def test_a_code_takes_the_best_of_its_names(case):
     archive = case.archive
-    names = archive.names.matrix(len(archive.rarities)).toarray() * archive.rarities
+    names = archive.names.matrix(len(archive.idf)).toarray() * archive.idf
     matches = (case.terms[:40] > 0) @ (names / names.sum(axis=1)[:, None]).T
     matches *= matches >= shortlist.LEAST_NAME
-    best = np.column_stack([matches[:, archive.named == code].max(axis=1) for code in range(case.code_count)])
+    best = np.column_stack([matches[:, archive.name_codes == code].max(axis=1) for code in range(case.code_count)])
     assert best.max() == pytest.approx(1)
     assert case.evidence[:, f.NAME] == case.of_candidates(best)
 
@@ -138,8 +138,8 @@ def test_a_linear_model_is_the_support_vector_machine_of_its_eased_terms(case):
     has = case.terms > 0
     spread = np.sqrt(has.var(axis=0) * is_own.var()).clip(1e-9)
     correlations = np.abs(has[is_own].sum(axis=0) / 300 - has.mean(axis=0) * is_own.mean()) / spread
-    stretch = np.where(has[is_own].any(axis=0), 1 + linear.FOCUS * correlations, 1)
-    machine = LinearSVC(C=linear.COST, intercept_scaling=np.sqrt(linear.BIAS_EASE)).fit(case.terms * stretch, is_own)
+    stretch = np.where(has[is_own].any(axis=0), 1 + linear.CORRELATION_BOOST * correlations, 1)
+    machine = LinearSVC(C=linear.COST, intercept_scaling=np.sqrt(linear.BIAS_SCALE)).fit(case.terms * stretch, is_own)
     kept = weights.owners
     assert len(kept) > 100
     assert np.corrcoef(weights.values, (machine.coef_[0] * stretch)[kept])[0, 1] > 0.98
@@ -152,13 +152,13 @@ def test_a_network_learns_what_no_line_can_and_runs_as_plain_algebra():
     rows[0] *= 100
     active = np.maximum(rows.clip(*network.bounds) @ network.hidden[:, :-1].T + network.hidden[:, -1], 0)
     plain = 1 / (1 + np.exp(-(rows[:, f.GUESS] + active @ network.output[:-1] + network.output[-1])))
-    assert network.chances(rows) == pytest.approx(plain, abs=1e-4)
+    assert network.probabilities(rows) == pytest.approx(plain, abs=1e-4)
     assert ((plain > 0.5) == right).mean() > 0.95
 
 
 def test_a_network_with_nothing_to_learn_from_keeps_the_guess():
     network = Network.fit(np.empty((0, 2), np.float32), np.empty(0, bool))
-    assert network.chances(np.float32([[0, 7], [2, 7]])) == pytest.approx([0.5, 1 / (1 + np.exp(-2))])
+    assert network.probabilities(np.float32([[0, 7], [2, 7]])) == pytest.approx([0.5, 1 / (1 + np.exp(-2))])
 
 
 def test_strongest_agrees_with_a_sort():

@@ -9,33 +9,33 @@ import pytest
 from wirecoder import CodedStory, Coder, Recipe, Story
 from wirecoder.classifier.compiled import Rows
 from wirecoder.classifier.methods import mbr
-from wirecoder.classifier.methods.mbr_distance import Placed, Proximity, likenesses, term_weights
+from wirecoder.classifier.methods.mbr_distance import PositionedTerms, Proximity, similarities, term_weights
 from wirecoder.classifier.text.lexicon import Lexicon
-from wirecoder.classifier.text.terms import COUNT, PLACE, read
+from wirecoder.classifier.text.terms import COUNT, POSITION, read
 
 
-def bags_of(bodies):
+def scan(bodies):
     return read(Story(id="-", body=body) for body in bodies)
 
 
 def weighed(bodies):
     """The stories' numbered terms, and every term's weight."""
-    bags = bags_of(bodies)
-    lexicon = Lexicon.of(bags.terms.keys)
-    terms = lexicon.numbered(bags.terms)
-    return terms, term_weights(lexicon, np.bincount(terms.keys, bags.mentions[:, COUNT], lexicon.width))
+    scanned = scan(bodies)
+    lexicon = Lexicon.of(scanned.terms.keys)
+    terms = lexicon.numbered(scanned.terms)
+    return terms, term_weights(lexicon, np.bincount(terms.keys, scanned.mentions[:, COUNT], lexicon.width))
 
 
 def searchable(bodies):
-    (terms, weights), bags = weighed(bodies), bags_of(bodies)
-    return {bags.spelling(entry): weights[term] for entry, term in enumerate(terms.keys) if weights[term]}
+    (terms, weights), scanned = weighed(bodies), scan(bodies)
+    return {scanned.spelling(entry): weights[term] for entry, term in enumerate(terms.keys) if weights[term]}
 
 
 def distances(bodies, proximity):
     terms, weights = weighed(bodies)
-    stories = Placed.of(terms, bags_of(bodies).mentions[:, PLACE], weights)
+    stories = PositionedTerms.of(terms, scan(bodies).mentions[:, POSITION], weights)
     everyone = Rows.of([range(len(bodies))] * len(bodies))
-    return 1 - likenesses(stories, stories, everyone, weights, proximity).values.reshape(len(bodies), -1)
+    return 1 - similarities(stories, stories, everyone, weights, proximity).values.reshape(len(bodies), -1)
 
 
 def plain_likeness(one, other, weights, proximity):

@@ -8,7 +8,7 @@ from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.index import Index
 from wirecoder.classifier.methods.interface import Method
 from wirecoder.classifier.methods.model import Model
-from wirecoder.classifier.text.terms import Bags
+from wirecoder.classifier.text.terms import ScannedText
 from wirecoder.domain.messages import AssignedCode, Assignment, Story
 from wirecoder.domain.vocabulary import Vocabulary
 
@@ -32,7 +32,7 @@ class ScoredBatch(Struct, frozen=True, gc=False):
     """Some stories, and a row of each table for each. A canceled story is scored as if it had no text."""
 
     stories: list[Story]
-    bags: Bags
+    scanned: ScannedText
     vectors: Rows
     """TF-IDF, with terms numbered by the fitted lexicon."""
     neighbours: Rows
@@ -41,7 +41,7 @@ class ScoredBatch(Struct, frozen=True, gc=False):
     """Of every candidate code, whether or not it reaches its threshold."""
 
     def hashed_vectors(self) -> Rows:
-        return Rows(self.vectors.starts, self.bags.terms.keys, self.vectors.values)
+        return Rows(self.vectors.starts, self.scanned.terms.keys, self.vectors.values)
 
 
 class Draft(Struct, gc=False):

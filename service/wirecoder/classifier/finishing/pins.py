@@ -14,7 +14,7 @@ def is_needed(context: Context) -> bool:
 
 def apply(draft: Draft, batch: ScoredBatch, context: Context) -> None:
     ruling_on = context.index.rulings.get
-    duplicates = context.index.near_copies(batch.hashed_vectors(), batch.neighbours, context.model.neighbours)
+    duplicates = context.index.near_duplicates(batch.hashed_vectors(), batch.neighbours, context.model.neighbours)
     settled = []
     for at, story in enumerate(batch.stories):
         on_duplicates = [ruling for id in duplicates[at] if (ruling := ruling_on(id))] if at in duplicates else []

@@ -1,4 +1,4 @@
-"""An archive made ready for a method to be fitted on."""
+"""An archive in the form that a method is fitted on: indexed, numbered and split into folds."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from wirecoder.classifier.compiled import Array, Rows
-from wirecoder.classifier.index.copies import families, vote_shares
+from wirecoder.classifier.index.duplicates import duplicate_groups, vote_weights_of
 from wirecoder.classifier.index.intake import Intake
 from wirecoder.classifier.index.segment import Segment, mask_of
 from wirecoder.classifier.text.lexicon import Lexicon, weigh
@@ -18,92 +18,97 @@ from wirecoder.domain.codes import DEFAULT_SCHEME, scheme_of
 
 FOLDS = 5
 ENOUGH_HELD_OUT = 40_000
-"""More held-out stories than this tell nothing new about a threshold or a blend."""
+"""More held-out stories than this do not improve a threshold or a network."""
 
 
 class Fold(NamedTuple):
-    """The numbers of some stories to hold out, and a mask of the voters that are left to code them."""
+    """One fold of cross-validation: the numbers of its held-out stories, and a mask of those left to fit on."""
 
     held_out: Array
-    rest: Array
+    training: Array
 
 
 class Archive(NamedTuple):
     """Stories are numbered as in `segment`, terms by its lexicon, and codes by their place in `codes`."""
 
     segment: Segment
-    rarities: Array
+    idf: Array
     codes: list[str]
-    shares: Array
-    """Each story's part of the one vote that it shares with its near copies."""
-    family: Array
+    vote_weights: Array
+    """The weight of each story's vote. Near duplicates share one vote, and a story of weight 0 is not fitted on."""
+    duplicate_group: Array
+    """For each story, the lowest number among itself and its near duplicates."""
     mentions: Array
-    """For each entry of the segment's vectors, the COUNT and PLACE columns of its bag."""
+    """For each entry of the segment's vectors, the COUNT and POSITION columns of `ScannedText.mentions`."""
     names: Rows
-    """The numbered words of each name that a code goes by."""
-    named: Array
-    """The code that each name is of."""
+    """A row of terms for each name of each code."""
+    name_codes: Array
+    """The code that each row of `names` belongs to."""
 
     @classmethod
     def of(cls, intake: Intake, labels: Mapping[str, Sequence[str]], stems: bool = False) -> "Archive":
-        """The terms of `intake` become the vectors, in place: a huge archive has no room for both."""
+        """Overwrites `intake.terms` with the vectors, because a huge archive has no room for both."""
         codes = sorted({code for story in intake.codes for code in story} | labels.keys())
         numbers = {code: number for number, code in enumerate(codes)}
-        carried = Rows.of([numbers[code] for code in story] for story in intake.codes)
-        names, named = _names(codes, labels, stems)
+        story_codes = Rows.of([numbers[code] for code in story] for story in intake.codes)
+        names, name_codes = _names(codes, labels, stems)
         lexicon = Lexicon.of(intake.terms.keys, also=names.keys)
-        rarities = lexicon.rarities(len(intake.ids))
+        idf = lexicon.idf(len(intake.ids))
         vectors = intake.terms
         vectors.keys[:] = lexicon.numbered(vectors).keys
-        vectors.values[:] = weigh(vectors, rarities).values
-        segment = Segment.of(intake.ids, lexicon, vectors, carried)
+        vectors.values[:] = weigh(vectors, idf).values
+        segment = Segment.of(intake.ids, lexicon, vectors, story_codes)
 
-        family = families(segment.vectors, lexicon.width)
-        shares = vote_shares(family, carried)
-        voters = shares > 0
-        # Pins are found through neighbours, so a corrected copy is never silent.
-        voters[segment.numbers_of(ruling.story_id for ruling in intake.rulings)] = True
-        segment = structs.replace(segment, voters=mask_of(voters))
+        duplicate_group = duplicate_groups(segment.vectors, lexicon.width)
+        vote_weights = vote_weights_of(duplicate_group, story_codes)
+        eligible = vote_weights > 0
+        # Pins are found through neighbours, so a corrected story stays eligible even if it has no vote.
+        eligible[segment.numbers_of(ruling.story_id for ruling in intake.rulings)] = True
+        segment = structs.replace(segment, eligible=mask_of(eligible))
         names = lexicon.numbered(names)
-        return cls(segment, rarities, codes, shares, family, intake.mentions, names, named)
+        return cls(segment, idf, codes, vote_weights, duplicate_group, intake.mentions, names, name_codes)
 
     def schemes(self) -> tuple[list[str], Array]:
-        """The names of the schemes, and each code's place among them."""
+        """The sorted names of the schemes, and each code's index in them."""
         names, numbers = np.unique(np.array([scheme_of(code) for code in self.codes], object), return_inverse=True)
         return names.tolist(), numbers
 
     def name_terms(self) -> Rows:
-        """The terms of all of each code's names."""
-        names_of = Rows.of([code] for code in self.named).matrix(len(self.codes)).T
-        return Rows.from_matrix(names_of @ self.names.matrix(len(self.rarities)))
+        """For each code, the terms of all its names."""
+        names_of = Rows.of([code] for code in self.name_codes).matrix(len(self.codes)).T
+        return Rows.from_matrix(names_of @ self.names.matrix(len(self.idf)))
 
     def carries(self, stories: Array, candidates: Rows) -> Array:
-        """For each of the stories' candidate codes, whether the story has it."""
-        carried, width = self.segment.codes.take(stories), np.int64(len(self.codes))
-        pairs, true_pairs = candidates.owners * width + candidates.keys, carried.owners * width + carried.keys
+        """For each entry of `candidates`, whether its story truly has that code. Row `i` is of `stories[i]`."""
+        story_codes, width = self.segment.codes.take(stories), np.int64(len(self.codes))
+        pairs, true_pairs = candidates.owners * width + candidates.keys, story_codes.owners * width + story_codes.keys
         return np.asarray(np.append(true_pairs, -1)[np.searchsorted(true_pairs, pairs)] == pairs)
 
     def folds(self, enough: int = ENOUGH_HELD_OUT) -> Iterator[Fold]:
-        """Hold out a fifth of the stories, or less of a huge archive, in turn until `enough` have been.
+        """Folds that each hold out a fifth of the stories, or less of a huge archive, until `enough` are held out.
 
-        Near copies stay together.
+        A story's fold follows from a hash of the ids, so it is repeatable. Near duplicates are always in one fold.
         """
-        ids, voters = self.segment.ids, self.shares > 0
-        lots = np.array([crc32(id.encode(errors="replace")) for id in ids], np.int64).argsort().argsort()[self.family]
+        ids, eligible = self.segment.ids, self.vote_weights > 0
+        shuffled = (
+            np.array([crc32(id.encode(errors="replace")) for id in ids], np.int64)
+            .argsort()
+            .argsort()[self.duplicate_group]
+        )
         parts = max(FOLDS, len(ids) // ENOUGH_HELD_OUT)
         for part in range(min(parts, -(-enough * parts // max(len(ids), 1)))):
-            held_out = lots % parts == part
-            yield Fold(np.flatnonzero(held_out & voters), mask_of(~held_out & voters))
+            held_out = shuffled % parts == part
+            yield Fold(np.flatnonzero(held_out & eligible), mask_of(~held_out & eligible))
 
 
 def _names(codes: list[str], labels: Mapping[str, Sequence[str]], stems: bool) -> tuple[Rows, Array]:
-    """A code goes by its labels, and by its own spelling after the scheme."""
-    names, named = [], []
+    """The `names` and `name_codes` of an archive. A code's names are its labels, and its spelling after the scheme."""
+    names, name_codes = [], []
     for number, code in enumerate(codes):
         scheme = scheme_of(code)
         own = code if scheme == DEFAULT_SCHEME else code.removeprefix(scheme)
         for name in sorted({re.sub(r"[\W_]+", " ", own), *labels.get(code, ())}):
             names += ["", name]
-            named.append(number)
+            name_codes.append(number)
     words = read_fields(names, stems).terms
-    return words.where(words.keys & PAIR == 0), np.array(named, np.uint32)
+    return words.where(words.keys & PAIR == 0), np.array(name_codes, np.uint32)

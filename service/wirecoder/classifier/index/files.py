@@ -1,6 +1,6 @@
 """A saved model: a folder with a JSON description, and one file of arrays that is mapped into memory.
 
-Kernels trust their arrays, so nothing is used until both files match the checksums in the manifest.
+Kernels check no bounds, so nothing is used until both files match the checksums in the manifest.
 """
 
 import mmap
@@ -33,13 +33,15 @@ class _Manifest(msgspec.Struct):
 
 
 class _Stored(msgspec.Struct):
+    """What stands for an array in the description: its type, and where it is in the file of arrays."""
+
     dtype: str
     shape: tuple[int, ...]
     offset: int
 
 
 def save(model: object, path: Path) -> None:
-    """Write anything that msgspec can, arrays included, beside `path`, and then rename it into place."""
+    """Save anything that msgspec can encode, arrays included. It is written beside `path`, then renamed into place."""
     try:
         path = path.resolve()
         if path.exists() and not _replaceable(path):

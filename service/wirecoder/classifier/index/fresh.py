@@ -1,4 +1,4 @@
-"""The stories that a coder has been taught since its fit."""
+"""The fresh stories: those that a coder has been taught since its fit. They are kept in a few tiers, oldest first."""
 
 from collections.abc import Collection
 from itertools import accumulate
@@ -11,86 +11,87 @@ from wirecoder.classifier.index.segment import Segment
 from wirecoder.classifier.text.lexicon import Lexicon
 
 GROWTH = 4
-SMALLEST = 256
-"""A tier is merged into the next unless it has this many stories, and GROWTH times as many as the next. So tiers are
-few, and a lesson seldom costs more than the rebuilding of a small one."""
+SMALLEST_TIER = 256
+"""A tier is merged with the next newer one unless it has this many stories, and GROWTH times as many as that one. So
+tiers are few, and teaching a story seldom costs more than rebuilding a small tier."""
 
-LEAST_EFFORT = 0.2
-"""The tiers share one search budget by size, but each has at least this much of it."""
+LEAST_BUDGET_SHARE = 0.2
+"""The tiers share one search budget in proportion to their sizes, but each gets at least this share of it."""
 
 
 class Tier(NamedTuple):
     segment: Segment
-    surprises: Rows
-    """For each story, by how much the fitted model's confidence in each code fell short of the truth."""
+    residuals: Rows
+    """For each story and code, the truth (1 or 0) less the fitted model's confidence."""
 
     @classmethod
-    def of(cls, ids: list[str], vectors: Rows, codes: Rows, surprises: Rows) -> "Tier":
-        """`vectors` are by hash, since a tier numbers its terms for itself."""
+    def of(cls, ids: list[str], vectors: Rows, codes: Rows, residuals: Rows) -> "Tier":
+        """The keys of `vectors` are hashes, since each tier has its own lexicon."""
         order = np.array(sorted(range(len(ids)), key=ids.__getitem__), np.int64)
         lexicon = Lexicon.of(vectors.keys)
         segment = Segment.of(sorted(ids), lexicon, lexicon.numbered(vectors.take(order)), codes.take(order))
-        return cls(segment, surprises.take(order))
+        return cls(segment, residuals.take(order))
 
     @classmethod
     def merged(cls, tiers: list["Tier"]) -> "Tier":
         ids: list[str] = []
-        vectors, codes, surprises = [], [], []
+        vectors, codes, residuals = [], [], []
         for tier in tiers:
             live = np.flatnonzero(tier.segment.live)
             ids += [tier.segment.ids[story] for story in live.tolist()]
             vectors.append(tier.segment.hashed(live))
             codes.append(tier.segment.codes.take(live))
-            surprises.append(tier.surprises.take(live))
-        return cls.of(ids, Rows.joined(vectors), Rows.joined(codes), Rows.joined(surprises))
+            residuals.append(tier.residuals.take(live))
+        return cls.of(ids, Rows.joined(vectors), Rows.joined(codes), Rows.joined(residuals))
 
 
 class Fresh:
-    """Stories are numbered from 0 through all the tiers, masked ones included."""
+    """All the tiers. Stories are numbered from 0 through them in order, masked ones included."""
 
     def __init__(self, tiers: list[Tier]) -> None:
         self.tiers = tiers
-        self.firsts = [0, *accumulate(len(tier.segment.ids) for tier in tiers)][:-1]
+        self.offsets = [0, *accumulate(len(tier.segment.ids) for tier in tiers)][:-1]
         self.ids: list[str] = []
         for tier in tiers:
             self.ids += tier.segment.ids
         self.codes = Rows.joined([tier.segment.codes for tier in tiers])
-        self.surprises = Rows.joined([tier.surprises for tier in tiers])
+        self.residuals = Rows.joined([tier.residuals for tier in tiers])
 
     def __len__(self) -> int:
         return sum(len(tier.segment) for tier in self.tiers)
 
     def changed(self, gone: Collection[str], new: Tier | None) -> "Fresh":
-        tiers = [Tier(tier.segment.without(gone), tier.surprises) for tier in self.tiers]
+        """A copy with the ids in `gone` masked, and then the `new` stories added."""
+        tiers = [Tier(tier.segment.without(gone), tier.residuals) for tier in self.tiers]
         tiers = [tier for tier in tiers if len(tier.segment)]
         if new is not None:
             merging = [new]
-            while tiers and len(tiers[-1].segment) < max(SMALLEST, GROWTH * sum(len(t.segment) for t in merging)):
+            while tiers and len(tiers[-1].segment) < max(SMALLEST_TIER, GROWTH * sum(len(t.segment) for t in merging)):
                 merging.append(tiers.pop())
             tiers.append(Tier.merged(merging) if len(merging) > 1 else new)
         return Fresh(tiers)
 
     def nearest(self, vectors: Rows, count: int) -> Rows:
-        """`vectors` are by hash, and there must be a tier."""
+        """Each vector's `count` nearest fresh stories. Its keys must be hashes, and there must be a tier."""
         found = []
         for segment, _ in self.tiers:
-            effort = max(len(segment.ids) / len(self.ids), LEAST_EFFORT)
-            found.append(segment.nearest(segment.lexicon.numbered(vectors), count, effort=effort))
+            budget_share = max(len(segment.ids) / len(self.ids), LEAST_BUDGET_SHARE)
+            found.append(segment.nearest(segment.lexicon.numbered(vectors), count, budget_share=budget_share))
         best = found[0]
-        for first, others in zip(self.firsts[1:], found[1:], strict=True):
+        for first, others in zip(self.offsets[1:], found[1:], strict=True):
             best = nearest_of(best, others, first, count)
         return best
 
     def vector_of(self, story: int) -> Rows:
-        """One story's vector, by hash."""
-        tier = int(np.searchsorted(self.firsts, story, "right")) - 1
-        numbers: Array = np.array([story - self.firsts[tier]])
+        """One story's vector, with hashes as keys."""
+        tier = int(np.searchsorted(self.offsets, story, "right")) - 1
+        numbers: Array = np.array([story - self.offsets[tier]])
         return self.tiers[tier].segment.hashed(numbers)
 
 
 @kernel
 def nearest_of(neighbours: Rows, others: Rows, offset: int, count: int) -> Rows:
-    """The best of two searches, with `offset` added to the numbers of the second, which wins ties."""
+    """Merge two searches into the best `count`. `offset` is added to the story numbers of `others`, which wins ties."""
     height = len(neighbours.starts) - 1
     best = room_for(height, height * count)
     for story in range(height):

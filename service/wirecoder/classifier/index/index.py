@@ -6,18 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from wirecoder.classifier.compiled import Rows
-from wirecoder.classifier.index.copies import NEAR_COPY
+from wirecoder.classifier.index.duplicates import NEAR_DUPLICATE
 from wirecoder.classifier.index.fresh import Fresh, Tier
 from wirecoder.classifier.index.pins import Ruling, Rulings
 from wirecoder.classifier.index.segment import Segment
 from wirecoder.domain.messages import Neighbour
 
-MOST_COPIES = 1000
-"""How many near copies of a story are looked through for pins."""
+MOST_DUPLICATES = 1000
+"""At most this many near duplicates of a story are checked for pins."""
 
 
 class Index(NamedTuple):
-    """The numbers of fresh stories follow on from those of the fitted ones. Vectors come and go by hash."""
+    """Fresh stories are numbered after the fitted ones. The keys of every vector, taken or returned, are hashes."""
 
     fitted: Segment
     fresh: Fresh
@@ -45,16 +45,20 @@ class Index(NamedTuple):
             found += map(Neighbour, [segment.ids[story] for story in stories], similarities.tolist())
         return sorted(found, key=lambda neighbour: (-neighbour.similarity, neighbour.id))[:limit]
 
-    def near_copies(self, vectors: Rows, neighbours: Rows, count: int) -> dict[int, list[str]]:
-        """The ids of each story's near copies, where it has any, given a search for `count` neighbours."""
-        copies: dict[int, list[str]] = {}
-        entries = np.flatnonzero(neighbours.values >= NEAR_COPY)
+    def near_duplicates(self, vectors: Rows, neighbours: Rows, count: int) -> dict[int, list[str]]:
+        """The ids of each story's near duplicates, by its row. Stories with none are left out.
+
+        `neighbours` is the result of a search for `count`. If all that it found are near duplicates there may be more,
+        so an exact search follows.
+        """
+        duplicates: dict[int, list[str]] = {}
+        entries = np.flatnonzero(neighbours.values >= NEAR_DUPLICATE)
         if len(entries):
             stories = np.searchsorted(neighbours.starts, entries, "right") - 1
             for story, id in zip(stories.tolist(), self.ids_of(neighbours.keys[entries].tolist()), strict=True):
-                copies.setdefault(story, []).append(id)
-        for story, ids in copies.items():
+                duplicates.setdefault(story, []).append(id)
+        for story, ids in duplicates.items():
             if len(ids) >= count:
-                ranked = self.ranked(vectors.take(np.array([story])), MOST_COPIES)
-                ids[:] = [neighbour.id for neighbour in ranked if neighbour.similarity >= NEAR_COPY]
-        return copies
+                ranked = self.ranked(vectors.take(np.array([story])), MOST_DUPLICATES)
+                ids[:] = [neighbour.id for neighbour in ranked if neighbour.similarity >= NEAR_DUPLICATE]
+        return duplicates

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wirecoder.classifier.compiled import Array, Rows
-from wirecoder.classifier.index.copies import families
+from wirecoder.classifier.index.duplicates import duplicate_groups
 from wirecoder.classifier.index.intake import batches
 from wirecoder.classifier.text.lexicon import Lexicon, weigh
 from wirecoder.classifier.text.terms import read
@@ -19,14 +19,14 @@ class TermMatrix:
         self._stories = stories
         terms = Rows.joined([read(batch).terms.copy() for batch in batches(stories)])
         self.lexicon = Lexicon.of(terms.keys)
-        self.vectors = weigh(self.lexicon.numbered(terms), self.lexicon.rarities(len(stories)))
+        self.vectors = weigh(self.lexicon.numbered(terms), self.lexicon.idf(len(stories)))
 
     def spellings(self, story: int) -> dict[int, str]:
         """How one story spells each of its terms, by column."""
-        bags = read([self._stories[story]])
+        scanned = read([self._stories[story]])
         columns = self.vectors.keys[self.vectors.span(story)].tolist()
-        return {column: bags.spelling(entry) for entry, column in enumerate(columns)}
+        return {column: scanned.spelling(entry) for entry, column in enumerate(columns)}
 
-    def families(self) -> Array:
-        """For each story, the first row among its near copies and itself."""
-        return families(self.vectors, self.lexicon.width).astype(np.int64)
+    def duplicate_groups(self) -> Array:
+        """For each story, the lowest row among itself and its near duplicates."""
+        return duplicate_groups(self.vectors, self.lexicon.width).astype(np.int64)

@@ -1,4 +1,4 @@
-"""What editors have ruled about particular stories, which no model may overrule."""
+"""What editors have decided about particular stories. `finishing/pins.py` applies it to assignments."""
 
 from collections.abc import Iterable
 from hashlib import blake2b
@@ -10,7 +10,7 @@ from wirecoder.domain.training_story import Pin, TrainingStory
 
 
 class Ruling(Struct, frozen=True, array_like=True, gc=False):
-    """The pins of one story. If an editor settled its whole set of `codes`, `corrected` says when."""
+    """The pins of one story. If an editor settled its whole set of `codes`, `corrected` is that correction's order."""
 
     story_id: str
     earlier_ids: tuple[str, ...]
@@ -28,7 +28,7 @@ class Ruling(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Rulings(Struct, frozen=True):
-    """Rulings by every id that their story has had. Those made since the fit lie over the rest; None erases one."""
+    """Rulings by every id that their story has had. An entry in `fresh` hides the one in `fitted`; None erases it."""
 
     fitted: dict[str, Ruling] = {}
     fresh: dict[str, Ruling | None] = {}
@@ -44,7 +44,7 @@ class Rulings(Struct, frozen=True):
         return self.fresh[story_id] if story_id in self.fresh else self.fitted.get(story_id)
 
     def changed(self, gone: Iterable[str], rulings: Iterable[Ruling]) -> "Rulings":
-        """Without the rulings on the stories that are gone, then with the new ones."""
+        """A copy without the rulings on the ids in `gone`, and then with `rulings` added."""
         erased: dict[str, Ruling | None] = {}
         for story_id in gone:
             if old := self.get(story_id):
@@ -60,7 +60,7 @@ def text_digest(story: Story) -> str:
 
 
 def _by_id(rulings: Iterable[Ruling]) -> dict[str, Ruling]:
-    """A story's own ruling beats one that names it as an earlier id."""
+    """Each ruling under all its ids. A story's own ruling takes precedence over one that names it as an earlier id."""
     ordered = sorted(rulings, key=lambda ruling: (ruling.corrected or (), ruling.story_id))
     earlier = {id: ruling for ruling in ordered for id in ruling.earlier_ids}
     return earlier | {ruling.story_id: ruling for ruling in ordered}

@@ -1,7 +1,7 @@
 """Kernels that find a story's nearest neighbours by cosine.
 
-A search adds up rough 16-bit scores over the postings of the story's most telling terms, as many as a budget allows,
-then works out the exact cosine of the best few.
+A search adds up approximate 16-bit scores over the postings of the story's most distinctive terms, as many as a budget
+allows. It then rescores the best few stories by their exact cosine.
 """
 
 from typing import NamedTuple
@@ -13,27 +13,27 @@ from wirecoder.classifier.compiled import (
     Rows,
     filled,
     float32,
+    inner_step,
     kernel,
     prefetch,
     prefetch_rows,
     rank,
     room_for,
     row_of,
-    tight,
 )
 
 ONE = 1 << 15
-"""A rough score of 1. Products are rounded up, and half of the range is left to absorb that."""
+"""An approximate score of 1. Products are rounded up, and the upper half of the 16 bits is left to absorb that."""
 
-CHECKED = 0.5
-"""Times the root of the postings read, how many stories get an exact cosine. A longer search has more near misses."""
+RESCORED = 0.5
+"""This times the root of a query's budget is how many stories are rescored. A longer search has more near misses."""
 
 BLOCK = 64
-"""Masks and lanes come in multiples of this, so that vector loops have no ragged end."""
+"""Masks and lanes come in multiples of this, so that vectorised loops have no remainder."""
 
 
 class Postings(NamedTuple):
-    """For each term, the stories that have it in rising order, and its weight in each out of 65,535."""
+    """The inverted index: for each term, the stories that have it in rising order, and its weight out of 65,535."""
 
     starts: Array
     stories: Array
@@ -41,9 +41,9 @@ class Postings(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """One thread's working space: a rough score for each story and a weight for each term, zero between searches."""
+    """One thread's working space. `approximate` (by story) and `weights` (by term) must be zero between searches."""
 
-    rough: Array
+    approximate: Array
     weights: Array
     stories: Array
     scores: Array
@@ -56,7 +56,7 @@ class Scratch(NamedTuple):
 
 @kernel
 def invert(vectors: Rows, starts: Array) -> Postings:
-    """`starts` must leave each term room for exactly the stories that have it."""
+    """The postings of `vectors`. `starts` must leave each term room for exactly the stories that have it."""
     stories, weights = np.empty(len(vectors.keys), np.uint32), np.empty(len(vectors.keys), np.uint16)
     ends = starts.copy()
     for story in range(len(vectors.starts) - 1):
@@ -80,13 +80,13 @@ def nearest(
     found = room_for(height, height * count)
     plan = np.empty((2, len(queries.keys)), np.float32)
     lanes = (int(np.sqrt(len(wanted) * max(count, 32))) // BLOCK | 1) * BLOCK
-    peaks, rough = np.empty(lanes, np.uint16), scratch.rough[: len(wanted)]
+    maxima, approximate = np.empty(lanes, np.uint16), scratch.approximate[: len(wanted)]
     for query in range(height):
         terms, weights = row_of(queries, query)
         allowed = budget * np.sqrt(len(terms))
-        _accumulate(terms, weights, postings, allowed, plan, rough)
-        checked = max(count, int(CHECKED * np.sqrt(allowed)))
-        best = scratch.stories[: _skim(rough, wanted, checked, peaks, scratch.stories, scratch.scores)]
+        _accumulate(terms, weights, postings, allowed, plan, approximate)
+        rescored = max(count, int(RESCORED * np.sqrt(allowed)))
+        best = scratch.stories[: _take_best(approximate, wanted, rescored, maxima, scratch.stories, scratch.scores)]
         start = found.starts[query]
         keys, values = found.keys[start : start + count], found.values[start : start + count]
         found.starts[query + 1] = start + rescore(terms, weights, vectors, best, scratch.weights, keys, values)
@@ -94,122 +94,125 @@ def nearest(
 
 
 @kernel
-def rough_scores(terms: Array, weights: Array, postings: Postings, stories: int) -> Array:
-    """Every story's cosine out of ONE, too high by less than 2 for each term."""
-    rough = np.zeros(stories, np.uint16)
-    _accumulate(terms, weights, postings, np.inf, np.empty((2, len(terms)), np.float32), rough)
-    return rough
+def approximate_scores(terms: Array, weights: Array, postings: Postings, stories: int) -> Array:
+    """Every story's cosine times ONE, with no budget. It is too high by less than 2 for each term."""
+    approximate = np.zeros(stories, np.uint16)
+    _accumulate(terms, weights, postings, np.inf, np.empty((2, len(terms)), np.float32), approximate)
+    return approximate
 
 
 @kernel
-def cosines(terms: Array, weights: Array, vectors: Rows, stories: Array, spread: Array) -> Array:
-    """The exact cosine of one vector with each of `stories`. `spread` is scratch with a zero for every term."""
+def cosines(terms: Array, weights: Array, vectors: Rows, stories: Array, dense: Array) -> Array:
+    """The exact cosine of one vector with each of `stories`. `dense` is scratch with a zero for every term."""
     similarities = np.empty(len(stories), np.float32)
-    _spread(terms, weights, 1, spread)
-    for place, story in enumerate(stories):
-        similarities[place] = _cosine(spread, vectors, story)
-    _spread(terms, weights, 0, spread)
+    _scatter(terms, weights, 1, dense)
+    for position, story in enumerate(stories):
+        similarities[position] = _cosine(dense, vectors, story)
+    _scatter(terms, weights, 0, dense)
     return similarities
 
 
-@tight
+@inner_step
 def rescore(
-    terms: Array, weights: Array, vectors: Rows, stories: Array, spread: Array, keys: Array, values: Array
+    terms: Array, weights: Array, vectors: Rows, stories: Array, dense: Array, keys: Array, values: Array
 ) -> int:
     """Rank `stories` by exact cosine into `keys` and `values`, and return how many those then hold."""
     prefetch_rows(vectors, stories)
     kept = 0
-    _spread(terms, weights, 1, spread)
-    for place, story in enumerate(stories):
-        coming = stories[min(place + 2, len(stories) - 1)]
+    _scatter(terms, weights, 1, dense)
+    for position, story in enumerate(stories):
+        coming = stories[min(position + 2, len(stories) - 1)]
         for entry in range(vectors.starts[coming], vectors.starts[coming + 1], 16):
             prefetch(vectors.keys, entry)
             prefetch(vectors.values, entry)
-        kept = rank(keys, values, kept, story, _cosine(spread, vectors, story))
-    _spread(terms, weights, 0, spread)
+        kept = rank(keys, values, kept, story, _cosine(dense, vectors, story))
+    _scatter(terms, weights, 0, dense)
     return kept
 
 
-@tight
-def _spread(terms: Array, weights: Array, factor: int, spread: Array) -> None:
+@inner_step
+def _scatter(terms: Array, weights: Array, factor: int, dense: Array) -> None:
     for entry in range(len(terms)):
-        spread[terms[entry]] = weights[entry] * factor
+        dense[terms[entry]] = weights[entry] * factor
 
 
-@tight
-def _cosine(spread: Array, vectors: Rows, story: int) -> float:
+@inner_step
+def _cosine(dense: Array, vectors: Rows, story: int) -> float:
     starts, keys, values = vectors
     total = float32(0)
     for entry in range(np.uint64(starts[story]), np.uint64(starts[story + 1])):
-        total += spread[keys[entry]] * values[entry]
+        total += dense[keys[entry]] * values[entry]
     return min(total, float32(1))
 
 
-@tight
-def _accumulate(terms: Array, weights: Array, postings: Postings, budget: float, plan: Array, rough: Array) -> None:
-    """Add in the postings of the terms that promise most for their cost, until the budget is spent."""
+@inner_step
+def _accumulate(
+    terms: Array, weights: Array, postings: Postings, budget: float, plan: Array, approximate: Array
+) -> None:
+    """Add to `approximate` the postings of the terms with the most squared weight per posting, up to the budget."""
     starts, stories, story_weights = postings
-    costs, worths = plan[0, : len(terms)], plan[1, : len(terms)]
+    costs, gains = plan[0, : len(terms)], plan[1, : len(terms)]
     for entry, term in enumerate(terms):
         costs[entry] = starts[term + 1] - starts[term]
-        worths[entry] = weights[entry] * weights[entry] / max(costs[entry], float32(1))
+        gains[entry] = weights[entry] * weights[entry] / max(costs[entry], float32(1))
     prefetch_rows(postings, terms)
-    least = _least_worth(worths, costs, budget)
+    least = _least_gain(gains, costs, budget)
     for entry, term in enumerate(terms):
-        if worths[entry] >= least:
+        if gains[entry] >= least:
             weight = np.uint32(weights[entry] * ONE + 1)
             for posting in range(np.uint64(starts[term]), np.uint64(starts[term + 1])):
-                rough[stories[posting]] += (weight * story_weights[posting] >> 16) + 1
+                approximate[stories[posting]] += (weight * story_weights[posting] >> 16) + 1
 
 
-@tight
-def _least_worth(worths: Array, costs: Array, budget: float) -> float:
-    """Bisect, by ratio, for the worth at which the terms above it just overrun the budget. A sort costs more."""
+@inner_step
+def _least_gain(gains: Array, costs: Array, budget: float) -> float:
+    """The gain at which the terms that reach it just overrun the budget. Geometric bisection is cheaper than a sort."""
     low, high, least = float32(1e-14), float32(1), float32(0)
     for _ in range(9):
         middle, spent = np.sqrt(low * high), float32(0)
-        for entry in range(len(worths)):
-            spent += costs[entry] * float32(worths[entry] >= middle)
+        for entry in range(len(gains)):
+            spent += costs[entry] * float32(gains[entry] >= middle)
         low, high, least = (middle, high, middle) if spent > budget else (low, middle, least)
     return least
 
 
-@tight
-def _skim(rough: Array, wanted: Array, count: int, peaks: Array, stories: Array, scores: Array) -> int:
-    """List the `count` wanted stories with the best rough scores, and any that tie with the last. Clear `rough`.
+@inner_step
+def _take_best(approximate: Array, wanted: Array, count: int, maxima: Array, stories: Array, scores: Array) -> int:
+    """Put in `stories` the `count` wanted ones with the best approximate scores, and any ties. Return how many.
 
-    The stories are dealt into lanes, whose peaks vector units find at speed. Only the best lanes are then read.
+    Story `i` is in lane `i % lanes`. Vector units find each lane's maximum quickly, and only the best lanes are then
+    read. `approximate` is left at zero.
     """
-    lanes = len(peaks)
+    lanes = len(maxima)
     for lane in range(lanes):
-        peaks[lane] = 0
-    for first in range(0, len(rough), lanes):
-        stretch, marks = rough[first : first + lanes], wanted[first : first + lanes]
+        maxima[lane] = 0
+    for first in range(0, len(approximate), lanes):
+        stretch, marks = approximate[first : first + lanes], wanted[first : first + lanes]
         for lane in range(len(stretch)):
-            peaks[lane] = max(peaks[lane], np.uint16(stretch[lane] * marks[lane]))
-    least, passed = _cut(peaks, count), np.uint64(0)
+            maxima[lane] = max(maxima[lane], np.uint16(stretch[lane] * marks[lane]))
+    least, passed = _nth_highest(maxima, count), np.uint64(0)
     for lane in range(lanes):
-        if peaks[lane] >= least:
-            for story in range(np.uint64(lane), np.uint64(len(rough)), np.uint64(lanes)):
-                score = rough[story] * wanted[story]
+        if maxima[lane] >= least:
+            for story in range(np.uint64(lane), np.uint64(len(approximate)), np.uint64(lanes)):
+                score = approximate[story] * wanted[story]
                 stories[passed], scores[passed] = story, score
                 passed += np.uint64(score >= least)
-    for place in range(len(rough)):
-        rough[place] = 0
-    least, kept = _cut(scores[:passed], count), 0
-    for place in range(passed):
-        stories[kept] = stories[place]
-        kept += scores[place] >= least
+    for position in range(len(approximate)):
+        approximate[position] = 0
+    least, kept = _nth_highest(scores[:passed], count), 0
+    for position in range(passed):
+        stories[kept] = stories[position]
+        kept += scores[position] >= least
     return kept
 
 
-@tight
-def _cut(scores: Array, count: int) -> int:
-    """The highest score that `count` of them reach, but at least 1. It is found a bit at a time, without branches."""
+@inner_step
+def _nth_highest(scores: Array, count: int) -> int:
+    """The `count`th highest of `scores`, but at least 1. It is found bit by bit, without branches."""
     cut = 0
     for bit in range(15, -1, -1):
-        trial, reached = np.uint16(cut | 1 << bit), np.int32(0)
-        for place in range(len(scores)):
-            reached = np.int32(reached + np.int32(scores[place] >= trial))
+        tried, reached = np.uint16(cut | 1 << bit), np.int32(0)
+        for position in range(len(scores)):
+            reached = np.int32(reached + np.int32(scores[position] >= tried))
         cut |= int(reached >= count) << bit
     return max(cut, 1)

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 from wirecoder.classifier.compiled import Array, Rows, starts_of
 from wirecoder.classifier.index import search
@@ -24,7 +24,7 @@ class Segment(Struct, frozen=True):
     codes: Rows
     live: Array
     """A mask of the stories that have not been replaced or forgotten."""
-    voters: Array
+    eligible: Array = field(name="voters")
     """A mask of the live stories that may be neighbours when a story is coded."""
 
     @classmethod
@@ -39,7 +39,7 @@ class Segment(Struct, frozen=True):
 
     @property
     def budget(self) -> int:
-        """How many postings a search for one term may read. Recall holds up if it grows as the root of the size."""
+        """How many postings a one-term query may read. Growing as the root of the size keeps recall steady."""
         return max(510, int(3.2 * len(self.ids) ** 0.5))
 
     def numbers_of(self, ids: Iterable[str]) -> list[int]:
@@ -57,20 +57,20 @@ class Segment(Struct, frozen=True):
             return self
         live = self.live.copy()
         live[gone] = 0
-        return structs.replace(self, live=live, voters=self.voters & live)
+        return structs.replace(self, live=live, eligible=self.eligible & live)
 
-    def nearest(self, vectors: Rows, count: int, among: Array | None = None, effort: float = 1) -> Rows:
-        """The neighbours found among the voters, or the stories of another mask, with a share of the budget."""
-        wanted, budget = self.voters if among is None else among, int(effort * self.budget)
+    def nearest(self, vectors: Rows, count: int, among: Array | None = None, budget_share: float = 1) -> Rows:
+        """Approximate neighbours among the eligible stories, or those in the mask `among`, on a share of the budget."""
+        wanted, budget = self.eligible if among is None else among, int(budget_share * self.budget)
         return search.nearest(vectors, self.postings, self.vectors, wanted, count, budget, self._scratch())
 
     def ranked(self, vector: Rows, limit: int, among: Sequence[int] | None = None) -> tuple[Array, Array]:
         """The exact nearest live stories to one vector, and their similarities."""
-        rough = search.rough_scores(vector.keys, vector.values, self.postings, len(self.live)) * self.live
-        stories = np.flatnonzero(rough) if among is None else np.intersect1d(np.flatnonzero(rough), among)
+        approximate = search.approximate_scores(vector.keys, vector.values, self.postings, len(self.live)) * self.live
+        stories = np.flatnonzero(approximate) if among is None else np.intersect1d(np.flatnonzero(approximate), among)
         if len(stories) > limit:
-            last = int(np.partition(rough[stories], -limit)[-limit])
-            stories = stories[rough[stories] >= max(last - 2 * len(vector.keys), 0)]
+            last = int(np.partition(approximate[stories], -limit)[-limit])
+            stories = stories[approximate[stories] >= max(last - 2 * len(vector.keys), 0)]
         stories = stories.astype(np.uint32)
         similarities = search.cosines(vector.keys, vector.values, self.vectors, stories, self._scratch().weights)
         order = np.argsort(-similarities, kind="stable")[:limit]
@@ -78,7 +78,7 @@ class Segment(Struct, frozen=True):
 
     def _scratch(self) -> search.Scratch:
         scratch: search.Scratch | None = getattr(_per_thread, "scratch", None)
-        stories, terms = (len(scratch.rough), len(scratch.weights)) if scratch else (0, 0)
+        stories, terms = (len(scratch.approximate), len(scratch.weights)) if scratch else (0, 0)
         if scratch is None or stories < len(self.live) or terms < self.lexicon.width:
             scratch = search.Scratch.of(max(stories, len(self.live)), max(terms, self.lexicon.width))
             _per_thread.scratch = scratch
@@ -86,7 +86,7 @@ class Segment(Struct, frozen=True):
 
 
 def mask_of(marked: Array) -> Array:
-    """One flag for each story of a segment, in the form that its search takes."""
+    """A flag for each story of a segment, as its search takes them: bytes, padded with zeros to whole blocks."""
     mask = np.zeros(len(marked) + -len(marked) % search.BLOCK, np.uint8)
     mask[: len(marked)] = marked
     return mask

@@ -1,4 +1,4 @@
-"""Turns a method's scores into the chance that a code is right."""
+"""Turns a method's scores into the probability that a code is right."""
 
 import numpy as np
 from msgspec import Struct
@@ -7,33 +7,35 @@ from wirecoder.classifier.compiled import Array
 
 _TINY = 1e-12
 _LEAST_SLOPE = 0.1
-_USUAL_SLOPE, _USUAL_INTERCEPT = 3.0, 2.0
+_PRIOR_SLOPE, _PRIOR_INTERCEPT = 3.0, 2.0
 
-_BENDS = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85)
+_KNOT_QUANTILES = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85)
 """The curve may bend at these quantiles of the right codes' scores."""
 
 
 class Calibration(Struct, frozen=True):
-    """Platt scaling with bends: straight lines from log score to log odds. It only ever rises, so it can be undone."""
+    """Piecewise-linear Platt scaling, from log score to log odds. It is strictly increasing, so it has an inverse."""
 
     logs: Array
     logits: Array
 
     @classmethod
     def fit(cls, scores: Array, right: Array) -> "Calibration":
-        """By Newton's method, with a pull towards one usual line that only a small archive feels."""
+        """By Newton's method, regularised towards a prior line that matters only for a small archive."""
         logs = np.log(scores.astype(np.float64) + _TINY)
-        bends = np.unique(np.quantile(logs[right], _BENDS)) if right.any() else np.empty(0)
+        bends = np.unique(np.quantile(logs[right], _KNOT_QUANTILES)) if right.any() else np.empty(0)
 
         def features(logs: Array) -> Array:
             return np.column_stack([np.ones(len(logs)), logs, (logs[:, None] - bends).clip(0)])
 
-        inputs, prior = features(logs), np.pad([_USUAL_INTERCEPT, _USUAL_SLOPE], (0, len(bends)))
+        inputs, prior = features(logs), np.pad([_PRIOR_INTERCEPT, _PRIOR_SLOPE], (0, len(bends)))
         weights = np.zeros(len(prior))
         for _ in range(25):
-            chances = logistic(inputs @ weights)
-            gradient = inputs.T @ (chances - right) + weights - prior
-            weights -= np.linalg.solve(inputs.T * (chances * (1 - chances)) @ inputs + np.eye(len(prior)), gradient)
+            probabilities = logistic(inputs @ weights)
+            gradient = inputs.T @ (probabilities - right) + weights - prior
+            weights -= np.linalg.solve(
+                inputs.T * (probabilities * (1 - probabilities)) @ inputs + np.eye(len(prior)), gradient
+            )
         knots = np.concatenate([[np.log(_TINY)], bends, [-np.log(_TINY)]])
         above_least = np.maximum.accumulate(features(knots) @ weights - _LEAST_SLOPE * knots)
         return cls(knots, above_least + _LEAST_SLOPE * knots)
@@ -42,8 +44,8 @@ class Calibration(Struct, frozen=True):
         return logistic(np.interp(np.log(scores + np.float32(_TINY)), self.logs, self.logits)).astype(np.float32)
 
     def scores(self, confidences: Array) -> Array:
-        chances = confidences.astype(np.float64).clip(_TINY, 1 - 1e-7)
-        return np.asarray(np.exp(np.interp(np.log(chances / (1 - chances)), self.logits, self.logs)))
+        probabilities = confidences.astype(np.float64).clip(_TINY, 1 - 1e-7)
+        return np.asarray(np.exp(np.interp(np.log(probabilities / (1 - probabilities)), self.logits, self.logs)))
 
 
 def logistic(logits: Array) -> Array:

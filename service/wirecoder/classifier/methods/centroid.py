@@ -3,16 +3,16 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from wirecoder.classifier.compiled import Array, Rows, filled, kernel, rank, room_for, row_of
 from wirecoder.classifier.index.archive import Archive
-from wirecoder.classifier.methods.clues import clues_from, summed_vectors
-from wirecoder.classifier.methods.interface import Batch, Trial
+from wirecoder.classifier.methods.interface import Batch, HeldOutScores
+from wirecoder.classifier.methods.term_code_weights import strongest_by_term, summed_vectors
 from wirecoder.support.progress import Progress
 
 CANDIDATES = 100
-"""Nearly every code has some cosine with a story. Only the nearest so many can be given."""
+"""Nearly every code has some cosine with a story. Only this many of the nearest are candidates."""
 
 
 class Centroid(Struct, frozen=True):
@@ -22,7 +22,7 @@ class Centroid(Struct, frozen=True):
     """
 
     NEIGHBOURS: ClassVar[int] = 10
-    """They are shown as reasons, and have no vote."""
+    """Neighbours are only shown as reasons. They play no part in the scores."""
     CALIBRATED: ClassVar[bool] = False
     STEMS: ClassVar[bool] = False
 
@@ -30,21 +30,21 @@ class Centroid(Struct, frozen=True):
     """For each term, its weight in each code's sum."""
     code_count: int
     candidates: int
-    clues: Rows
+    term_code_weights: Rows = field(name="clues")
 
     @classmethod
-    def fit(cls, archive: Archive, neighbours: int, progress: Progress) -> tuple[Self, Trial]:
+    def fit(cls, archive: Archive, neighbours: int, progress: Progress) -> tuple[Self, HeldOutScores]:
         segment, folds = archive.segment, list(archive.folds())
         candidates = CANDIDATES if segment.codes.lengths.max(initial=0) > 1 else 1
         scores = []
         for done, fold in enumerate(folds):
             progress("Trying held-out stories", done, len(folds))
-            rest = archive._replace(shares=archive.shares * fold.rest[: len(segment.ids)])
-            sums = _by_term(summed_vectors(rest))
+            training = archive._replace(vote_weights=archive.vote_weights * fold.training[: len(segment.ids)])
+            sums = _by_term(summed_vectors(training))
             scores.append(_scores(segment.vectors.take(fold.held_out), sums, len(archive.codes), candidates))
         whole = summed_vectors(archive)
-        method = cls(_by_term(whole), len(archive.codes), candidates, clues_from(whole))
-        return method, Trial(np.concatenate([fold.held_out for fold in folds]), Rows.joined(scores))
+        method = cls(_by_term(whole), len(archive.codes), candidates, strongest_by_term(whole))
+        return method, HeldOutScores(np.concatenate([fold.held_out for fold in folds]), Rows.joined(scores))
 
     def score(self, batch: Batch) -> Rows:
         return _scores(batch.vectors, self.sums, self.code_count, self.candidates)

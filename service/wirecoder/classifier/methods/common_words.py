@@ -1,4 +1,4 @@
-"""English words that carry no content. In another language, its own are found by their frequency alone."""
+"""English stop words. Those of other languages are recognised by their frequency alone."""
 
 from functools import cache
 

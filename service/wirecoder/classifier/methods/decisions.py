@@ -1,4 +1,4 @@
-"""From confidences to the codes that are given."""
+"""Compares confidences with thresholds: which codes are given, and which stories are close calls."""
 
 import numpy as np
 
@@ -6,18 +6,18 @@ from wirecoder.classifier.compiled import Array, Rows, filled, kernel, rank, roo
 from wirecoder.domain.limits import CODES_PER_STORY
 
 MARGINS = (1.35, 1.2, 1.1, 1.05, 1.02)
-"""A decision is close when a code's odds are within such a factor of the threshold's, on either side."""
+"""The margins that a fit tries. A decision is close when a code's odds are within that factor of the threshold's."""
 
-REVIEWED = 0.15
+REVIEW_SHARE = 0.15
 """The share of stories that editors can be asked to look at."""
 
-SWAY = 0.25
-"""A story is unsure when its close decisions are at least this share of those and the codes that it clearly has."""
+CLOSE_SHARE = 0.25
+"""A story is unsure when close decisions are at least this share of its close and its clearly given codes together."""
 
 
 def margin_for(confidences: Rows, thresholds: Array) -> float:
-    """The widest margin that leaves few enough of these held-out stories unsure."""
-    most = REVIEWED * confidences.height
+    """The widest margin that leaves at most REVIEW_SHARE of these held-out stories unsure, or else the narrowest."""
+    most = REVIEW_SHARE * confidences.height
     return next((margin for margin in MARGINS if decide(confidences, thresholds, margin)[2].sum() <= most), MARGINS[-1])
 
 
@@ -28,24 +28,24 @@ def decide(confidences: Rows, thresholds: Array, margin: float) -> tuple[Rows, A
     given = room_for(height, len(confidences.keys))
     unsure = np.zeros(height, np.bool_)
     for story in range(height):
-        codes, chances = row_of(confidences, story)
+        codes, probabilities = row_of(confidences, story)
         start, count, close, clear = given.starts[story], 0, 0, 0
         keys, values = given.keys[start : start + CODES_PER_STORY], given.values[start : start + CODES_PER_STORY]
         for place, code in enumerate(codes):
-            chance, threshold = chances[place], thresholds[code]
-            odds, threshold_odds = chance * (1 - threshold), threshold * (1 - chance)
+            probability, threshold = probabilities[place], thresholds[code]
+            odds, threshold_odds = probability * (1 - threshold), threshold * (1 - probability)
             close += (odds < margin * threshold_odds) & (threshold_odds < margin * odds)
             clear += odds >= margin * threshold_odds
-            if chance >= threshold and chance > 0:
-                count = rank(keys, values, count, code, chance)
-        given.starts[story + 1], unsure[story] = start + count, close > 0 and close >= SWAY * (close + clear)
+            if probability >= threshold and probability > 0:
+                count = rank(keys, values, count, code, probability)
+        given.starts[story + 1], unsure[story] = start + count, close > 0 and close >= CLOSE_SHARE * (close + clear)
     given = filled(given)
     return given, to_four_places(given.values), unsure
 
 
 @kernel
 def to_four_places(shares: Array) -> Array:
-    """As float64, so that they print short."""
+    """Rounded up to four decimal places, and as float64, so that they print short."""
     rounded = np.empty(len(shares))
     for place, share in enumerate(shares):
         rounded[place] = np.ceil(share * 1e4 - 0.01) / 1e4

@@ -5,22 +5,22 @@ from typing import ClassVar, NamedTuple, Protocol, Self
 from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.archive import Archive
 from wirecoder.classifier.index.segment import Segment
-from wirecoder.classifier.text.terms import Bags
+from wirecoder.classifier.text.terms import ScannedText
 from wirecoder.support.progress import Progress
 
 
 class Batch(NamedTuple):
-    """Stories to score. The entries of `vectors` line up with those of `bags`."""
+    """Stories to score. The entries of `vectors` line up with those of `scanned`."""
 
-    bags: Bags
+    scanned: ScannedText
     vectors: Rows
     neighbours: Rows
-    """By cosine among the segment's voters, nearest first."""
+    """By cosine among the segment's eligible stories, nearest first."""
     segment: Segment
-    """The fitted stories, with the masks now in force."""
+    """The fitted stories, with those masked that have been replaced or forgotten since the fit."""
 
 
-class Trial(NamedTuple):
+class HeldOutScores(NamedTuple):
     """Scores for some of an archive's stories, each from a model that had not seen it."""
 
     stories: Array
@@ -28,7 +28,7 @@ class Trial(NamedTuple):
 
 
 class Method(Protocol):
-    """A frozen msgspec Struct of arrays, Rows and plain values, which is how it is saved."""
+    """Immutable. It is saved as a msgspec Struct of arrays, Rows and plain values."""
 
     NEIGHBOURS: ClassVar[int]
     """How many neighbours it takes unless the recipe says."""
@@ -40,12 +40,12 @@ class Method(Protocol):
     """Whether the first letters of each word are a term too."""
 
     @property
-    def clues(self) -> Rows:
-        """For each term, codes and how strongly the term speaks for each. Reasons are drawn from these."""
+    def term_code_weights(self) -> Rows:
+        """For each term, codes and how strongly the term indicates each. The words shown as reasons come from these."""
 
     @classmethod
-    def fit(cls, archive: Archive, neighbours: int, progress: Progress) -> tuple[Self, Trial]:
-        """The archive may be of any size, even empty."""
+    def fit(cls, archive: Archive, neighbours: int, progress: Progress) -> tuple[Self, HeldOutScores]:
+        """The fitted method, and scores to calibrate it and set thresholds on. The archive may even be empty."""
 
     def score(self, batch: Batch) -> Rows:
         """Each story's candidate codes, once each and in any order, with scores above zero."""

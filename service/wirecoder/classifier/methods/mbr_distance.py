@@ -24,27 +24,27 @@ class Proximity(NamedTuple):
     bonus: float
 
 
-class Placed(NamedTuple):
-    """Each story's searchable terms, with the value 1, in order of the word numbers in `places`."""
+class PositionedTerms(NamedTuple):
+    """Each story's searchable terms, with the value 1, in order of the word numbers in `positions`."""
 
     terms: Rows
-    places: Array
+    positions: Array
 
     @classmethod
-    def of(cls, terms: Rows, places: Array, weights: Array) -> "Placed":
+    def of(cls, terms: Rows, positions: Array, weights: Array) -> "PositionedTerms":
         searchable = weights[terms.keys] > 0
-        kept, places = terms.where(searchable), places[searchable].clip(max=2**16 - 1).astype(np.uint16)
-        # A pair is met after its second word but placed at its first.
-        order = np.argsort(kept.owners.astype(np.int64) << 16 | places, kind="stable")
-        return cls(Rows(kept.starts, kept.keys[order], np.ones(len(order), np.float32)), places[order])
+        kept, positions = terms.where(searchable), positions[searchable].clip(max=2**16 - 1).astype(np.uint16)
+        # The scanner emits a pair after its second word, but with the position of its first.
+        order = np.argsort(kept.owners.astype(np.int64) << 16 | positions, kind="stable")
+        return cls(Rows(kept.starts, kept.keys[order], np.ones(len(order), np.float32)), positions[order])
 
-    def take(self, stories: Array) -> "Placed":
-        placed = self.terms._replace(values=self.places.astype(np.float32)).take(stories)
-        return Placed(placed._replace(values=np.ones_like(placed.values)), placed.values.astype(np.uint16))
+    def take(self, stories: Array) -> "PositionedTerms":
+        taken = self.terms._replace(values=self.positions.astype(np.float32)).take(stories)
+        return PositionedTerms(taken._replace(values=np.ones_like(taken.values)), taken.values.astype(np.uint16))
 
 
 def term_weights(lexicon: Lexicon, occurrences: Array) -> Array:
-    """-log2 of each term's relative frequency, or 0 for a word that is dropped. An unknown term counts as met once."""
+    """-log2 of each term's relative frequency, or 0 for a word that is dropped. An unknown term counts as seen once."""
     words = np.append(lexicon.hashes & PAIR == 0, False)
     total = max(occurrences[words].sum(), 1)
     weights = -np.log2(occurrences.clip(1, total) / total)
@@ -56,50 +56,59 @@ def term_weights(lexicon: Lexicon, occurrences: Array) -> Array:
     return np.asarray(weights, np.float32)
 
 
-def likenesses(queries: Placed, stories: Placed, wanted: Rows, weights: Array, proximity: Proximity) -> Rows:
+def similarities(
+    queries: PositionedTerms, stories: PositionedTerms, wanted: Rows, weights: Array, proximity: Proximity
+) -> Rows:
     """1 - distance from each query to each of the stories in its row of `wanted`."""
-    place_of = np.zeros(len(weights), np.int32)
-    return wanted._replace(values=_likenesses(queries, stories, wanted, weights, *proximity, place_of))
+    position_of = np.zeros(len(weights), np.int32)
+    return wanted._replace(values=_similarities(queries, stories, wanted, weights, *proximity, position_of))
 
 
 @kernel
-def _likenesses(
-    queries: Placed, stories: Placed, wanted: Rows, weights: Array, window: int, bonus: float, place_of: Array
+def _similarities(
+    queries: PositionedTerms,
+    stories: PositionedTerms,
+    wanted: Rows,
+    weights: Array,
+    window: int,
+    bonus: float,
+    position_of: Array,
 ) -> Array:
-    """`place_of` is scratch with a zero for every term. It holds one more than each term's place in the query."""
+    """`position_of` is scratch with a zero for every term. It holds one more than each term's position in the query."""
     found = np.empty(len(wanted.keys), np.float32)
     for query in range(len(wanted.starts) - 1):
         start, end = queries.terms.starts[query], queries.terms.starts[query + 1]
         terms, shared = queries.terms.keys[start:end], np.empty(end - start, np.int64)
         for entry in range(start, end):
-            place_of[queries.terms.keys[entry]] = queries.places[entry] + 1
-        itself = _score(queries, query, place_of, weights, window, bonus, shared)
+            position_of[queries.terms.keys[entry]] = queries.positions[entry] + 1
+        itself = _score(queries, query, position_of, weights, window, bonus, shared)
         for place, story in enumerate(row_of(wanted, query)[0]):
-            score = _score(stories, story, place_of, weights, window, bonus, shared)
+            score = _score(stories, story, position_of, weights, window, bonus, shared)
             found[wanted.starts[query] + place] = min(score / itself, 1.0) if score else 0.0
         for term in terms:
-            place_of[term] = 0
+            position_of[term] = 0
     return found
 
 
 @step
 def _score(
-    stories: Placed, story: int, place_of: Array, weights: Array, window: int, bonus: float, shared: Array
+    stories: PositionedTerms, story: int, position_of: Array, weights: Array, window: int, bonus: float, shared: Array
 ) -> float:
     """`shared` is scratch, for the entries of the story's terms that the query has too."""
-    terms, places, unknown = stories.terms.keys, stories.places, len(weights) - 1
+    terms, positions, unknown = stories.terms.keys, stories.positions, len(weights) - 1
     score, count = 0.0, 0
     for entry in range(stories.terms.starts[story], stories.terms.starts[story + 1]):
         term = terms[entry]
-        if not place_of[term]:
+        if not position_of[term]:
             continue
         score += weights[term]
         for earlier in shared[:count][::-1]:
-            if places[entry] - places[earlier] > window:
+            if positions[entry] - positions[earlier] > window:
                 break
             other = terms[earlier]
-            # Unknown terms share one number, but only the query itself has any, so they are as close there as here.
-            if term == unknown or other == unknown or abs(place_of[term] - place_of[other]) <= window:
+            # Unknown terms share one number, so `position_of` cannot place them. They occur only when the query is
+            # scored against itself, and then the test above has already shown that they are close.
+            if term == unknown or other == unknown or abs(position_of[term] - position_of[other]) <= window:
                 score += bonus * min(weights[term], weights[other])
         shared[count] = entry
         count += 1

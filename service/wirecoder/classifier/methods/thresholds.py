@@ -1,4 +1,4 @@
-"""Where to draw the line between a code that is given and one that is not."""
+"""Chooses, on held-out stories, the least confidence at which a code is given."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -13,21 +13,21 @@ from wirecoder.support.errors import WirecoderError
 GRID = np.linspace(0.001, 0.999, 999).astype(np.float32)
 """The confidences that are tried as thresholds."""
 
-USUAL_F1 = 0.9
-USUAL_CODES = 50
+PRIOR_F1 = 0.9
+PRIOR_CODES = 50
 """The F1 that is assumed where there is little evidence, and how many held-out codes that assumption is worth."""
 
-WEAR = 1.25
-"""Later stories are coded worse than held-out ones. On the latest stories of four archives, a target was about met
-when the fit aimed at its log-odds times this: 97.5% for 95%, and 85% for 80%."""
+DRIFT_FACTOR = 1.25
+"""Later stories are coded worse than held-out ones, so a fit aims above a target: at its log-odds times this, which is
+97.5% for 95%, and 85% for 80%. That about met the target on the latest stories of four archives."""
 
 RARE = 10
 RARE_SHARE = 0.002
-"""A code is rare with up to RARE stories, or that share of a small archive."""
+"""A code with RARE stories, or RARE_SHARE of the archive if that is fewer, gets three quarters of the threshold."""
 
 
-def leniencies(counts: Array, stories: int) -> Array:
-    """By how much each code's threshold for F1 is lowered, down to half for the rarest.
+def rare_code_factors(counts: Array, stories: int) -> Array:
+    """What each code's threshold for F1 is multiplied by: near 1 for a common code, and down to half for the rarest.
 
     A rare code reaches a lower F1, and so does best at a lower threshold. It costs the overall F1 next to nothing.
     """
@@ -36,22 +36,22 @@ def leniencies(counts: Array, stories: int) -> Array:
 
 
 class Outcomes(NamedTuple):
-    """The candidate codes of held-out stories, and how many codes those stories truly have."""
+    """Each candidate's confidence and whether it is right, and how many codes the held-out stories actually have."""
 
     confidences: Array
     right: Array
-    due: int
+    actual: int
 
     @classmethod
     def pooled(cls, parts: list["Outcomes"]) -> "Outcomes":
         confidences = np.concatenate([np.empty(0, np.float32), *(part.confidences for part in parts)])
         right = np.concatenate([np.empty(0, np.bool_), *(part.right for part in parts)])
-        return cls(confidences, right, sum(part.due for part in parts))
+        return cls(confidences, right, sum(part.actual for part in parts))
 
     def tally(self, threshold: float) -> Tally:
         given = self.right[self.confidences >= np.float32(threshold)]
         right = int(given.sum())
-        return Tally(right, len(given) - right, self.due - right)
+        return Tally(right, len(given) - right, self.actual - right)
 
     def counts(self) -> tuple[Array, Array]:
         """How many codes are right, and how many are given, at each threshold of the grid."""
@@ -60,7 +60,7 @@ class Outcomes(NamedTuple):
 
 
 def is_for_f1(recipe: Recipe, scheme: str) -> bool:
-    """Whether the user has left the scheme's threshold open."""
+    """Whether the scheme's threshold is tuned for F1, as it is when the recipe sets no threshold or target for it."""
     return recipe.threshold is None and not {scheme, ALL_SCHEMES} & {*recipe.target_precision, *recipe.target_recall}
 
 
@@ -85,19 +85,19 @@ def choose(outcomes: Mapping[str, Outcomes], recipe: Recipe, fixed: float | None
 
 
 def for_f1(outcomes: Outcomes) -> float:
-    """F1 is flat and noisy near its peak, so the choice is pulled towards what theory gives.
+    """The threshold with the best F1. That peak is flat and noisy, so the choice is pulled towards what theory gives.
 
     For calibrated confidences the best threshold is half of the best F1 (Lipton et al. 2014).
     """
     right, given = outcomes.counts()
-    f1 = 2 * right / np.maximum(given + outcomes.due, 1)
-    in_theory = (f1.max() * outcomes.due + USUAL_F1 * USUAL_CODES) / (outcomes.due + USUAL_CODES) / 2
-    pull = 0.5 + 8 / np.sqrt(outcomes.due + 1)
+    f1 = 2 * right / np.maximum(given + outcomes.actual, 1)
+    in_theory = (f1.max() * outcomes.actual + PRIOR_F1 * PRIOR_CODES) / (outcomes.actual + PRIOR_CODES) / 2
+    pull = 0.5 + 8 / np.sqrt(outcomes.actual + 1)
     return float(GRID[np.argmax(f1 - pull * (GRID - in_theory) ** 2)])
 
 
 def for_precision(outcomes: Outcomes, target: float) -> float:
-    """The lowest threshold that meets the target. If none does, only codes that are as sure as it asks for pass."""
+    """The lowest threshold that meets the target. If none does, the precision aimed at serves as the threshold."""
     right, given = outcomes.counts()
     met = np.flatnonzero((given > 0) & (right >= _needed(target, given)))
     return float(GRID[met[0]]) if len(met) else min(_aim(target), float(GRID[-1]))
@@ -106,12 +106,13 @@ def for_precision(outcomes: Outcomes, target: float) -> float:
 def for_recall(outcomes: Outcomes, target: float) -> float:
     """The highest threshold that meets the target, or else the lowest of all."""
     right, _ = outcomes.counts()
-    met = np.flatnonzero((right > 0) & (right >= _needed(target, outcomes.due)))
+    met = np.flatnonzero((right > 0) & (right >= _needed(target, outcomes.actual)))
     return float(GRID[met[-1] if len(met) else 0])
 
 
 def _aim(target: float) -> float:
-    return max(target, float(target**WEAR / (target**WEAR + (1 - target) ** WEAR)))
+    """What held-out stories must reach for later ones to meet `target`."""
+    return max(target, float(target**DRIFT_FACTOR / (target**DRIFT_FACTOR + (1 - target) ** DRIFT_FACTOR)))
 
 
 def _needed(target: float, count: Array | int) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from wirecoder.classifier.compiled import Array
 
 SPACE, STOP, UNSPACED, MARK, DIGIT, SMALL, CAPITAL = range(7)
-"""Kinds of character. Those from MARK on continue a word. A STOP also parts a pair of words, and a SPACE does not."""
+"""Kinds of character. Those from MARK on continue a word. Two words with a STOP between them do not form a pair."""
 
 KIND, FACTOR, ADDEND = range(3)
 """The table's columns."""
@@ -23,7 +23,7 @@ TABLED = 0x20000
 
 _KINDS = {"Lu": CAPITAL, "Lt": CAPITAL, "L": SMALL, "N": DIGIT, "M": MARK, "Cf": MARK, "Z": SPACE, "Cc": SPACE}
 
-# Scripts whose words no space marks out. Korean has spaces, but its particles cling to the word before.
+# Scripts that put no spaces between words. Korean has spaces, but its particles are joined to the word before.
 # East Asian punctuation is kept, because it tells one kind of writing from another.
 _UNSPACED = (
     (0x0E00, 0x0FFF),  # Thai, Lao, Tibetan
@@ -67,7 +67,7 @@ def _kinds(categories: list[str]) -> Array:
 
 
 def _hash_steps(characters: str) -> tuple[Array, Array]:
-    """Fold every character in one call, with a NUL before each to keep them apart."""
+    """Each character's factor and addend. All are folded in one call, with a NUL before each to keep them apart."""
     parted = "\0" + "\0".join(characters.replace("\0", " ")) + "\0"
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", parted).casefold())
     points = np.frombuffer(folded.encode("utf-32-le"), "<u4")

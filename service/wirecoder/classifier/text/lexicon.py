@@ -8,28 +8,28 @@ from wirecoder.classifier.compiled import Array, Rows, kernel
 
 
 class Lexicon(NamedTuple):
-    """Numbers terms from the commonest down, which keeps the busy part of every table by term in the cache.
+    """Numbers terms from the commonest down, so that the most used rows of every table by term stay in the cache.
 
-    A term that it does not hold gets the last number, `width - 1`. Every table by term has a row for that one too.
+    Every unknown term gets the last number, `width - 1`. Each table by term has a row for that one too.
     """
 
     hashes: Array
     frequencies: Array
-    """How many stories have each term."""
-    slots: Array
-    """An open-addressed table of (hash, number), at most half full."""
+    """Document frequencies: how many stories have each term."""
+    hash_table: Array
+    """Buckets of (hash, number) with linear probing, at most half full. An empty one has the unknown term's number."""
 
     @classmethod
     def of(cls, hashes: Array, also: Array | None = None) -> "Lexicon":
-        """From the hashes of stories' bags. Those in `also` are numbered even if no story has them."""
+        """`hashes` are the distinct terms of each story in turn. Those in `also` are numbered even if in no story."""
         distinct, counts = np.unique(hashes, return_counts=True)
         if also is not None:
             unused = np.setdiff1d(also, distinct)
             distinct, counts = np.append(distinct, unused), np.pad(counts, (0, len(unused)))
         order = np.argsort(-counts, kind="stable")
-        slots = np.full((2 << len(order).bit_length(), 2), len(order), np.uint32)
-        _fill(slots, distinct[order])
-        return cls(distinct[order], np.append(counts[order], 0), slots)
+        hash_table = np.full((2 << len(order).bit_length(), 2), len(order), np.uint32)
+        _fill(hash_table, distinct[order])
+        return cls(distinct[order], np.append(counts[order], 0), hash_table)
 
     @property
     def width(self) -> int:
@@ -37,48 +37,48 @@ class Lexicon(NamedTuple):
 
     def numbered(self, terms: Rows) -> Rows:
         """The same rows, with numbers in place of hashes."""
-        return Rows(terms.starts, _look_up(self.slots, len(self.hashes), terms.keys), terms.values)
+        return Rows(terms.starts, _look_up(self.hash_table, len(self.hashes), terms.keys), terms.values)
 
-    def rarities(self, stories: int) -> Array:
+    def idf(self, stories: int) -> Array:
         """Each term's inverse document frequency. An unknown term is the rarest of all."""
         return np.asarray(1 + np.log((1 + stories) / (1 + self.frequencies)), np.float32)
 
 
-def weigh(terms: Rows, rarities: Array) -> Rows:
+def weigh(terms: Rows, idf: Array) -> Rows:
     """Numbered terms as TF-IDF vectors of unit length. Unknown terms count towards the length."""
-    return Rows(terms.starts, terms.keys, _unit_weights(terms, rarities))
+    return Rows(terms.starts, terms.keys, _unit_weights(terms, idf))
 
 
 @kernel
-def _fill(slots: Array, hashes: Array) -> None:
-    unknown, last = len(hashes), len(slots) - 1
+def _fill(hash_table: Array, hashes: Array) -> None:
+    unknown, last = len(hashes), len(hash_table) - 1
     for number, term in enumerate(hashes):
-        slot = (term >> 1) & last
-        while slots[slot, 1] != unknown:
-            slot = (slot + 1) & last
-        slots[slot, 0], slots[slot, 1] = term, number
+        bucket = (term >> 1) & last
+        while hash_table[bucket, 1] != unknown:
+            bucket = (bucket + 1) & last
+        hash_table[bucket, 0], hash_table[bucket, 1] = term, number
 
 
 @kernel
-def _look_up(slots: Array, unknown: int, hashes: Array) -> Array:
+def _look_up(hash_table: Array, unknown: int, hashes: Array) -> Array:
     numbers = np.empty(len(hashes), np.uint32)
-    last = len(slots) - 1
+    last = len(hash_table) - 1
     for entry, term in enumerate(hashes):
-        slot = (term >> 1) & last
-        while slots[slot, 0] != term and slots[slot, 1] != unknown:
-            slot = (slot + 1) & last
-        numbers[entry] = slots[slot, 1]
+        bucket = (term >> 1) & last
+        while hash_table[bucket, 0] != term and hash_table[bucket, 1] != unknown:
+            bucket = (bucket + 1) & last
+        numbers[entry] = hash_table[bucket, 1]
     return numbers
 
 
 @kernel
-def _unit_weights(terms: Rows, rarities: Array) -> Array:
+def _unit_weights(terms: Rows, idf: Array) -> Array:
     weights = np.empty(len(terms.keys), np.float32)
     for story in range(len(terms.starts) - 1):
         entries = range(np.uint64(terms.starts[story]), np.uint64(terms.starts[story + 1]))
         square = np.float32(0)
         for entry in entries:
-            weights[entry] = terms.values[entry] * rarities[terms.keys[entry]]
+            weights[entry] = terms.values[entry] * idf[terms.keys[entry]]
             square += weights[entry] * weights[entry]
         scale = np.float32(1) / np.sqrt(square)
         for entry in entries:

@@ -12,7 +12,7 @@ from unicodedata import is_normalized, normalize
 
 import numpy as np
 
-from wirecoder.classifier.compiled import Array, Rows, filled, int64, kernel, room_for, tight
+from wirecoder.classifier.compiled import Array, Rows, filled, inner_step, int64, kernel, room_for
 from wirecoder.classifier.text.alphabet import (
     ADDEND,
     BASE,
@@ -28,34 +28,37 @@ from wirecoder.classifier.text.alphabet import (
 )
 from wirecoder.domain.messages import Story
 
-# A story says what it is about first, so a mention there counts for more.
-HEADLINE_STRESS = 3
-OPENING_STRESS, OPENING_WORDS = 3, 8
-LEAD_STRESS, LEAD_WORDS = 2, 30
+# A story says what it is about first, so a mention in the headline or the first words counts this many times.
+HEADLINE_BOOST = 3
+OPENING_BOOST, OPENING_WORDS = 3, 8
+LEAD_BOOST, LEAD_WORDS = 2, 30
 
 STEM_LETTERS = 5
 """A stem is the first letters of a word. It joins "Brazil" to "Brazilian" in any language, with no list of endings."""
 
-# Next to a word, in percent. Stems and pairs say again what their words said, and most figures are met only once.
-WORD_WORTH, STEM_WORTH, PAIR_WORTH, FIGURE_WORTH = 100, 70, 70, 40
+# The weight of each kind of term, in percent. Stems and pairs repeat their words, and most figures occur only once.
+WORD_WEIGHT, STEM_WEIGHT, PAIR_WEIGHT, FIGURE_WEIGHT = 100, 70, 70, 40
 
-COUNT, PLACE, BEGIN, END = range(4)
-"""The columns of `Bags.mentions`: how often a term occurs, then its first mention's word number and bytes."""
+COUNT, POSITION, BEGIN, END = range(4)
+"""The columns of `ScannedText.mentions`: a term's count, then its first mention's word number and byte range."""
 
 PAIR = 1
 """The bit that is set in the hash of a pair, and clear in that of a word or a character."""
 
 _LONG_RUN = re.compile(r"([^\w\s]{30})[^\w\s]+")
-_HASH, _STRESS, _WORTH = 0, 4, 5
-_DAMPED = ((1 + np.log(np.arange(256).clip(1))) / WORD_WORTH).astype(np.float32)
+_HASH, _BOOST, _WEIGHT = 0, 4, 5
+_SUBLINEAR_TF = ((1 + np.log(np.arange(256).clip(1))) / WORD_WEIGHT).astype(np.float32)
 
 
-class Bags(NamedTuple):
-    """Each story's distinct terms in order of first mention: their hashes, with worth × (1 + ln stressed count)."""
+class ScannedText(NamedTuple):
+    """What the scanner found in some stories."""
 
     terms: Rows
+    """Each story's distinct terms in order of first mention: hashes, with weight × (1 + ln boosted count)."""
     mentions: Array
+    """A row for each entry of `terms`."""
     text: bytes
+    """The UTF-8 that BEGIN and END point into."""
 
     def spelling(self, entry: int) -> str:
         """An entry of `terms` as the writer first spelt it."""
@@ -63,16 +66,16 @@ class Bags(NamedTuple):
         return " ".join(self.text[begin:end].decode().split())
 
 
-def read(stories: Iterable[Story], stems: bool = False) -> Bags:
+def read(stories: Iterable[Story], stems: bool = False) -> ScannedText:
     return read_fields([field for story in stories for field in (story.headline, story.body)], stems)
 
 
-def read_fields(fields: list[str], stems: bool = False) -> Bags:
-    """Read a headline and a body for each story in turn. Together they must be under 4 GB."""
+def read_fields(fields: list[str], stems: bool = False) -> ScannedText:
+    """`fields` alternates each story's headline and body. Together they must be under 4 GB."""
     encoded = [field.encode() if field.isascii() else _composed(field).encode(errors="replace") for field in fields]
     text = b"".join(encoded)
     bounds = np.array([0, *accumulate(map(len, encoded))])
-    return Bags(*_scan(np.frombuffer(text, np.uint8), bounds, alphabet(), STEM_LETTERS if stems else 0), text)
+    return ScannedText(*_scan(np.frombuffer(text, np.uint8), bounds, alphabet(), STEM_LETTERS if stems else 0), text)
 
 
 def _composed(field: str) -> str:
@@ -89,23 +92,25 @@ def _scan(text: Array, bounds: Array, table: Array, stem_letters: int) -> tuple[
         longest = max(longest, bounds[2 * story + 2] - bounds[2 * story])
     # A field has at most one term more than it has bytes.
     found = np.empty((longest + 3, 6), np.uint32)
-    slots = np.empty(4 * len(found) + 16, np.uint32)
+    hash_table = np.empty(4 * len(found) + 16, np.uint32)
     terms = room_for(stories, len(text) + 2 * stories)
     mentions = np.empty((len(terms.keys), 4), np.uint32)
     for story in range(stories):
-        count = _split(text, bounds[2 * story : 2 * story + 3], table, stem_letters, found)
+        count = _tokenise(text, bounds[2 * story : 2 * story + 3], table, stem_letters, found)
         start = terms.starts[story]
-        distinct = _bag(found[:count], slots, terms.keys[start:], terms.values[start:], mentions[start:])
+        distinct = _merge_mentions(
+            found[:count], hash_table, terms.keys[start:], terms.values[start:], mentions[start:]
+        )
         terms.starts[story + 1] = start + distinct
     return filled(terms), mentions[: terms.starts[-1]]
 
 
-@tight
-def _split(text: Array, bounds: Array, table: Array, stem_letters: int, found: Array) -> int:
-    """Note in `found` every mention of a term in one story, and return how many there are."""
-    count = place = 0
+@inner_step
+def _tokenise(text: Array, bounds: Array, table: Array, stem_letters: int, found: Array) -> int:
+    """Write a row of `found` for every mention of a term in one story, and return how many there are."""
+    count = position = 0
     for field in range(2):
-        at, end, first_place = bounds[field], bounds[field + 1], place
+        at, end, first_position = bounds[field], bounds[field + 1], position
         last_kind, last_hash, last_begin = STOP, 0, 0
         while at < end:
             begin = at
@@ -122,28 +127,30 @@ def _split(text: Array, bounds: Array, table: Array, stem_letters: int, found: A
                 folded, at = folded * factor + addend, after
                 letters += next_kind != MARK
                 stem = folded if letters == stem_letters else stem
-            stress = _stress(place - first_place) if field else HEADLINE_STRESS
+            boost = _boost(position - first_position) if field else HEADLINE_BOOST
             word = _mixed(folded) & ~PAIR
-            _note(found, count, word, place, begin, at, stress, FIGURE_WORTH if kind == DIGIT else WORD_WORTH)
+            _write_mention(
+                found, count, word, position, begin, at, boost, FIGURE_WEIGHT if kind == DIGIT else WORD_WEIGHT
+            )
             count += 1
             # Written whether or not it is wanted, since a branch here could not be predicted.
-            _note(found, count, _mixed(~stem) & ~PAIR, place, begin, at, stress, STEM_WORTH)
+            _write_mention(found, count, _mixed(~stem) & ~PAIR, position, begin, at, boost, STEM_WEIGHT)
             count += (stem != 0) & (kind != DIGIT)
             if (kind == last_kind) & ((kind == CAPITAL) | (kind == UNSPACED)):
-                pair, worth = _mixed(last_hash * BASE + word) | PAIR, PAIR_WORTH if kind == CAPITAL else WORD_WORTH
-                _note(found, count, pair, place - 1, last_begin, at, stress, worth)
+                pair, weight = _mixed(last_hash * BASE + word) | PAIR, PAIR_WEIGHT if kind == CAPITAL else WORD_WEIGHT
+                _write_mention(found, count, pair, position - 1, last_begin, at, boost, weight)
                 count += 1
             last_kind, last_hash, last_begin = kind, word, begin
-            place += 1
+            position += 1
     return count
 
 
-@tight
-def _stress(place: int) -> int:
-    return OPENING_STRESS if place < OPENING_WORDS else LEAD_STRESS if place < LEAD_WORDS else 1
+@inner_step
+def _boost(position: int) -> int:
+    return OPENING_BOOST if position < OPENING_WORDS else LEAD_BOOST if position < LEAD_WORDS else 1
 
 
-@tight
+@inner_step
 def _character(text: Array, at: int, table: Array) -> tuple[int, int, int, int]:
     """The kind, factor and addend of the character at `at`, and where the next one begins."""
     point = int64(text[np.uint64(at)])
@@ -159,42 +166,44 @@ def _character(text: Array, at: int, table: Array) -> tuple[int, int, int, int]:
     return int64(table[row, KIND]), int64(table[row, FACTOR]), int64(table[row, ADDEND]), at + size
 
 
-@tight
+@inner_step
 def _mixed(value: int) -> int:
-    """Spread a polynomial hash over all 32 bits, so that any of them can choose a slot in a table."""
+    """Spread a polynomial hash over all 32 bits, so that any of them can choose a bucket in a hash table."""
     return int64(np.uint64(np.uint32(value)) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32))
 
 
-@tight
-def _note(found: Array, row: int, term: int, place: int, begin: int, end: int, stress: int, worth: int) -> None:
-    found[row, _HASH], found[row, _STRESS], found[row, _WORTH] = term, stress, worth
-    found[row, PLACE], found[row, BEGIN], found[row, END] = place, begin, end
+@inner_step
+def _write_mention(
+    found: Array, row: int, term: int, position: int, begin: int, end: int, boost: int, weight: int
+) -> None:
+    found[row, _HASH], found[row, _BOOST], found[row, _WEIGHT] = term, boost, weight
+    found[row, POSITION], found[row, BEGIN], found[row, END] = position, begin, end
 
 
-@tight
-def _bag(found: Array, slots: Array, hashes: Array, values: Array, mentions: Array) -> int:
-    """Merge the mentions of each term, and return how many terms there are. `slots` is scratch."""
+@inner_step
+def _merge_mentions(found: Array, hash_table: Array, hashes: Array, values: Array, mentions: Array) -> int:
+    """Merge one story's mentions into an entry for each term, and return how many. `hash_table` is scratch."""
     size = 16
-    while size < 8 * len(found) and 2 * size <= len(slots):
+    while size < 8 * len(found) and 2 * size <= len(hash_table):
         size *= 2
-    for slot in range(size):
-        slots[slot] = 0
+    for bucket in range(size):
+        hash_table[bucket] = 0
     distinct = 0
     for mention in range(len(found)):
         term = found[mention, _HASH]
-        slot = (term >> 1) & (size - 1)
-        while slots[slot] and hashes[slots[slot] - 1] != term:
-            slot = (slot + 1) & (size - 1)
-        if not slots[slot]:
+        bucket = (term >> 1) & (size - 1)
+        while hash_table[bucket] and hashes[hash_table[bucket] - 1] != term:
+            bucket = (bucket + 1) & (size - 1)
+        if not hash_table[bucket]:
             hashes[distinct], values[distinct], mentions[distinct, COUNT] = term, 0, 0
-            for column in range(PLACE, END + 1):
+            for column in range(POSITION, END + 1):
                 mentions[distinct, column] = found[mention, column]
-            found[distinct, _WORTH] = found[mention, _WORTH]
+            found[distinct, _WEIGHT] = found[mention, _WEIGHT]
             distinct += 1
-            slots[slot] = distinct
-        entry = slots[slot] - 1
-        values[entry] += found[mention, _STRESS]
+            hash_table[bucket] = distinct
+        entry = hash_table[bucket] - 1
+        values[entry] += found[mention, _BOOST]
         mentions[entry, COUNT] += 1
     for entry in range(distinct):
-        values[entry] = _DAMPED[min(int(values[entry]), len(_DAMPED) - 1)] * found[entry, _WORTH]
+        values[entry] = _SUBLINEAR_TF[min(int(values[entry]), len(_SUBLINEAR_TF) - 1)] * found[entry, _WEIGHT]
     return distinct

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.classifier.compiled import Array, Rows, kernel, prefetch_rows, row_of, tight
+from wirecoder.classifier.compiled import Array, Rows, inner_step, kernel, prefetch_rows, row_of
 from wirecoder.classifier.methods.blend import features as f
 
 WHOLE_NAME = 0.95
@@ -25,7 +25,7 @@ class Profiles(NamedTuple):
     name_precisions: Array
     """The share of the stories with the code's whole name that carry it."""
     schemes: Array
-    together: Rows
+    cooccurrences: Rows
     """How many stories have each other code too, in order of code."""
     counts: Array
     stories: int
@@ -58,7 +58,7 @@ def first_pass(vectors: Rows, candidates: Rows, evidence: Array, profiles: Profi
             _leads(listed, schemes, rows, column, lead, floor, best)
 
 
-@tight
+@inner_step
 def _leads(codes: Array, schemes: Array, evidence: Array, column: int, lead: int, floor: int, best: Array) -> None:
     """`best` is scratch for the top two values in each scheme. A code with no rival is measured from `floor`."""
     for code in codes:
@@ -73,32 +73,34 @@ def _leads(codes: Array, schemes: Array, evidence: Array, column: int, lead: int
 
 
 @kernel
-def second_pass(candidates: Rows, evidence: Array, chances: Array, profiles: Profiles) -> tuple[Array, Array]:
+def second_pass(candidates: Rows, evidence: Array, probabilities: Array, profiles: Profiles) -> tuple[Array, Array]:
     """The entries that are POSSIBLE, and their evidence with the company that each keeps among the others.
 
-    The chance of a code that no story carries is settled here, in `chances`.
+    The chance of a code that no story carries is settled here, in `probabilities`.
     """
-    possible, likely, count = np.empty(len(chances), np.uint32), np.empty(len(chances), np.uint32), 0
-    wider = np.empty((len(chances), f.SECOND_PASS), np.float32)
+    possible, likely, count = np.empty(len(probabilities), np.uint32), np.empty(len(probabilities), np.uint32), 0
+    wider = np.empty((len(probabilities), f.SECOND_PASS), np.float32)
     for story in range(len(candidates.starts) - 1):
         first, likely_count = count, 0
         for entry in range(candidates.starts[story], candidates.starts[story + 1]):
             if profiles.counts[candidates.keys[entry]] == 0:
-                chances[entry] = _by_name_alone(evidence[entry, f.NAME_PRECISION], evidence[entry, f.NAME_WEIGHT] ** 2)
+                probabilities[entry] = _by_name_alone(
+                    evidence[entry, f.NAME_PRECISION], evidence[entry, f.NAME_WEIGHT] ** 2
+                )
                 continue
             possible[count] = likely[likely_count] = entry
-            count += chances[entry] >= POSSIBLE
-            likely_count += chances[entry] >= LIKELY
+            count += probabilities[entry] >= POSSIBLE
+            likely_count += probabilities[entry] >= LIKELY
         for place in range(first, count):
             entry, row = possible[place], wider[place]
             for column in range(f.SECOND_PASS):
                 row[column] = evidence[entry, column] if column < f.FIRST_PASS else 0
-            row[f.GUESS] = np.log((chances[entry] + 1e-4) / (1 - chances[entry] + 1e-4))
-            _company(entry, likely[:likely_count], candidates.keys, chances, profiles, row)
+            row[f.GUESS] = np.log((probabilities[entry] + 1e-4) / (1 - probabilities[entry] + 1e-4))
+            _company(entry, likely[:likely_count], candidates.keys, probabilities, profiles, row)
     return possible[:count], wider[:count]
 
 
-@tight
+@inner_step
 def _by_name_alone(precision: float, weight: float) -> float:
     """No network can learn this, with no story to learn from. It is at most 2/3, for a name that is new to the archive.
 
@@ -107,33 +109,33 @@ def _by_name_alone(precision: float, weight: float) -> float:
     return 2 * precision * min(1, weight / PROMINENT)
 
 
-@tight
-def _company(entry: int, entries: Array, codes: Array, chances: Array, profiles: Profiles, row: Array) -> None:
-    schemes, together, counts, stories = profiles[3:]
+@inner_step
+def _company(entry: int, entries: Array, codes: Array, probabilities: Array, profiles: Profiles, row: Array) -> None:
+    schemes, cooccurrences, counts, stories = profiles[3:]
     code, whole = codes[entry], 0.3
-    companions, shared = row_of(together, code)
+    companions, shared = row_of(cooccurrences, code)
     for other_entry in entries:
         if other_entry == entry:
             continue
-        other, chance = codes[other_entry], chances[other_entry]
+        other, probability = codes[other_entry], probabilities[other_entry]
         both = _value_at(companions, shared, other)
         implied, implies = both / (counts[other] + 2), both / (counts[code] + 2)
-        row[f.IMPLIED] = max(row[f.IMPLIED], chance * implied)
-        row[f.IMPLIED_MEAN] += chance * implied
-        row[f.IMPLIES] = max(row[f.IMPLIES], chance * implies)
-        row[f.IMPLIES_MISSING] = max(row[f.IMPLIES_MISSING], (1 - chance) * implies)
-        row[f.LIFT] += chance * np.log(np.float32((both + 1) / (counts[code] * counts[other] / (stories + 1) + 1)))
+        row[f.IMPLIED] = max(row[f.IMPLIED], probability * implied)
+        row[f.IMPLIED_MEAN] += probability * implied
+        row[f.IMPLIES] = max(row[f.IMPLIES], probability * implies)
+        row[f.IMPLIES_MISSING] = max(row[f.IMPLIES_MISSING], (1 - probability) * implies)
+        row[f.LIFT] += probability * np.log(np.float32((both + 1) / (counts[code] * counts[other] / (stories + 1) + 1)))
         if schemes[other] == schemes[code]:
-            row[f.RIVALS] += chance
-            row[f.BEST_RIVAL] = max(row[f.BEST_RIVAL], chance)
+            row[f.RIVALS] += probability
+            row[f.BEST_RIVAL] = max(row[f.BEST_RIVAL], probability)
         else:
-            row[f.OTHERS] += chance
-        whole += chance
+            row[f.OTHERS] += probability
+        whole += probability
     row[f.IMPLIED_MEAN] /= whole
     row[f.LIFT] /= whole
 
 
-@tight
+@inner_step
 def _value_at(keys: Array, values: Array, key: int) -> float:
     """By bisection of sorted `keys`; zero if it is not there."""
     low, size = 0, len(keys)

@@ -8,28 +8,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.classifier.compiled import Array, Rows, filled, float32, kernel, room_for, row_of, step, tight, with_room
-from wirecoder.classifier.methods.clues import codes_per_term, count_terms, strongest
+from wirecoder.classifier.compiled import (
+    Array,
+    Rows,
+    filled,
+    float32,
+    inner_step,
+    kernel,
+    room_for,
+    row_of,
+    step,
+    with_room,
+)
+from wirecoder.classifier.methods.term_code_weights import codes_per_term, count_terms, strongest
 
 COST = 0.5
 """What an error weighs against the size of the weights."""
 
 PASSES = 6
-SETTLED = 0.15
+SHRINK_BEYOND = 0.15
 """A story this far beyond the margin is not visited again."""
 
-START = -0.5
-BIAS_EASE = 0.3
-"""A code's bias starts at START, as most candidates are wrong, and moves this easily next to a plain term's weight."""
+INITIAL_BIAS = -0.5
+BIAS_SCALE = 0.3
+"""A code's bias starts at INITIAL_BIAS, as most candidates are wrong, and has this scale next to a plain term's 1."""
 
-NAME_EASE = 6.0
+NAME_SCALE = 6.0
 NAME_STORIES = 30
 """A word of the code's name moves this much more easily: by half as much once the code has this many stories."""
 
-FOCUS = 3.0
-"""A term's weight moves (1 + FOCUS × its correlation with the code)² times as easily as a plain one."""
+CORRELATION_BOOST = 3.0
+"""A term's weight moves (1 + CORRELATION_BOOST × its correlation with the code)² times as easily as a plain one."""
 
-FOCUSED_TERMS = 220
+FULL_BOOST_TERMS = 220
 """The focus fades where stories have more terms than this. A long story has evidence to spare, and the few terms that
 go best with its code are then a byline or a footer as often as not."""
 
@@ -43,47 +54,47 @@ MOST_EXAMPLES = 20_000
 class Examples(NamedTuple):
     """For each code, the stories that carry it and those that wrongly shortlist it."""
 
-    carriers: Rows
-    impostors: Rows
+    positives: Rows
+    negatives: Rows
 
 
 def fit_linear(vectors: Rows, examples: Examples, frequencies: Array, stories: int, names: Rows) -> tuple[Rows, Array]:
     """The weights by term, and each code's bias. `names` are the terms of each code's names."""
-    focus = FOCUS * min(1, FOCUSED_TERMS * stories / max(frequencies.sum(), 1)) ** 2
-    weights, biases = _fit_all(vectors, examples, frequencies, stories, names, focus)
+    boost = CORRELATION_BOOST * min(1, FULL_BOOST_TERMS * stories / max(frequencies.sum(), 1)) ** 2
+    weights, biases = _fit_all(vectors, examples, frequencies, stories, names, boost)
     by_term = Rows.from_matrix(weights.matrix(len(frequencies)).T)
     return strongest(by_term, np.abs(by_term.values), codes_per_term(names.height)), biases
 
 
 @kernel
 def _fit_all(
-    vectors: Rows, examples: Examples, frequencies: Array, stories: int, names: Rows, focus: float
+    vectors: Rows, examples: Examples, frequencies: Array, stories: int, names: Rows, boost: float
 ) -> tuple[Rows, Array]:
     code_count, width = len(names.starts) - 1, len(frequencies)
     kept, biases = room_for(code_count, width), np.empty(code_count, np.float32)
-    weights, eases = np.zeros(width, np.float32), np.ones(width, np.float32)
-    counts, met = np.zeros(width, np.int32), np.empty(width + 1, np.uint32)
+    weights, scales = np.zeros(width, np.float32), np.ones(width, np.float32)
+    counts, seen_terms = np.zeros(width, np.int32), np.empty(width + 1, np.uint32)
     for code in range(code_count):
-        carriers, impostors = row_of(examples.carriers, code)[0], row_of(examples.impostors, code)[0]
-        own_terms = met[: count_terms(vectors, carriers, counts, met)]
+        positives, negatives = row_of(examples.positives, code)[0], row_of(examples.negatives, code)[0]
+        own_terms = seen_terms[: count_terms(vectors, positives, counts, seen_terms)]
         for term in own_terms:
-            eases[term] = (1 + focus * _correlation(counts[term], frequencies[term], len(carriers), stories)) ** 2
+            scales[term] = (1 + boost * _correlation(counts[term], frequencies[term], len(positives), stories)) ** 2
         named = row_of(names, code)[0]
         for term in named:
-            eases[term] += NAME_EASE * NAME_STORIES / (NAME_STORIES + len(carriers))
-        chosen, signs = _mixed(carriers, impostors)
-        biases[code], supports = _descend(vectors, chosen, signs, eases, weights)
+            scales[term] += NAME_SCALE * NAME_STORIES / (NAME_STORIES + len(positives))
+        chosen, signs = _labelled(positives, negatives)
+        biases[code], supports = _descend(vectors, chosen, signs, scales, weights)
 
         # Only the terms of support vectors have weights. Collect those, and put the scratch back as it was.
         for term in own_terms:
-            eases[term], counts[term] = 1, 0
+            scales[term], counts[term] = 1, 0
         for term in named:
-            eases[term] = 1
-        distinct, end = count_terms(vectors, supports, counts, met), kept.starts[code]
+            scales[term] = 1
+        distinct, end = count_terms(vectors, supports, counts, seen_terms), kept.starts[code]
         kept = with_room(kept, end + distinct)
-        for term in met[:distinct]:
+        for term in seen_terms[:distinct]:
             kept.keys[end], kept.values[end] = term, weights[term]
-            end += abs(weights[term]) >= LEAST_WEIGHT * (1 + focus)
+            end += abs(weights[term]) >= LEAST_WEIGHT * (1 + boost)
             weights[term] = counts[term] = 0
         kept.starts[code + 1] = end
     return filled(kept), biases
@@ -97,11 +108,11 @@ def _correlation(both: int, with_term: int, with_code: int, stories: int) -> flo
 
 
 @step
-def _mixed(carriers: Array, impostors: Array) -> tuple[Array, Array]:
+def _labelled(positives: Array, negatives: Array) -> tuple[Array, Array]:
     """Both kinds of story, and the sign of each. Too many are thinned out evenly."""
-    count = min(len(carriers), MOST_EXAMPLES) + min(len(impostors), MOST_EXAMPLES)
+    count = min(len(positives), MOST_EXAMPLES) + min(len(negatives), MOST_EXAMPLES)
     stories, signs, placed = np.empty(count, np.uint32), np.empty(count, np.float32), 0
-    for kind, sign in ((carriers, 1), (impostors, -1)):
+    for kind, sign in ((positives, 1), (negatives, -1)):
         taken = min(len(kind), MOST_EXAMPLES)
         for pick in range(taken):
             stories[placed], signs[placed] = kind[pick * len(kind) // taken], sign
@@ -110,13 +121,13 @@ def _mixed(carriers: Array, impostors: Array) -> tuple[Array, Array]:
 
 
 @step
-def _descend(vectors: Rows, stories: Array, signs: Array, eases: Array, weights: Array) -> tuple[float, Array]:
+def _descend(vectors: Rows, stories: Array, signs: Array, scales: Array, weights: Array) -> tuple[float, Array]:
     """Fit `weights`, which start at zero. Return the bias, and the stories that ever moved them."""
     starts, terms, values = vectors
-    pulls, curvatures = np.zeros(len(stories)), np.zeros(len(stories))
+    duals, curvatures = np.zeros(len(stories)), np.zeros(len(stories))
     supports, support_count = np.empty(len(stories), np.uint32), 0
     order, active, random = np.arange(len(stories)), len(stories), 1
-    bias, softness = START, 0.5 / COST
+    bias, diagonal = INITIAL_BIAS, 0.5 / COST
     for done in range(PASSES):
         random, visits, active = _shuffle(order, active, random), active, 0
         for visit in range(visits):
@@ -125,27 +136,27 @@ def _descend(vectors: Rows, stories: Array, signs: Array, eases: Array, weights:
             score = float32(0)
             for entry in entries:
                 score += weights[terms[entry]] * values[entry]
-            gradient = signs[place] * (score + bias) - 1 + softness * pulls[place]
+            gradient = signs[place] * (score + bias) - 1 + diagonal * duals[place]
             order[active] = place
-            active += done == 0 or pulls[place] > 0 or gradient < SETTLED
-            if gradient >= 0 and pulls[place] == 0:
+            active += done == 0 or duals[place] > 0 or gradient < SHRINK_BEYOND
+            if gradient >= 0 and duals[place] == 0:
                 continue
             if curvatures[place] == 0:
                 square = float32(0)
                 for entry in entries:
-                    square += eases[terms[entry]] * values[entry] * values[entry]
-                curvatures[place], supports[support_count] = square + BIAS_EASE + softness, stories[place]
+                    square += scales[terms[entry]] * values[entry] * values[entry]
+                curvatures[place], supports[support_count] = square + BIAS_SCALE + diagonal, stories[place]
                 support_count += 1
-            change = max(-gradient / curvatures[place], -pulls[place])
-            pulls[place] += change
+            change = max(-gradient / curvatures[place], -duals[place])
+            duals[place] += change
             move = float32(change * signs[place])
-            bias += move * BIAS_EASE
+            bias += move * BIAS_SCALE
             for entry in entries:
-                weights[terms[entry]] += move * eases[terms[entry]] * values[entry]
+                weights[terms[entry]] += move * scales[terms[entry]] * values[entry]
     return bias, supports[:support_count]
 
 
-@tight
+@inner_step
 def _shuffle(order: Array, count: int, random: int) -> int:
     """Shuffle the first `count` by a generator of its own, so that a fit is repeatable. Return its new state."""
     for place in range(1, count):

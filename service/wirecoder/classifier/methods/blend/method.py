@@ -7,7 +7,7 @@ folds, with every other part fitted afresh without the fold.
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.archive import Archive, Fold
@@ -16,14 +16,14 @@ from wirecoder.classifier.methods.blend.evidence import WHOLE_NAME, Profiles, fi
 from wirecoder.classifier.methods.blend.network import Network
 from wirecoder.classifier.methods.blend.sample import Sample, Shortlisted
 from wirecoder.classifier.methods.blend.shortlist import Cues, Names, shortlist
-from wirecoder.classifier.methods.interface import Batch, Trial
+from wirecoder.classifier.methods.interface import Batch, HeldOutScores
 from wirecoder.support.progress import Progress
 
 SHORTEST_LIST = 32
 CANDIDATES_PER_CODE = 8
 """A shortlist has room for this many candidates for each code that the average story carries."""
 
-LATER = (0.9, -0.08)
+TEMPERING = (0.9, -0.08)
 """A held-out story is as old as the archive, but a real one is newer and less like it. On the latest stories of five
 archives, log-odds came true when they were multiplied by about the first of these and moved by the second."""
 
@@ -46,7 +46,7 @@ class Blend(Struct, frozen=True):
     """The most candidates that a story has."""
     exclusive: bool
     """Whether every archived story has exactly one code."""
-    shares: Array
+    vote_weights: Array = field(name="shares")
     cues: Cues
     names: Names
     profiles: Profiles
@@ -54,33 +54,33 @@ class Blend(Struct, frozen=True):
     second: Network
 
     @property
-    def clues(self) -> Rows:
+    def term_code_weights(self) -> Rows:
         return self.profiles.weights
 
     def score(self, batch: Batch) -> Rows:
-        profiles, carried = self.profiles, batch.segment.codes
+        profiles, story_codes = self.profiles, batch.segment.codes
         candidates, evidence = shortlist(
             batch.vectors,
             batch.neighbours,
-            carried,
-            self.shares,
+            story_codes,
+            self.vote_weights,
             self.cues,
             self.names,
             len(profiles.counts),
             self.length,
         )
         first_pass(batch.vectors, candidates, evidence, profiles)
-        chances = self.first.chances(evidence)
-        possible, evidence = second_pass(candidates, evidence, chances, profiles)
-        chances.put(possible, self.second.chances(evidence, LATER))
-        scores = Rows(candidates.starts, candidates.keys, chances)
+        probabilities = self.first.probabilities(evidence)
+        possible, evidence = second_pass(candidates, evidence, probabilities, profiles)
+        probabilities.put(possible, self.second.probabilities(evidence, TEMPERING))
+        scores = Rows(candidates.starts, candidates.keys, probabilities)
         return _one_of(scores) if self.exclusive else scores
 
     @classmethod
-    def fit(cls, archive: Archive, neighbours: int, progress: Progress) -> tuple[Self, Trial]:
+    def fit(cls, archive: Archive, neighbours: int, progress: Progress) -> tuple[Self, HeldOutScores]:
         names, folds = Names.of(archive), list(archive.folds(MOST_SHORTLISTED))
         length = max(
-            SHORTEST_LIST, CANDIDATES_PER_CODE * len(archive.segment.codes.keys) // max(len(archive.shares), 1)
+            SHORTEST_LIST, CANDIDATES_PER_CODE * len(archive.segment.codes.keys) // max(len(archive.vote_weights), 1)
         )
         listed = []
         for done, fold in enumerate(folds):
@@ -95,14 +95,16 @@ class Blend(Struct, frozen=True):
             profiles.append(part.sample.profiles(shortlisted))
             first_pass(archive.segment.vectors.take(part.stories), part.candidates, part.evidence, profiles[-1])
         progress("Learning each code", len(listed), len(listed) + 1)
-        whole = Sample(archive, archive.shares > 0)
+        whole = Sample(archive, archive.vote_weights > 0)
         cues, final = whole.cues(), whole.profiles(shortlisted)
 
         progress("Weighing the evidence", 0, None)
         first, second, scores = _fit_networks(listed, profiles)
         exclusive = bool((archive.segment.codes.lengths == 1).all())
-        trial = Trial(np.concatenate([part.stories for part in listed]), _one_of(scores) if exclusive else scores)
-        return cls(length, exclusive, archive.shares, cues, names, final, first, second), trial
+        held_out_scores = HeldOutScores(
+            np.concatenate([part.stories for part in listed]), _one_of(scores) if exclusive else scores
+        )
+        return cls(length, exclusive, archive.vote_weights, cues, names, final, first, second), held_out_scores
 
 
 class _Listed(NamedTuple):
@@ -117,10 +119,10 @@ class _Listed(NamedTuple):
     @classmethod
     def of(cls, archive: Archive, fold: Fold, names: Names, neighbours: int, length: int) -> "_Listed":
         segment = archive.segment
-        sample, vectors = Sample(archive, fold.rest[: len(segment.ids)] > 0), segment.vectors.take(fold.held_out)
-        near = segment.nearest(vectors, neighbours, fold.rest)
+        sample, vectors = Sample(archive, fold.training[: len(segment.ids)] > 0), segment.vectors.take(fold.held_out)
+        near = segment.nearest(vectors, neighbours, fold.training)
         candidates, evidence = shortlist(
-            vectors, near, segment.codes, archive.shares, sample.cues(), names, len(archive.codes), length
+            vectors, near, segment.codes, archive.vote_weights, sample.cues(), names, len(archive.codes), length
         )
         return cls(fold.held_out, sample, candidates, evidence, archive.carries(fold.held_out, candidates))
 
@@ -151,12 +153,12 @@ def _fit_networks(listed: list[_Listed], profiles: list[Profiles]) -> tuple[Netw
     scores, possible, wider = [], [], []
     entries_before = 0
     for part, known in parts:
-        scores.append(part.candidates._replace(values=first.chances(part.evidence)))
+        scores.append(part.candidates._replace(values=first.probabilities(part.evidence)))
         entries, rows = second_pass(part.candidates, part.evidence, scores[-1].values, known)
         possible.append(entries + entries_before)
         wider.append(rows)
         entries_before += len(part.right)
     joined, entries, rows = Rows.joined(scores), np.concatenate(possible), np.concatenate(wider)
     second = Network.fit(rows, right[entries])
-    joined.values[entries] = second.chances(rows, LATER)
+    joined.values[entries] = second.probabilities(rows, TEMPERING)
     return first, second, joined

@@ -42,19 +42,19 @@ class Network(NamedTuple):
                 np.zeros((2, width), np.float32),
             )
         some = evidence[:: len(evidence) // 10_000 + 1]
-        mean, spread = some.mean(axis=0), some.std(axis=0) + 0.02
+        mean, deviation = some.mean(axis=0), some.std(axis=0) + 0.02
         inputs = np.ones((len(evidence), width + 1), np.float32)
         np.subtract(evidence, mean, out=inputs[:, :-1])
-        inputs[:, :-1] /= spread
+        inputs[:, :-1] /= deviation
         hidden, output = _train(inputs, evidence[:, GUESS].copy(), right.astype(np.float32))
         # Fold the scaling of the inputs into the weights.
-        hidden[:, :-1] /= spread
+        hidden[:, :-1] /= deviation
         hidden[:, -1] -= hidden[:, :-1] @ mean
         return cls(hidden, output, np.array([some.min(axis=0), some.max(axis=0)]))
 
-    def chances(self, evidence: Array, temper: tuple[float, float] = (1.0, 0.0)) -> Array:
-        """The log-odds are multiplied by the first of `temper`, and moved by the second."""
-        return _run(evidence, self.hidden, self.output, self.bounds, *temper)
+    def probabilities(self, evidence: Array, tempering: tuple[float, float] = (1.0, 0.0)) -> Array:
+        """The log-odds are multiplied by the first of `tempering`, and moved by the second."""
+        return _run(evidence, self.hidden, self.output, self.bounds, *tempering)
 
 
 def _train(inputs: Array, guesses: Array, right: Array) -> tuple[Array, Array]:
@@ -70,8 +70,8 @@ def _train(inputs: Array, guesses: Array, right: Array) -> tuple[Array, Array]:
         batch = random.integers(rows, size=BATCH) if rows > BATCH else np.arange(rows)
         given = inputs.take(batch, axis=0)
         active = np.maximum(given @ hidden.T, 0)
-        chances = logistic(guesses[batch] + active @ output[:-1] + output[-1])
-        errors = (chances - right[batch]) / len(batch)
+        probabilities = logistic(guesses[batch] + active @ output[:-1] + output[-1])
+        errors = (probabilities - right[batch]) / len(batch)
         gradient[: -HIDDEN - 1] = ((active > 0).T @ (given * errors[:, None]) * output[:-1, None]).ravel()
         gradient[-HIDDEN - 1 : -1], gradient[-1] = errors @ active, errors.sum()
         gradient += DECAY / rows * parameters
@@ -86,7 +86,7 @@ def _train(inputs: Array, guesses: Array, right: Array) -> tuple[Array, Array]:
 @kernel
 def _run(evidence: Array, hidden: Array, output: Array, bounds: Array, factor: float, shift: float) -> Array:
     rows, width = evidence.shape
-    chances = np.empty(rows, np.float32)
+    probabilities = np.empty(rows, np.float32)
     columns, logits = np.zeros((width, _LANES), np.float32), np.empty(_LANES, np.float32)
     sums = np.empty(_LANES, np.float32)
     for first in range(0, rows, _LANES):
@@ -109,5 +109,5 @@ def _run(evidence: Array, hidden: Array, output: Array, bounds: Array, factor: f
             for lane in range(_LANES):
                 logits[lane] += output[unit] * max(sums[lane], np.float32(0))
         for lane in range(count):
-            chances[first + lane] = 1 / (1 + np.exp(-np.float32(factor * logits[lane] + shift)))
-    return chances
+            probabilities[first + lane] = 1 / (1 + np.exp(-np.float32(factor * logits[lane] + shift)))
+    return probabilities

@@ -44,8 +44,8 @@ class Sample:
             return np.bincount(codes[marked], minlength=len(counts))
 
         wrong = ~right & (counts[codes] > 0)
-        impostors = Rows(starts_of(by_code(wrong)), stories[wrong], np.ones(wrong.sum(), np.float32))
-        examples = Examples(self._carriers, impostors)
+        negatives = Rows(starts_of(by_code(wrong)), stories[wrong], np.ones(wrong.sum(), np.float32))
+        examples = Examples(self._carriers, negatives)
         weights, biases = fit_linear(
             archive.segment.vectors, examples, self._frequencies, self._size, archive.name_terms()
         )
@@ -57,5 +57,5 @@ class Sample:
         traits[:, f.SCHEME_CODES] = np.sqrt(np.bincount(schemes, counts)[schemes] / max(self._size, 1))
         traits[:, f.SCHEME_SIZE] = np.log(np.bincount(schemes)[schemes])
         name_precisions = ((by_code(named & right) + 0.5) / (by_code(named) + 1.5)).astype(np.float32)
-        together = Rows.from_matrix((self._carried.T @ self._carried).tocsr().sorted_indices())
-        return Profiles(weights, traits, name_precisions, schemes, together, counts.astype(np.float32), self._size)
+        cooccurrences = Rows.from_matrix((self._carried.T @ self._carried).tocsr().sorted_indices())
+        return Profiles(weights, traits, name_precisions, schemes, cooccurrences, counts.astype(np.float32), self._size)
