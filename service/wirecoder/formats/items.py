@@ -2,7 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -38,14 +38,12 @@ def decode(value: bytes | None) -> object:
     return registry.FORMATS.parse_message(value)
 
 
-def items_in(document: object, options: ReadOptions) -> Iterator[Fields]:
+def items_in(document: object, options: ReadOptions) -> Iterable[Fields]:
     if isinstance(document, dict):
-        yield from _items_in_object(document, options)
-    elif isinstance(document, list):
-        for entry in document:
-            yield from items_in(entry, options)
-    else:
-        yield from registry.FORMATS.codec_of(document).read(document, options)
+        return _items_in_object(document, options)
+    if isinstance(document, list):
+        return (item for entry in document for item in items_in(entry, options))
+    return registry.FORMATS.codec_of(document).read(document, options)
 
 
 def correction_in(document: object) -> Correction:

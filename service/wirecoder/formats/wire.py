@@ -1,40 +1,46 @@
 """One message from a topic or an HTTP request. Whatever its bytes, only `BadInput` is raised."""
 
-from contextlib import suppress
 from itertools import islice
 
 import msgspec
 
 from wirecoder.domain import limits
 from wirecoder.domain.messages import Correction, Story
-from wirecoder.domain.validation.records import TidyStory, as_story
+from wirecoder.domain.validation.records import as_story
+from wirecoder.domain.validation.story import story_from, strict_fields
 from wirecoder.formats.interface import ReadOptions
 from wirecoder.formats.items import NO_OPTIONS, correction_in, decode, items_in
 from wirecoder.formats.mapping import FieldMapping
 from wirecoder.support.errors import BadInput
 
-_tidy_json = msgspec.json.Decoder(TidyStory).decode
-_tidy_msgpack = msgspec.msgpack.Decoder(TidyStory).decode
+_FAST_PATH_BYTES = 256 * 1024
+"""A larger message is rare, and takes the general path, which checks every limit before it spends memory."""
 
-# Most feeds add a few plain fields of their own. Such a story cannot nest too deeply, and with a body it is no wrapper.
+# With any other field a message may be ninjs, or a wrapper that has an `id` of its own.
+_Native = strict_fields(("codes", list[str] | None, None), forbid_unknown_fields=True)
+_native_json = msgspec.json.Decoder(_Native).decode
+_native_msgpack = msgspec.msgpack.Decoder(_Native).decode
+
+# Most feeds add a few plain fields of their own. Such a message cannot be nested too deeply.
 _Flat = dict[str, str | int | float | bool | list[str] | None]
 _flat_json = msgspec.json.Decoder(_Flat).decode
 _flat_msgpack = msgspec.msgpack.Decoder(_Flat).decode
 
-_TIDY_BYTES = 256 * 1024
-"""A larger message is rare, and goes the way on which every limit is checked before memory is spent."""
-
 
 def read_stories(value: bytes | None, mapping: FieldMapping | None = None) -> list[Story]:
     """At least one story. If any item in the message is bad, the whole message is refused."""
-    if value and len(value) <= _TIDY_BYTES and not (mapping and mapping.rules):
+    # The hot path: a native story skips the registry. Whatever fails here is read, or refused, by the general path.
+    if value and len(value) <= _FAST_PATH_BYTES and not (mapping and mapping.rules):
         try:
-            return [(_tidy_msgpack if value[0] & 0x80 else _tidy_json)(value).story()]
+            # No `check_size`: the message is small, and the decoder has seen that its text is UTF-8.
+            return [story_from((_native_msgpack if value[0] & 0x80 else _native_json)(value))]
         except (ValueError, RecursionError):
-            with suppress(ValueError):
+            try:
                 flat = (_flat_msgpack if value[0] & 0x80 else _flat_json)(value)
-                if "id" in flat and "body" in flat:
+                if "id" in flat and "body" in flat:  # With both, it is neither ninjs nor a wrapper.
                     return [as_story(flat)]
+            except ValueError:
+                pass
     options = ReadOptions(mapping) if mapping else NO_OPTIONS
     items = list(islice(items_in(decode(value), options), limits.ITEMS_PER_MESSAGE + 1))
     if not items:

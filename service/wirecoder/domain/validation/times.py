@@ -1,9 +1,9 @@
-"""Times as feeds, spreadsheets and people write them. A time with no zone is UTC."""
+"""Times as feeds, spreadsheets and people write them."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
+from wirecoder.support import clock
 from wirecoder.support.errors import BadInput
 
 _LONGEST = 64
@@ -19,10 +19,10 @@ _ZONE_HOURS = {"CET": 1, "CEST": 2, "JST": 9, "EST": -5, "EDT": -4, "MST": -7, "
 def read_time(value: object, *, day_first: bool | None = None) -> datetime | None:
     """In UTC, or None for a blank. A date such as 01/02/2024 is refused unless `day_first` says how to read it."""
     try:
-        moment = _moment(value, day_first)
+        moment = value if type(value) is datetime else _moment(value, day_first)
         if moment is None or moment.tzinfo is UTC:
             return moment
-        return moment.astimezone(UTC) if moment.tzinfo else datetime.combine(moment, moment.time(), UTC)
+        return clock.in_zone(moment).astimezone(UTC)
     except BadInput:
         raise
     except (ValueError, ArithmeticError):
@@ -76,8 +76,10 @@ def _from_text(text: str, day_first: bool | None) -> datetime | None:
         raise ValueError
     if text[4:5] != "-" and _NUMBER.fullmatch(text):
         return _from_number(text)
-    with suppress(ValueError):
+    try:
         return datetime.fromisoformat(text)
+    except ValueError:
+        pass
     # Only a date such as 03/14/24 rules the year out, and it shows that the month comes first.
     if day_first is not False and _MAYBE_YEAR_FIRST.search(text):
         raise BadInput(f"the date {text!r} is ambiguous: year first or last? Write it like 2024-01-31")

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 from unicodedata import normalize
 
 from wirecoder.domain import limits
+from wirecoder.domain.messages import Story, Version
 from wirecoder.domain.newscodes import concept_code, has_scheme, is_machine_made
 from wirecoder.support.errors import BadInput
 
@@ -18,7 +19,12 @@ Fields = dict[str, Any]
 
 Status = Literal["usable", "withheld", "canceled"]
 
-_STATUSES: dict[str, Status] = {
+# Taken from what `Story` declares.
+STATUSES = get_args(Story.__annotations__["status"])
+MAX_VERSION: int = get_args(Version)[1].le
+_DEFAULT_VERSION = Story(id="").version
+
+_STATUS_BY_SPELLING: dict[str, Status] = {
     **dict.fromkeys(("", "usable", "published"), "usable"),
     **dict.fromkeys(("canceled", "cancelled", "killed", "withdrawn"), "canceled"),
 }
@@ -45,9 +51,15 @@ def _fold(spelling: str) -> str:
     return re.sub(r"[\s_\-\ufeff]", "", spelling).casefold()
 
 
+@lru_cache(maxsize=32)
+def _field_names(keys: tuple[object, ...]) -> tuple[str, ...]:
+    """Cached, as a feed has few distinct sets of keys."""
+    return tuple(map(field_name, keys))
+
+
 def by_field_name(record: Mapping[Any, Any]) -> dict[str, Any]:
     """Where two spellings of one name are both present, the lower-case one wins."""
-    named = {field_name(key): value for key, value in record.items()}
+    named = dict(zip(_field_names(tuple(record)), record.values(), strict=True))
     if len(named) < len(record):
         named |= {field_name(key): value for key, value in record.items() if isinstance(key, str) and key.islower()}
     return named
@@ -95,10 +107,11 @@ def read_id(value: object, name: str) -> str | None:
 
 
 def read_version(value: object) -> int:
+    """From a number or its digits, such as "04"."""
     if is_blank(value) or (isinstance(value, str) and not value.strip()):
-        return 1
+        return _DEFAULT_VERSION
     digits = _VERSION.fullmatch(scalar(value))
-    if not digits or int(digits[1]) >= 2**63:
+    if not digits or int(digits[1]) > MAX_VERSION:
         raise BadInput(f"version must be a whole number from 0 to 2^63 - 1, not {_shown(value)}")
     return int(digits[1])
 
@@ -106,12 +119,11 @@ def read_version(value: object) -> int:
 def read_status(value: object) -> Status:
     """A status that we do not know may mean "not for publication", so it counts as withheld."""
     text = normalize("NFKC", read_text(value, "status").strip()[: limits.CODE_LENGTH])
-    return _STATUSES.get(text.lower().removeprefix("stat:").removesuffix(".") or text, "withheld")
+    return _STATUS_BY_SPELLING.get(text.lower().removeprefix("stat:").removesuffix(".") or text, "withheld")
 
 
-def read_language(value: object) -> str | None:
+def read_language(text: str) -> str | None:
     """A BCP 47 tag in its usual case, from `EN`, `en_US` or `IT-it`. None for what names no language."""
-    text = read_text(value, "language")
     return _language_tag(text) if len(text) <= _LONGEST_LANGUAGE else None
 
 
@@ -135,17 +147,21 @@ def read_flag(value: object, name: str) -> bool:
     return flag
 
 
-def read_codes(value: object, *, machine_made: bool = False) -> list[str]:
-    """Each code once, in order, from a list, a string of several, or lists by scheme. Machine-made ones if asked."""
+def read_codes(value: object, *, machine_made: bool = False, limited: bool = True) -> list[str]:
+    """Each code once, in order, from a list, a string of several, or lists by scheme.
+
+    Codes marked as a machine's are left out unless `machine_made`. Too many codes are refused if `limited`.
+    """
     codes: dict[str, None] = {}
-    for code in _codes_in(value, machine_made):
+    found = [_code(entry, machine_made) for entry in value] if type(value) is list else _codes_in(value, machine_made)
+    for code in found:
         if len(code) > limits.CODE_LENGTH:
             raise BadInput(f"a code is longer than {limits.CODE_LENGTH} characters", "too_large")
         if code in _SPREADSHEET_ERRORS:
             raise BadInput(f"the spreadsheet error {code} stands in place of a code")
         if code:
             codes[read_text(code, "a code")] = None
-        if len(codes) > limits.CODES_PER_STORY:
+        if len(codes) > limits.CODES_PER_STORY and limited:
             raise BadInput(f"there are more than {limits.CODES_PER_STORY} codes", "too_large")
     return list(codes)
 
