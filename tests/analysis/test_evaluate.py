@@ -12,7 +12,7 @@ from wirecoder.analysis import summary
 from wirecoder.analysis.evaluation import Extras, evaluate
 from wirecoder.analysis.replay import Schedule, replay
 from wirecoder.analysis.report import page
-from wirecoder.analysis.split import Sides, split
+from wirecoder.analysis.split import Split, split
 from wirecoder.domain.validation.records import as_coded_story
 
 KNN = Recipe("knn")
@@ -24,7 +24,7 @@ TEST_ROWS = [
     coded(f"new-{number}", "topic/oil", "place/north") | ({} if number % 3 else {"codes": [ODD_CODE, "place/north"]})
     for number in range(30)
 ]
-SIDES = Sides(TRAIN, list(map(as_coded_story, TEST_ROWS)), "given")
+DATASET = Split(TRAIN, list(map(as_coded_story, TEST_ROWS)), "given")
 
 
 def volcanoes(count):
@@ -48,17 +48,17 @@ def fits(monkeypatch):
 
 
 def test_a_plain_evaluation_fits_once_and_on_no_test_story(fits):
-    evaluate(SIDES, KNN, Extras())
+    evaluate(DATASET, KNN, Extras())
     assert fits == [TRAIN]
 
 
 def test_a_sweep_fits_each_k_and_lower_thresholds_find_more():
-    result = evaluate(SIDES, KNN, Extras(sweep=True))
+    result = evaluate(DATASET, KNN, Extras(sweep=True))
     assert [row.neighbours for row in result.sweep] == [1, 3, 5, 11, 30, 60]
     for row in result.sweep:
         assert [cut.recall for cut in row.cuts] == sorted((cut.recall for cut in row.cuts), reverse=True)
     cut = result.sweep[-1].cuts[6]
-    alone = evaluate(SIDES, Recipe("knn", neighbours=60, threshold=cut.threshold), Extras())
+    alone = evaluate(DATASET, Recipe("knn", neighbours=60, threshold=cut.threshold), Extras())
     assert (cut.precision, cut.recall) == (alone.precision, alone.recall)
 
 
@@ -70,16 +70,16 @@ def test_a_replay_learns_nothing_before_its_correction_arrives(delay):
 
 
 def test_a_replay_refits_on_the_corrections_that_have_arrived(fits):
-    result = evaluate(Sides(TRAIN, volcanoes(90), "given"), KNN, Extras(replay=Schedule(delay=4, refits=2)))
+    result = evaluate(Split(TRAIN, volcanoes(90), "given"), KNN, Extras(replay=Schedule(delay=4, refits=2)))
     assert [len(stories) - len(TRAIN) for stories in fits] == [0, 26, 56]
     assert result.micro_f1 == 0 and result.replay.micro_f1 > 0.8
-    last = result.replay.stretches[-1]
+    last = result.replay.windows[-1]
     assert (last.stories, last.frozen, last.learning) == (90, 0, 1)
 
 
 def test_the_report_is_one_page_on_which_codes_stay_text():
-    results = [evaluate(SIDES, Recipe(name), Extras(curves=True, replay=Schedule(5, 0))) for name in ("knn", "mbr")]
-    tree = lxml.html.fromstring(page("<i>mine</i>.csv", summary.tested_on(SIDES), results))
+    results = [evaluate(DATASET, Recipe(name), Extras(curves=True, replay=Schedule(5, 0))) for name in ("knn", "mbr")]
+    tree = lxml.html.fromstring(page("<i>mine</i>.csv", summary.tested_on(DATASET), results))
     assert tree.xpath("//figure[svg]/h2/text()") == [
         "Precision against recall",
         "Calibration",
@@ -95,9 +95,9 @@ def test_the_report_is_one_page_on_which_codes_stay_text():
 
 @pytest.mark.parametrize("size", [2, 4])
 def test_everything_can_be_measured_and_shown_for_the_smallest_archive(size):
-    sides = split(TRAIN[:size], None, 0.2)
-    results = [evaluate(sides, KNN, Extras(True, True, Schedule(0, 4)))]
-    assert "Fitted on" in page("tiny", summary.tested_on(sides), results)
+    dataset = split(TRAIN[:size], None, 0.2)
+    results = [evaluate(dataset, KNN, Extras(True, True, Schedule(0, 4)))]
+    assert "Fitted on" in page("tiny", summary.tested_on(dataset), results)
     assert "micro-F1" in str(summary.tables(results, every_code=True)[0])
 
 
@@ -110,9 +110,9 @@ def files(tmp_path):
 
 def test_the_commands_figures_are_scikit_learns_for_the_same_codes(files):
     found = json.loads(wirecoder("evaluate", *files, "--json").stdout)
-    given = list(map(codes_of, Coder.fit(TRAIN).classify(SIDES.test)))
-    table = MultiLabelBinarizer().fit(given + SIDES.deserved).transform
-    truth, ours = table(SIDES.deserved), table(given)
+    given = list(map(codes_of, Coder.fit(TRAIN).classify(DATASET.test)))
+    table = MultiLabelBinarizer().fit(given + DATASET.expected).transform
+    truth, ours = table(DATASET.expected), table(given)
     micro = precision_recall_fscore_support(truth, ours, average="micro")
     macro = precision_recall_fscore_support(
         truth, ours, labels=truth.any(axis=0).nonzero()[0], average="macro", zero_division=0

@@ -48,10 +48,10 @@ def test_a_code_needs_more_than_half_of_the_storys_judges():
 
 def test_a_coder_is_scored_on_the_judged_stories_that_it_coded():
     panel = Panel([verdict("1", "judge", "abcd", "e"), verdict("2", "judge", "a")])
-    found = panel.standing("mine", "machine", {"1": "abcef", "unjudged story": "z"})
+    found = panel.score("mine", "machine", {"1": "abcef", "unjudged story": "z"})
     assert (found.stories, found.precision, found.recall, found.unjudged) == (1, 3 / 5, 3 / 4, 1)
     with pytest.raises(BadInput, match="none of the stories"):
-        panel.standing("mine", "machine", {"3": "a"})
+        panel.score("mine", "machine", {"3": "a"})
 
 
 def test_a_judge_may_not_say_both_yes_and_no():
@@ -114,7 +114,7 @@ def test_only_the_models_own_codes_for_the_highest_version_are_the_machines(tmp_
         read_machine_codes(saved(tmp_path / "stories.jsonl", '{"id": "1"}'))
 
 
-def test_from_a_blank_ballot_to_the_standings(tmp_path):
+def test_from_a_blank_ballot_to_the_scores(tmp_path):
     stories = [
         {"id": "=1", "headline": "=SUM(A1)", "codes": ["oil, crude", "gas"]},
         {"id": "2", "body": "-", "codes": []},

@@ -23,9 +23,9 @@ def ids(stories):
 
 
 def test_the_latest_stories_are_tested_in_time_order():
-    sides = split(typed(dated(50))[::-1], None, 0.2)
-    assert (sides.split, len(sides.train)) == ("time", 40)
-    assert ids(sides.test) == [f"old-{number}" for number in range(40, 50)]
+    dataset = split(typed(dated(50))[::-1], None, 0.2)
+    assert (dataset.split, len(dataset.train)) == ("time", 40)
+    assert ids(dataset.test) == [f"old-{number}" for number in range(40, 50)]
 
 
 @pytest.mark.parametrize(
@@ -34,9 +34,9 @@ def test_the_latest_stories_are_tested_in_time_order():
     ids=["no dates", "one date", "few dates"],
 )
 def test_without_useful_dates_a_sample_is_tested_whatever_the_order_of_rows(rows):
-    sides = split(typed(rows), None, 0.2)
-    assert (sides.split, len(sides.train), len(sides.test)) == ("random", 40, 10)
-    assert sides == split(typed(rows[::-1]), None, 0.2)
+    dataset = split(typed(rows), None, 0.2)
+    assert (dataset.split, len(dataset.train), len(dataset.test)) == ("random", 40, 10)
+    assert dataset == split(typed(rows[::-1]), None, 0.2)
 
 
 def test_a_random_split_ignores_dates():
@@ -50,12 +50,12 @@ def test_copies_stay_on_one_side(by):
         row | on_day(50 + number) | {"id": "copy-of-" + row["id"], "body": row["body"] + " ends" * (number % 2)}
         for number, row in enumerate(originals)
     ]
-    sides = split(typed(originals + copies), by, 0.25)
-    train, test = ({id.removeprefix("copy-of-") for id in ids(side)} for side in (sides.train, sides.test))
-    assert (len(sides.test), len(test), train & test) == (20, 10, set())
+    dataset = split(typed(originals + copies), by, 0.25)
+    train, test = ({id.removeprefix("copy-of-") for id in ids(side)} for side in (dataset.train, dataset.test))
+    assert (len(dataset.test), len(test), train & test) == (20, 10, set())
 
 
-def test_only_the_standing_version_counts_and_it_goes_with_copies_of_the_earlier_ones():
+def test_only_the_current_version_counts_and_it_goes_with_copies_of_the_earlier_ones():
     rows = dated(20)
     rows += [
         rows[0] | {"id": "copy"},
@@ -65,16 +65,16 @@ def test_only_the_standing_version_counts_and_it_goes_with_copies_of_the_earlier
         rows[19] | {"status": "canceled"},
         rows[18] | {"version": 2, "status": "withheld"},
     ]
-    sides = split(typed(rows), "time", 0.1)
-    assert ids(sides.test) == ["old-16", "old-17"]
-    assert {"copy", "rewritten", "other-copy"} <= set(ids(sides.train))
-    assert [(story.id, story.version) for story in sides.train if story.id in ("old-0", "old-1")] == [("old-1", 2)]
+    dataset = split(typed(rows), "time", 0.1)
+    assert ids(dataset.test) == ["old-16", "old-17"]
+    assert {"copy", "rewritten", "other-copy"} <= set(ids(dataset.train))
+    assert [(story.id, story.version) for story in dataset.train if story.id in ("old-0", "old-1")] == [("old-1", 2)]
 
 
 @pytest.mark.parametrize("share", [0.01, 0.99])
 def test_neither_side_is_ever_empty(share):
-    sides = split(typed(archive(2)), None, share)
-    assert len(sides.train) == len(sides.test) == 1
+    dataset = split(typed(archive(2)), None, share)
+    assert len(dataset.train) == len(dataset.test) == 1
 
 
 def test_what_cannot_be_split_is_refused():

@@ -102,8 +102,8 @@ def test_terms_are_spelt_as_writers_spelt_them_and_are_not_figures_or_common_wor
 
 
 def test_what_cannot_be_done_is_refused(monkeypatch):
-    monkeypatch.setattr(grouping, "MOST_LINKED", 10)
-    monkeypatch.setattr(grouping, "MOST_CLUSTERS", 4)
+    monkeypatch.setattr(grouping, "MAX_LINKED", 10)
+    monkeypatch.setattr(grouping, "MAX_CLUSTERS", 4)
     for clusters, method, cause in [
         (0, "seeded", "1 or more"),
         (2, "ward", "unknown method"),

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from wirecoder.classifier.compiled import Rows
 from wirecoder.discover import linking
-from wirecoder.discover.kmeans import NOWHERE, settle
+from wirecoder.discover.kmeans import UNASSIGNED, run_kmeans
 
 
 def unit(vectors):
@@ -24,17 +24,17 @@ def random_vectors(seed, stories):
 @pytest.mark.parametrize("seed", range(4))
 def test_kmeans_agrees_with_the_textbook(seed):
     vectors = random_vectors(seed, 120)
-    seeds = np.append(np.arange(6), np.full(114, NOWHERE))
+    seeds = np.append(np.arange(6), np.full(114, UNASSIGNED))
     labels, before = seeds, None
     while not np.array_equal(labels, before):
         sums = np.array([vectors[labels == cluster].sum(axis=0) for cluster in range(6)])
         before, labels = labels, (vectors @ unit(sums).T).argmax(axis=1)
-    assert settle(Rows.from_matrix(csr_array(vectors)), seeds).tolist() == labels.tolist()
+    assert run_kmeans(Rows.from_matrix(csr_array(vectors)), seeds).tolist() == labels.tolist()
 
 
 def test_a_cluster_that_loses_its_stories_takes_the_worst_fitted_one():
     vectors = unit(np.array([[1, 0, 0], [1, 0, 0], [1, 0.1, 0], [0.2, 0, 1]]))
-    labels = settle(Rows.from_matrix(csr_array(vectors)), np.array([0, 1, NOWHERE, NOWHERE]))
+    labels = run_kmeans(Rows.from_matrix(csr_array(vectors)), np.array([0, 1, UNASSIGNED, UNASSIGNED]))
     assert labels.tolist() == [0, 0, 0, 1]
 
 
@@ -42,7 +42,7 @@ def test_a_cluster_that_loses_its_stories_takes_the_worst_fitted_one():
 def test_linking_joins_the_closest_pair_and_then_the_next(seed, monkeypatch):
     monkeypatch.setattr(linking, "BLOCK", 7)
     vectors = random_vectors(seed, 30)
-    links = linking.Links(Rows.from_matrix(csr_array(vectors)), "single")
+    links = linking.Dendrogram(Rows.from_matrix(csr_array(vectors)), "single")
     labels, joins = np.arange(30), 0
     for one, other in sorted(combinations(range(30), 2), key=lambda pair: -vectors[pair[0]] @ vectors[pair[1]]):
         if labels[one] != labels[other]:

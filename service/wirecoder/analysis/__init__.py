@@ -1,1 +1,1 @@
-"""How well stories are coded: by the machine on stories it has not seen, and by editors before a panel."""
+"""Measures coding, by the machine on unseen stories or by anyone against a panel of judges, and searches stories."""

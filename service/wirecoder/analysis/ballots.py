@@ -24,7 +24,7 @@ _OTHERS = ("verdict", "judge", "headline")
 
 
 def write_ballot(headlines: Mapping[str, str], codings: Collection[Coding], file: TextIO) -> None:
-    """A row for each code that anyone gave to each of these stories, in an order that does not tell who did."""
+    """A row for each code that anyone gave to each of these stories, sorted so as not to show who gave it."""
     writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
     writer.writerow(["story_id", "headline", "code", "verdict"])
     for story, headline in sorted(headlines.items()):
@@ -35,15 +35,15 @@ def write_ballot(headlines: Mapping[str, str], codings: Collection[Coding], file
 def read_verdicts(paths: Iterable[Path]) -> list[Verdict]:
     """Where a table has no column of judges, the file's name is the judge's, or its path if files share the name."""
     files = {path.resolve(): path for path in paths}.values()
-    namesakes = Counter(_one_spelling(path.stem) for path in files)
-    judges = {path: path.stem if namesakes[_one_spelling(path.stem)] == 1 else str(path) for path in files}
+    name_counts = Counter(_normalised_name(path.stem) for path in files)
+    judges = {path: path.stem if name_counts[_normalised_name(path.stem)] == 1 else str(path) for path in files}
     return [verdict for path, judge in judges.items() for verdict in _verdicts_in(path, judge)]
 
 
-def _verdicts_in(path: Path, usual_judge: str) -> list[Verdict]:
+def _verdicts_in(path: Path, default_judge: str) -> list[Verdict]:
     with opened(path) as (stream, position):
         rows = rows_of(table_in(stream, position), _header_score, "story_id and code columns")
-        verdicts = [verdict for row in rows if (verdict := _verdict(row, usual_judge))]
+        verdicts = [verdict for row in rows if (verdict := _verdict(row, default_judge))]
     if not verdicts:
         raise BadInput(f"{path} holds no verdicts", "empty")
     return verdicts
@@ -68,17 +68,17 @@ def _header_score(names: set[str]) -> int:
     return 0 if names.isdisjoint(_STORY) or names.isdisjoint(_CODES) else len(names & {*_STORY, *_CODES, *_OTHERS})
 
 
-def _one_spelling(judge: str) -> str:
-    """A name typed in two ways would be two judges, and would change what a majority is."""
+def _normalised_name(judge: str) -> str:
+    """Folds case and spacing. A name typed in two ways would count as two judges, and change the majority."""
     return " ".join(normalize("NFKC", judge).casefold().split()).rstrip(".")
 
 
-def _verdict(row: Row, usual_judge: str) -> Verdict | None:
+def _verdict(row: Row, default_judge: str) -> Verdict | None:
     if "verdict" not in row and "codes" not in row:
         raise BadInput("a table with a code column needs a verdict column; one that lists right codes calls them codes")
     story = read_cell(next(row[name] for name in _STORY if name in row), "id")
     codes = frozenset(read_codes(read_cell(next(row[name] for name in _CODES if name in row), "codes")))
-    judge, answer = _one_spelling(row.get("judge", usual_judge)), row.get("verdict", "yes").strip()
+    judge, answer = _normalised_name(row.get("judge", default_judge)), row.get("verdict", "yes").strip()
     if not answer:
         return None
     if not story or not judge:

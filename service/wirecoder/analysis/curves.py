@@ -1,4 +1,4 @@
-"""What scores say beyond the codes that they earn: the trade of precision for recall, and whether to believe them."""
+"""Precision against recall as the threshold moves, and the calibration of confidences."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -16,15 +16,15 @@ Scores = Sequence[Mapping[str, float]]
 
 
 class Bin(Struct):
-    """The codes given with much the same confidence: how many, how sure on average, and the share that were right."""
+    """The codes given within one range of confidence: their number, mean confidence and precision."""
 
     codes: int
     confidence: float
     precision: float
 
 
-class Cut(Struct):
-    """What would come of giving every code that scores `threshold` or more."""
+class Cutoff(Struct):
+    """The result of giving every code that scores `threshold` or more."""
 
     threshold: float
     precision: float
@@ -32,12 +32,12 @@ class Cut(Struct):
     micro_f1: float
 
 
-def calibration(confidences: Scores, deserved: Codings) -> list[Bin]:
-    """Those tenths of the range 0 to 1 that any confidence falls in."""
-    sure, right = _flattened(confidences, deserved)
-    tenth = np.minimum((sure * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+def calibration(confidences: Scores, expected: Codings) -> list[Bin]:
+    """A bin for each tenth of the range 0 to 1, leaving out empty ones."""
+    confidence, right = _flattened(confidences, expected)
+    tenth = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
     members = (tenth == each for each in np.unique(tenth))
-    return [Bin(int(these.sum()), float(sure[these].mean()), float(right[these].mean())) for these in members]
+    return [Bin(int(these.sum()), float(confidence[these].mean()), float(right[these].mean())) for these in members]
 
 
 def calibration_error(bins: Sequence[Bin]) -> float | None:
@@ -48,33 +48,33 @@ def calibration_error(bins: Sequence[Bin]) -> float | None:
 
 
 class Ranking:
-    """Every candidate code of every story, best score first. A deserved code that is no candidate is always missed."""
+    """Every candidate code of every story, best score first. An expected code that is no candidate is always missed."""
 
-    def __init__(self, scores: Scores, deserved: Codings) -> None:
-        values, right = _flattened(scores, deserved)
+    def __init__(self, scores: Scores, expected: Codings) -> None:
+        values, right = _flattened(scores, expected)
         order = np.argsort(-values)
         self._negated = -values[order]
         self._right_within = np.concatenate(([0], np.cumsum(right[order])))
-        self._deserved = sum(len(set(wants)) for wants in deserved)
+        self._expected = sum(len(set(wanted)) for wanted in expected)
 
-    def cuts(self, thresholds: Iterable[float]) -> list[Cut]:
+    def cuts(self, thresholds: Iterable[float]) -> list[Cutoff]:
         return [self._cut(threshold) for threshold in thresholds]
 
-    def curve(self, points: int) -> list[Cut]:
-        """Cuts at even steps of recall, from the strictest to the most lenient."""
+    def curve(self, points: int) -> list[Cutoff]:
+        """Cutoffs at even steps of recall, from the strictest to the most lenient."""
         found = self._right_within[-1]
         steps = np.ceil(np.linspace(1, found, min(points, found)))
         places = np.searchsorted(self._right_within, steps) - 1
         return self.cuts((-np.unique(self._negated[places])).tolist())
 
-    def _cut(self, threshold: float) -> Cut:
+    def _cut(self, threshold: float) -> Cutoff:
         given = int(np.searchsorted(self._negated, -threshold, side="right"))
         right = int(self._right_within[given])
-        figures = Figures.of(Tally(right, given - right, self._deserved - right))
-        return Cut(threshold, figures.precision, figures.recall, figures.f1)
+        figures = Figures.of(Tally(right, given - right, self._expected - right))
+        return Cutoff(threshold, figures.precision, figures.recall, figures.f1)
 
 
-def _flattened(scores: Scores, deserved: Codings) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def _flattened(scores: Scores, expected: Codings) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     values = np.fromiter((value for story in scores for value in story.values()), np.float64)
-    pairs = zip(scores, map(set, deserved), strict=True)
-    return values, np.fromiter((code in wants for story, wants in pairs for code in story), np.bool_)
+    pairs = zip(scores, map(set, expected), strict=True)
+    return values, np.fromiter((code in wanted for story, wanted in pairs for code in story), np.bool_)

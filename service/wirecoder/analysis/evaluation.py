@@ -6,10 +6,10 @@ from time import perf_counter
 
 from msgspec import Struct, field, structs
 
-from wirecoder.analysis.curves import Bin, Cut, Ranking, calibration, calibration_error
+from wirecoder.analysis.curves import Bin, Cutoff, Ranking, calibration, calibration_error
 from wirecoder.analysis.replay import Replay, Schedule, compare, replay
 from wirecoder.analysis.scoring import Confusion, Scorecard, most_confused, score
-from wirecoder.analysis.split import Sides, shuffled
+from wirecoder.analysis.split import Split, shuffled
 from wirecoder.classifier.coder import Coder
 from wirecoder.classifier.recipe import Method, Recipe
 from wirecoder.domain.messages import CodedStory
@@ -34,16 +34,16 @@ class Extras:
     replay: Schedule | None = None
 
 
-class Swept(Struct):
-    """One number of neighbours: at the threshold that the fit chose, and at others."""
+class SweepRow(Struct):
+    """The results for one number of neighbours: at the threshold that the fit chose (`tuned`), and at others."""
 
     neighbours: int
-    tuned: Cut
-    cuts: list[Cut]
+    tuned: Cutoff
+    cuts: list[Cutoff]
 
 
-class Learned(Struct):
-    """How well a model does that was fitted on only so many `stories`."""
+class LearningPoint(Struct):
+    """The results of a model that was fitted on only this number of `stories`."""
 
     stories: int
     micro_f1: float
@@ -59,40 +59,40 @@ class Evaluation(Scorecard, omit_defaults=True):
     confused: list[Confusion]
     fit_seconds: float
     classify_seconds: float
-    sweep: list[Swept] = field(default_factory=list)
-    precision_recall: list[Cut] = field(default_factory=list)
-    learning_curve: list[Learned] = field(default_factory=list)
+    sweep: list[SweepRow] = field(default_factory=list)
+    precision_recall: list[Cutoff] = field(default_factory=list)
+    learning_curve: list[LearningPoint] = field(default_factory=list)
     replay: Replay | None = None
 
 
-def evaluate(sides: Sides, recipe: Recipe, extras: Extras, progress: Progress = silent) -> Evaluation:
-    deserved = sides.deserved
+def evaluate(dataset: Split, recipe: Recipe, extras: Extras, progress: Progress = silent) -> Evaluation:
+    expected = dataset.expected
     started = perf_counter()
-    coder = Coder.fit(sides.train, recipe, progress=progress)
+    coder = Coder.fit(dataset.train, recipe, progress=progress)
     fitted = perf_counter()
-    given = _confidences(coder, sides.test)
+    given = _confidences(coder, dataset.test)
     classified = perf_counter()
-    bins = calibration(given, deserved)
+    bins = calibration(given, expected)
     result = Evaluation(
-        **structs.asdict(score(given, deserved)),
+        **structs.asdict(score(given, expected)),
         method=recipe.method,
         threshold=coder.threshold,
         abstained=given.count({}),
         calibration_error=calibration_error(bins),
         calibration=bins,
-        confused=most_confused(given, deserved, CONFUSIONS),
+        confused=most_confused(given, expected, CONFUSIONS),
         fit_seconds=fitted - started,
         classify_seconds=classified - fitted,
     )
     if extras.sweep:
-        result.sweep = _sweep(sides, recipe, progress)
+        result.sweep = _sweep(dataset, recipe, progress)
     if extras.curves:
-        result.precision_recall = Ranking(coder.scores(sides.test), deserved).curve(CURVE_POINTS)
-        whole = Learned(len(sides.train), result.micro_f1, result.macro_f1)
-        result.learning_curve = [*_learning_curve(sides, recipe, progress), whole]
+        result.precision_recall = Ranking(coder.scores(dataset.test), expected).curve(CURVE_POINTS)
+        whole = LearningPoint(len(dataset.train), result.micro_f1, result.macro_f1)
+        result.learning_curve = [*_learning_curve(dataset, recipe, progress), whole]
     if extras.replay:
-        learning = replay(coder, recipe, sides.train, sides.test, extras.replay, progress)
-        result.replay = compare(given, learning, deserved, extras.replay)
+        learning = replay(coder, recipe, dataset.train, dataset.test, extras.replay, progress)
+        result.replay = compare(given, learning, expected, extras.replay)
     return result
 
 
@@ -101,26 +101,28 @@ def _confidences(coder: Coder, stories: Sequence[CodedStory]) -> list[dict[str, 
     return [{each.code: each.confidence for each in assignment.codes} for assignment in assignments]
 
 
-def _sweep(sides: Sides, recipe: Recipe, progress: Progress) -> list[Swept]:
+def _sweep(dataset: Split, recipe: Recipe, progress: Progress) -> list[SweepRow]:
     thresholds = SWEPT_VOTES if recipe.method == "mbr" else SWEPT_THRESHOLDS
-    swept: list[Swept] = []
-    # No neighbour votes in `centroid`, so one row says all that there is to say.
+    swept: list[SweepRow] = []
+    # `centroid` uses no neighbours, so every row would be the same.
     counts = SWEPT_NEIGHBOURS[:1] if recipe.method == "centroid" else SWEPT_NEIGHBOURS
     for neighbours in counts:
         progress("Sweeping", len(swept), len(counts))
-        coder = Coder.fit(sides.train, replace(recipe, neighbours=neighbours))
-        card = score(_confidences(coder, sides.test), sides.deserved)
-        tuned = Cut(coder.threshold, card.precision, card.recall, card.micro_f1)
-        swept.append(Swept(neighbours, tuned, Ranking(coder.scores(sides.test), sides.deserved).cuts(thresholds)))
+        coder = Coder.fit(dataset.train, replace(recipe, neighbours=neighbours))
+        card = score(_confidences(coder, dataset.test), dataset.expected)
+        tuned = Cutoff(coder.threshold, card.precision, card.recall, card.micro_f1)
+        swept.append(
+            SweepRow(neighbours, tuned, Ranking(coder.scores(dataset.test), dataset.expected).cuts(thresholds))
+        )
     return swept
 
 
-def _learning_curve(sides: Sides, recipe: Recipe, progress: Progress) -> list[Learned]:
-    stories = shuffled(sides.train)
+def _learning_curve(dataset: Split, recipe: Recipe, progress: Progress) -> list[LearningPoint]:
+    stories = shuffled(dataset.train)
     sizes = sorted({int(len(stories) * share) for share in LEARNING_SHARES} - {0})
-    curve: list[Learned] = []
+    curve: list[LearningPoint] = []
     for size in sizes:
         progress("Drawing the learning curve", len(curve), len(sizes))
-        card = score(_confidences(Coder.fit(stories[:size], recipe), sides.test), sides.deserved)
-        curve.append(Learned(size, card.micro_f1, card.macro_f1))
+        card = score(_confidences(Coder.fit(stories[:size], recipe), dataset.test), dataset.expected)
+        curve.append(LearningPoint(size, card.micro_f1, card.macro_f1))
     return curve

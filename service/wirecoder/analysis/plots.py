@@ -20,7 +20,7 @@ class Axis:
 
     label: str
     ticks: Sequence[float]
-    form: str = ".0%"
+    number_format: str = ".0%"
     logarithmic: bool = False
 
     @classmethod
@@ -41,7 +41,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Line:
-    """`colour` counts from 0. A line with no name is left out of the key."""
+    """`colour` counts from 0. A line with no name is left out of the legend."""
 
     name: str
     colour: int
@@ -50,42 +50,42 @@ class Line:
     dashed: bool = False
 
 
-def plot(title: str, note: str, across: Axis, up: Axis, lines: Sequence[Line]) -> Element:
+def plot(title: str, note: str, x_axis: Axis, y_axis: Axis, lines: Sequence[Line]) -> Element:
     drawing = tag(
         "svg",
-        *_grid(across, up),
-        *(_line(line, across, up) for line in lines),
+        *_grid(x_axis, y_axis),
+        *(_line(line, x_axis, y_axis) for line in lines),
         viewBox=f"0 0 {WIDTH} {HEIGHT}",
         role="img",
         aria_label=title,
     )
-    key = tag("ul", *(tag("li", line.name, class_=_style(line)) for line in lines if line.name), class_="key")
-    return tag("figure", tag("h2", title), tag("p", note), drawing, key)
+    legend = tag("ul", *(tag("li", line.name, class_=_style(line)) for line in lines if line.name), class_="key")
+    return tag("figure", tag("h2", title), tag("p", note), drawing, legend)
 
 
-def _grid(across: Axis, up: Axis) -> list[Element]:
+def _grid(x_axis: Axis, y_axis: Axis) -> list[Element]:
     parts = [
-        tag("text", across.label, x=(LEFT + RIGHT) // 2, y=HEIGHT - 8, text_anchor="middle"),
-        tag("text", up.label, x=-(TOP + BOTTOM) // 2, y=11, text_anchor="middle", transform="rotate(-90)"),
+        tag("text", x_axis.label, x=(LEFT + RIGHT) // 2, y=HEIGHT - 8, text_anchor="middle"),
+        tag("text", y_axis.label, x=-(TOP + BOTTOM) // 2, y=11, text_anchor="middle", transform="rotate(-90)"),
     ]
-    for tick in across.ticks:
-        x = across.place(tick, LEFT, RIGHT)
+    for tick in x_axis.ticks:
+        x = x_axis.place(tick, LEFT, RIGHT)
         parts.append(tag("line", x1=x, x2=x, y1=TOP, y2=BOTTOM))
-        parts.append(tag("text", format(tick, across.form), x=x, y=BOTTOM + 18, text_anchor="middle"))
-    for tick in up.ticks:
-        y = up.place(tick, BOTTOM, TOP)
+        parts.append(tag("text", format(tick, x_axis.number_format), x=x, y=BOTTOM + 18, text_anchor="middle"))
+    for tick in y_axis.ticks:
+        y = y_axis.place(tick, BOTTOM, TOP)
         parts.append(tag("line", x1=LEFT, x2=RIGHT, y1=y, y2=y))
-        parts.append(tag("text", format(tick, up.form), x=LEFT - 6, y=y + 4, text_anchor="end"))
+        parts.append(tag("text", format(tick, y_axis.number_format), x=LEFT - 6, y=y + 4, text_anchor="end"))
     return parts
 
 
-def _line(line: Line, across: Axis, up: Axis) -> Element:
+def _line(line: Line, x_axis: Axis, y_axis: Axis) -> Element:
     def placed(point: Point) -> Point:
-        return across.place(point[0], LEFT, RIGHT), up.place(point[1], BOTTOM, TOP)
+        return x_axis.place(point[0], LEFT, RIGHT), y_axis.place(point[1], BOTTOM, TOP)
 
     def dot(point: Point) -> Element:
         x, y = placed(point)
-        tip = f"{across.label} {point[0]:{across.form}}, {up.label} {point[1]:.1%}"
+        tip = f"{x_axis.label} {point[0]:{x_axis.number_format}}, {y_axis.label} {point[1]:.1%}"
         return tag("circle", tag("title", tip), cx=x, cy=y, r=3.5)
 
     path = tag("polyline", points=" ".join(f"{x},{y}" for x, y in map(placed, line.points)))

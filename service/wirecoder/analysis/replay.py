@@ -1,10 +1,10 @@
-"""Streams test stories past a model that goes on learning: each is scored first and taught afterwards."""
+"""Replays test stories in order through a model that keeps learning: each is scored first and learnt afterwards."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from wirecoder.analysis.scoring import Codings, score
 from wirecoder.classifier.coder import Coder
@@ -14,7 +14,7 @@ from wirecoder.support.errors import WirecoderError
 from wirecoder.support.progress import Progress, silent
 
 LARGEST_BATCH = 25
-STRETCHES = 10
+WINDOWS = 10
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Schedule:
             raise WirecoderError("a replay's delay and its number of refits must be 0 or more")
 
 
-class Stretch(Struct):
-    """Micro-F1 over one part of the stream, which ends after so many `stories`."""
+class Window(Struct):
+    """Micro-F1 over one part of the stream, without and with learning. `stories` is the position of its end."""
 
     stories: int
     frozen: float
@@ -44,7 +44,7 @@ class Replay(Struct):
     recall: float
     micro_f1: float
     macro_f1: float
-    stretches: list[Stretch]
+    windows: list[Window] = field(name="stretches")
 
 
 def replay(
@@ -57,7 +57,7 @@ def replay(
 ) -> list[list[str]]:
     """The codes given to each story of `stream` by a `coder` that starts as `recipe` fitted it on `archive`.
 
-    Lessons carry no pins, because a pinned code is an editor's work and earns the model nothing.
+    The stories that it learns carry no pins, because a pinned code would credit the model with an editor's work.
     """
     batch = min(LARGEST_BATCH, schedule.delay + 1)
     refit_at = [len(stream) * part / (schedule.refits + 1) for part in range(1, schedule.refits + 1)]
@@ -78,11 +78,11 @@ def replay(
     return given
 
 
-def compare(frozen: Codings, learning: Codings, deserved: Codings, schedule: Schedule) -> Replay:
-    def stretch(part: slice) -> Stretch:
-        return Stretch(part.stop, *(score(given[part], deserved[part]).micro_f1 for given in (frozen, learning)))
+def compare(frozen: Codings, learning: Codings, expected: Codings, schedule: Schedule) -> Replay:
+    def window(part: slice) -> Window:
+        return Window(part.stop, *(score(given[part], expected[part]).micro_f1 for given in (frozen, learning)))
 
-    ends = sorted({len(deserved) * part // STRETCHES for part in range(STRETCHES + 1)})
-    stretches = [stretch(slice(start, end)) for start, end in pairwise(ends)]
-    card = score(learning, deserved)
-    return Replay(schedule.delay, schedule.refits, card.precision, card.recall, card.micro_f1, card.macro_f1, stretches)
+    ends = sorted({len(expected) * part // WINDOWS for part in range(WINDOWS + 1)})
+    windows = [window(slice(start, end)) for start, end in pairwise(ends)]
+    card = score(learning, expected)
+    return Replay(schedule.delay, schedule.refits, card.precision, card.recall, card.micro_f1, card.macro_f1, windows)

@@ -32,7 +32,7 @@ def page(archive: str, tested_on: str, results: Sequence[Evaluation]) -> str:
         *([_replay(results)] if first.replay else []),
         _table(summary.worst(first)),
         _table(summary.confused(first)),
-        *(_table(table) for result in results for table in summary.further(result)),
+        *(_table(table) for result in results for table in summary.extra_tables(result)),
     ]
     body = tag(
         "body",
@@ -84,20 +84,20 @@ def _learning_curve(results: Sequence[Evaluation]) -> Element:
         lines += [Line(result.method, colour, micro, micro), Line("", colour, macro, macro, dashed=True)]
     sizes = Axis("stories fitted on", [each.stories for each in results[0].learning_curve], ",", logarithmic=True)
     note = "Micro-F1 (solid) and macro-F1 (dashed) from parts of the archive. While they rise, more stories will help."
-    return plot("Learning curve", note, sizes, _spanning("F1", lines), lines)
+    return plot("Learning curve", note, sizes, _axis_for("F1", lines), lines)
 
 
 def _replay(results: Sequence[Evaluation]) -> Element:
     lines = []
     for colour, result in enumerate(results):
-        stretches = result.replay.stretches if result.replay else []
-        learning: list[Point] = [(each.stories, each.learning) for each in stretches]
-        frozen: list[Point] = [(each.stories, each.frozen) for each in stretches]
+        windows = result.replay.windows if result.replay else []
+        learning: list[Point] = [(each.stories, each.learning) for each in windows]
+        frozen: list[Point] = [(each.stories, each.frozen) for each in windows]
         lines += [Line(result.method, colour, learning, learning), Line("", colour, frozen, dashed=True)]
     ends = [stories for stories, _ in lines[0].points]
     note = "Each tenth of the test stories in time order: learning from corrections (solid) and frozen (dashed)."
-    return plot("Replay", note, Axis("stories coded", [0, *ends[::-2][::-1]], ","), _spanning("micro-F1", lines), lines)
+    return plot("Replay", note, Axis("stories coded", [0, *ends[::-2][::-1]], ","), _axis_for("micro-F1", lines), lines)
 
 
-def _spanning(label: str, lines: Sequence[Line]) -> Axis:
+def _axis_for(label: str, lines: Sequence[Line]) -> Axis:
     return Axis.around(label, [share for line in lines for _, share in line.points])

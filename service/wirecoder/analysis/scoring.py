@@ -1,4 +1,4 @@
-"""The codes that stories were given, against the codes that they deserve."""
+"""Precision, recall and F1 of the codes that stories were given, against the expected codes: the editors'."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -15,7 +15,7 @@ Codings = Sequence[Collection[str]]
 
 
 class Figures(Struct):
-    """A tally with its shares written out. A share that nothing has been counted for is 0."""
+    """A tally with its precision, recall and F1. Each is 0 where its denominator is."""
 
     precision: float
     recall: float
@@ -30,14 +30,14 @@ class Figures(Struct):
         return cls(*shares, tally.right, tally.wrong, tally.missed)
 
     @property
-    def deserved(self) -> int:
+    def expected(self) -> int:
         return self.right + self.missed
 
 
 class Scorecard(Struct):
-    """`macro_f1` is the mean over the codes that some story deserves.
+    """`macro_f1` is the mean over the codes that are expected for at least one story.
 
-    `accuracy` is the share of stories whose first code is right, and is None unless every story deserves just one.
+    `accuracy` is the share of stories whose first code is right, and is None unless each actual one expected code.
     """
 
     precision: float
@@ -50,15 +50,15 @@ class Scorecard(Struct):
 
 
 class Confusion(Struct):
-    """In so many `stories`, one code was missed while another of its scheme was wrongly given."""
+    """`stories` counts those in which `missed` was missed while `given`, of the same scheme, was wrongly given."""
 
     missed: str
     given: str
     stories: int
 
 
-def score(given: Codings, deserved: Codings) -> Scorecard:
-    by_code = _tallies(given, deserved)
+def score(given: Codings, expected: Codings) -> Scorecard:
+    by_code = _tallies(given, expected)
     by_scheme: dict[str, Tally] = {}
     for code, tally in by_code.items():
         by_scheme[scheme_of(code)] = by_scheme.get(scheme_of(code), Tally()) + tally
@@ -68,40 +68,40 @@ def score(given: Codings, deserved: Codings) -> Scorecard:
         precision=overall.precision,
         recall=overall.recall,
         micro_f1=overall.f1,
-        macro_f1=fmean([figures.f1 for figures in codes.values() if figures.deserved] or [0.0]),
-        accuracy=_accuracy(given, deserved),
+        macro_f1=fmean([figures.f1 for figures in codes.values() if figures.expected] or [0.0]),
+        accuracy=_accuracy(given, expected),
         schemes={scheme: Figures.of(tally) for scheme, tally in by_scheme.items()},
         codes=codes,
     )
 
 
-def most_confused(given: Codings, deserved: Codings, limit: int) -> list[Confusion]:
+def most_confused(given: Codings, expected: Codings, limit: int) -> list[Confusion]:
     pairs = Counter(
         (missed, wrong)
-        for has, wants in zip(map(set, given), map(set, deserved), strict=True)
-        for missed, wrong in product(wants - has, has - wants)
+        for actual, wanted in zip(map(set, given), map(set, expected), strict=True)
+        for missed, wrong in product(wanted - actual, actual - wanted)
         if scheme_of(missed) == scheme_of(wrong)
     )
     return [Confusion(*pair, pairs[pair]) for pair in sorted(pairs, key=lambda pair: (-pairs[pair], pair))[:limit]]
 
 
 def worst_codes(card: Scorecard, limit: int) -> dict[str, Figures]:
-    """The codes that cost most mistakes, which are not the rarest: a code used once can cost only one."""
+    """The codes with most mistakes. Ranking by F1 instead would list only rare codes, which matter little."""
     mistakes = {code: figures.wrong + figures.missed for code, figures in card.codes.items()}
     worst = sorted(mistakes, key=lambda code: -mistakes[code])[:limit]
     return {code: card.codes[code] for code in worst if mistakes[code]}
 
 
-def _tallies(given: Codings, deserved: Codings) -> dict[str, Tally]:
+def _tallies(given: Codings, expected: Codings) -> dict[str, Tally]:
     right, wrong, missed = Counter[str](), Counter[str](), Counter[str]()
-    for has, wants in zip(map(set, given), map(set, deserved), strict=True):
-        right.update(has & wants)
-        wrong.update(has - wants)
-        missed.update(wants - has)
+    for actual, wanted in zip(map(set, given), map(set, expected), strict=True):
+        right.update(actual & wanted)
+        wrong.update(actual - wanted)
+        missed.update(wanted - actual)
     return {code: Tally(right[code], wrong[code], missed[code]) for code in sorted({*right, *wrong, *missed})}
 
 
-def _accuracy(given: Codings, deserved: Codings) -> float | None:
-    if {len(set(wants)) for wants in deserved} != {1}:
+def _accuracy(given: Codings, expected: Codings) -> float | None:
+    if {len(set(wanted)) for wanted in expected} != {1}:
         return None
-    return fmean(next(iter(has), None) in wants for has, wants in zip(given, deserved, strict=True))
+    return fmean(next(iter(actual), None) in wanted for actual, wanted in zip(given, expected, strict=True))

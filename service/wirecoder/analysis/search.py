@@ -1,4 +1,4 @@
-"""Ranks stories by their cosine with some words or with another story, and narrows them by code and date."""
+"""Ranks stories by their cosine with some words or with another story, and filters them by code and date."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -45,9 +45,9 @@ def as_query(words: str) -> Story:
 
 
 def rank(stories: Sequence[Story], query: Story, wanted: Filter, limit: int) -> list[tuple[Story, float]]:
-    """With no model: one pass over the stories' vectors costs less than an index would for a single query.
+    """The best `limit` stories with their cosines. For a single query, one pass costs less than building an index.
 
-    A query that is one of the stories is not among its own results. Of equals, the lesser id leads.
+    A query that is one of the stories is not among its own results. Ties are ordered by id.
     """
     stories = sorted(stories, key=lambda story: story.id)
     if not stories:

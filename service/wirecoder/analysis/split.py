@@ -1,4 +1,4 @@
-"""Parts an archive into stories to fit on and stories to test on. The order of its rows makes no difference."""
+"""Splits an archive into stories to fit on and stories to test on. The order of its rows makes no difference."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,29 +20,29 @@ _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
-class Sides:
-    """`test` is in time order."""
+class Split:
+    """The stories to fit on and to test on, and how they were chosen. `test` is in time order."""
 
     train: Sequence[CodedStory]
     test: Sequence[CodedStory]
     split: Literal["time", "random", "given"]
 
     @property
-    def deserved(self) -> list[list[str]]:
+    def expected(self) -> list[list[str]]:
         return [story.codes for story in self.test]
 
 
-def as_given(archive: Sequence[CodedStory], test: Sequence[CodedStory]) -> Sides:
-    sides = Sides(current_stories(archive), _in_time_order(current_stories(test)), "given")
-    if not sides.train or not sides.test:
-        raise BadInput(f"there is no story to {'test on' if sides.train else 'learn from'}", "empty")
-    return sides
+def as_given(archive: Sequence[CodedStory], test: Sequence[CodedStory]) -> Split:
+    dataset = Split(current_stories(archive), _in_time_order(current_stories(test)), "given")
+    if not dataset.train or not dataset.test:
+        raise BadInput(f"there is no story to {'test on' if dataset.train else 'learn from'}", "empty")
+    return dataset
 
 
-def split(archive: Sequence[CodedStory], by: Literal["time", "random"] | None, share: float) -> Sides:
-    """Test on about `share` of the stories: unless told otherwise the latest, if enough of them have dates.
+def split(archive: Sequence[CodedStory], by: Literal["time", "random"] | None, share: float) -> Split:
+    """Sets aside about `share` of the stories for testing: by default the latest, if enough of them have dates.
 
-    Near copies and versions of a story stay together, under the date of the first.
+    Near copies and versions of a story stay on one side, and all count as having the date of the earliest.
     """
     groups = _with_copies(archive)
     if len(groups) < 2:
@@ -60,19 +60,19 @@ def split(archive: Sequence[CodedStory], by: Literal["time", "random"] | None, s
     if by == "time" and not dated:
         raise BadInput("a split by time needs stories with a `published` date: use --split random")
 
-    groups.sort(key=lambda group: (_date(group[0]) if by == "time" else _UNDATED, _lot(group[0])), reverse=True)
+    groups.sort(key=lambda group: (_date(group[0]) if by == "time" else _UNDATED, _shuffle_key(group[0])), reverse=True)
     tested = np.cumsum([len(group) for group in groups[:-1]])
     cut = int(np.abs(tested - wanted).argmin()) + 1
     train, test = ([story for group in side for story in group] for side in (groups[cut:], groups[:cut]))
-    return Sides(train, _in_time_order(test), by)
+    return Split(train, _in_time_order(test), by)
 
 
 def shuffled(stories: Sequence[CodedStory]) -> list[CodedStory]:
-    return sorted(stories, key=_lot)
+    return sorted(stories, key=_shuffle_key)
 
 
 def _with_copies(archive: Sequence[CodedStory]) -> list[list[CodedStory]]:
-    """The stories that stand, in groups that are linked by an id, by `replaces` or by nearly the same text."""
+    """The current stories, in groups that are linked by an id, by `replaces` or by nearly the same text."""
     rows = sorted(archive, key=lambda story: (story.id, story.version))
     row_of = {story.id: row for row, story in enumerate(rows)}
     links = list(enumerate(TermMatrix(rows).duplicate_groups().tolist()))
@@ -87,13 +87,13 @@ def _with_copies(archive: Sequence[CodedStory]) -> list[list[CodedStory]]:
 
 
 def _in_time_order(stories: Sequence[CodedStory]) -> list[CodedStory]:
-    return sorted(stories, key=lambda story: (_date(story), _lot(story)))
+    return sorted(stories, key=lambda story: (_date(story), _shuffle_key(story)))
 
 
 def _date(story: CodedStory) -> datetime:
     return story.published or _UNDATED
 
 
-def _lot(story: CodedStory) -> bytes:
-    """A place in a random order that depends on nothing but the id."""
+def _shuffle_key(story: CodedStory) -> bytes:
+    """A pseudo-random sort key that depends only on the id, so that the order is repeatable."""
     return blake2b(story.id.encode(errors="replace"), digest_size=8).digest()

@@ -5,22 +5,22 @@ from collections.abc import Mapping, Sequence
 from wirecoder.analysis.evaluation import Evaluation
 from wirecoder.analysis.replay import Replay
 from wirecoder.analysis.scoring import Figures, worst_codes
-from wirecoder.analysis.split import Sides
+from wirecoder.analysis.split import Split
 from wirecoder.analysis.table import Table, percent
 
 WORST_CODES = 15
 
 
-def tested_on(sides: Sides) -> str:
-    count = f"{len(sides.test):,}"
-    which = {"time": f"the latest {count}", "random": f"a random {count}", "given": f"the {count} given"}[sides.split]
-    return f"Fitted on {len(sides.train):,} stories and tested on {which}. Shares are percentages."
+def tested_on(dataset: Split) -> str:
+    count = f"{len(dataset.test):,}"
+    which = {"time": f"the latest {count}", "random": f"a random {count}", "given": f"the {count} given"}[dataset.split]
+    return f"Fitted on {len(dataset.train):,} stories and tested on {which}. Shares are percentages."
 
 
 def tables(results: Sequence[Evaluation], every_code: bool) -> list[Table]:
-    """Every method overall and by scheme, and the first by code."""
+    """Tables of every method overall and by scheme, and of the first method by code."""
     codes = by_code(results[0]) if every_code else worst(results[0])
-    extra = (table for result in results for table in further(result))
+    extra = (table for result in results for table in extra_tables(result))
     return [table for table in (overall(results), *map(by_scheme, results), codes, *extra) if table.rows]
 
 
@@ -59,7 +59,7 @@ def confused(result: Evaluation) -> Table:
     return Table(f"Most confused codes ({result.method})", ["missed", "given instead", "stories"], rows, names=2)
 
 
-def further(result: Evaluation) -> list[Table]:
+def extra_tables(result: Evaluation) -> list[Table]:
     """The sweep and the replay, where they were asked for."""
     return ([_sweep(result)] if result.sweep else []) + ([_replay(result, result.replay)] if result.replay else [])
 
@@ -78,10 +78,10 @@ def _sweep(result: Evaluation) -> Table:
 
 
 def _replay(frozen: Evaluation, learning: Replay) -> Table:
-    sides: dict[str, Evaluation | Replay] = {"frozen": frozen, "learning": learning}
+    models: dict[str, Evaluation | Replay] = {"frozen": frozen, "learning": learning}
     rows = [
-        [name, *map(percent, (side.precision, side.recall, side.micro_f1, side.macro_f1))]
-        for name, side in sides.items()
+        [name, *map(percent, (model.precision, model.recall, model.micro_f1, model.macro_f1))]
+        for name, model in models.items()
     ]
     title = f"Replay ({frozen.method}; corrections {learning.delay:,} stories late; refits: {learning.refits})"
     return Table(title, ["model", "precision", "recall", "micro-F1", "macro-F1"], rows)
@@ -92,7 +92,7 @@ def _figures(title: str, heading: str, figures: Mapping[str, Figures]) -> Table:
         [
             name,
             percent(each.precision if each.right + each.wrong else None),
-            percent(each.recall if each.deserved else None),
+            percent(each.recall if each.expected else None),
             percent(each.f1),
             *(f"{count:,}" for count in (each.right, each.wrong, each.missed)),
         ]

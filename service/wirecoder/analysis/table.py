@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 @dataclass(frozen=True)
 class Table:
-    """The first `names` columns are words, set to the left. The rest are figures, set to the right."""
+    """The first `names` columns are text, aligned left. The rest are figures, aligned right."""
 
     title: str
     headings: list[str]
@@ -32,5 +32,5 @@ def percent(share: float | None) -> str:
 
 
 def printable(text: str) -> str:
-    """With no line breaks, and nothing that a terminal would take for a command."""
+    """Replaces line breaks and control characters, which a terminal would act on, with spaces."""
     return "".join(character if character.isprintable() else " " for character in text)

@@ -1,4 +1,4 @@
-"""Declares commands, with options that several of them share and an environment variable for each option."""
+"""Declares commands. Adds two things to Typer: shared groups of options, and an environment variable for each."""
 
 import copy
 import inspect
@@ -50,17 +50,17 @@ def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     found = []
     for parameter in inspect.signature(function).parameters.values():
         build = _builder(parameter)
-        found += _parameters(build) if build else [_with_variable(parameter)]
+        found += _parameters(build) if build else [_with_envvar(parameter)]
     return found
 
 
-def _with_variable(parameter: inspect.Parameter) -> inspect.Parameter:
+def _with_envvar(parameter: inspect.Parameter) -> inspect.Parameter:
     kind, mark = get_args(parameter.annotation)
     if isinstance(mark, OptionInfo):
-        # Inside Annotated, Typer keeps an option's first spelling in `default`.
-        spelling = mark.default if isinstance(mark.default, str) else parameter.name
+        # Inside Annotated, Typer keeps an option's first flag in `default`.
+        flag = mark.default if isinstance(mark.default, str) else parameter.name
         mark = copy.copy(mark)
-        mark.envvar = "WIRECODER_" + spelling.lstrip("-").replace("-", "_").upper()
+        mark.envvar = "WIRECODER_" + flag.lstrip("-").replace("-", "_").upper()
         mark.show_envvar = False
     return parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY, annotation=Annotated[kind, mark])
 

@@ -16,7 +16,7 @@ from wirecoder.support.errors import WirecoderError
 if TYPE_CHECKING:
     from wirecoder.analysis.evaluation import Evaluation
     from wirecoder.analysis.replay import Schedule
-    from wirecoder.analysis.split import Sides
+    from wirecoder.analysis.split import Split
 
 
 def _recipes(
@@ -80,30 +80,30 @@ def evaluate(
         progress("Reading stories", 0, None)
         archive = list(read_archive(archives, mapping))
         given = list(read_archive([test], mapping)) if test else []
-        sides = splitting.as_given(archive, given) if test else splitting.split(archive, split, test_share)
-        results = [evaluation.evaluate(sides, recipe, extras, progress) for recipe in recipes]
+        dataset = splitting.as_given(archive, given) if test else splitting.split(archive, split, test_share)
+        results = [evaluation.evaluate(dataset, recipe, extras, progress) for recipe in recipes]
 
-    _warn(sides, sum(len({story.id for story in rows}) for rows in (archive, given)))
+    _warn(dataset, sum(len({story.id for story in rows}) for rows in (archive, given)))
     if as_json:
-        print_json_lines([_as_json(sides, results)])
+        print_json_lines([_as_json(dataset, results)])
     else:
-        print(summary.tested_on(sides), *summary.tables(results, by_code), sep="\n\n")
+        print(summary.tested_on(dataset), *summary.tables(results, by_code), sep="\n\n")
     if report:
         name = ", ".join(path.name for path in archives)
-        report.write_text(page(name, summary.tested_on(sides), results), encoding="utf-8", errors="replace")
+        report.write_text(page(name, summary.tested_on(dataset), results), encoding="utf-8", errors="replace")
         remark(f"Wrote {report}.")
 
 
-def _warn(sides: "Sides", stories: int) -> None:
-    if left_out := stories - len(sides.train) - len(sides.test):
+def _warn(dataset: "Split", stories: int) -> None:
+    if left_out := stories - len(dataset.train) - len(dataset.test):
         remark(f"Left out {left_out:,} held, canceled or replaced stories.")
-    if seen := len({story.id for story in sides.test} & {story.id for story in sides.train}):
+    if seen := len({story.id for story in dataset.test} & {story.id for story in dataset.train}):
         remark(
             f"{seen:,} test stories have ids that are in the archive too. If they are the same, the figures flatter."
         )
 
 
-def _as_json(sides: "Sides", results: "list[Evaluation]") -> dict[str, object]:
+def _as_json(dataset: "Split", results: "list[Evaluation]") -> dict[str, object]:
     first, *others = results
-    sizes = {"split": sides.split, "train_stories": len(sides.train), "test_stories": len(sides.test)}
+    sizes = {"split": dataset.split, "train_stories": len(dataset.train), "test_stories": len(dataset.test)}
     return {**sizes, **msgspec.to_builtins(first), "compared": others}

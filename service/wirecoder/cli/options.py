@@ -15,8 +15,9 @@ from wirecoder.formats.mapping import FieldMapping
 from wirecoder.support.errors import WirecoderError
 
 
-def in_panel(panel: str, text: str, metavar: str | None = None, *spellings: str) -> Any:
-    return typer.Option(*spellings, help=text, metavar=metavar, rich_help_panel=panel)
+def in_panel(panel: str, text: str, metavar: str | None = None, *flags: str) -> Any:
+    """An option that belongs to the group `panel` in the help."""
+    return typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=panel)
 
 
 def _security(

@@ -28,7 +28,7 @@ def panel(
 ) -> None:
     """Find the codes that a majority of judges accept, and score the editors and the machine against them."""
     from wirecoder.analysis.ballots import read_machine_codes, read_verdicts, write_ballot
-    from wirecoder.analysis.panel import Panel, standings_table
+    from wirecoder.analysis.panel import Panel, scores_table
     from wirecoder.domain.lifecycle import current_stories
     from wirecoder.formats.archive import read_archive
 
@@ -47,15 +47,15 @@ def panel(
         return
 
     judged = Panel(read_verdicts(verdicts or []))
-    standings = [
-        *(judged.standing(name, "editors", coding) for name, coding in by_editors.items()),
-        *(judged.standing(name, "machine", coding) for name, coding in by_machine.items()),
-        *(judged.standing(name, "judge", coding) for name, coding in judged.judges.items()),
+    scores = [
+        *(judged.score(name, "editors", coding) for name, coding in by_editors.items()),
+        *(judged.score(name, "machine", coding) for name, coding in by_machine.items()),
+        *(judged.score(name, "judge", coding) for name, coding in judged.judges.items()),
     ]
-    for each in standings:
+    for each in scores:
         if each.unjudged:
             remark(f"No judge ruled on {each.unjudged:,} of the codes in {each.name}, so they count as wrong.")
     if as_json:
-        print_json_lines([{"standings": standings, "majority": judged.majority}])
+        print_json_lines([{"standings": scores, "majority": judged.majority}])
     else:
-        print(standings_table(standings))
+        print(scores_table(scores))

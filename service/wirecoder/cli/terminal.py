@@ -21,7 +21,7 @@ def remark(text: str) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """One bar that shows the current stage and is gone afterwards. Nothing is drawn into a pipe or a log."""
+    """One bar that shows the current stage and is erased afterwards. Nothing is drawn into a pipe or a log."""
     if not sys.stderr.isatty():
         yield silent
         return

@@ -1,4 +1,4 @@
-"""Finds what stories have in common before anyone has made a code for it."""
+"""Clusters uncoded stories, to find subjects that have no code yet."""
 
 from typing import Literal
 

@@ -19,8 +19,8 @@ from wirecoder.support.progress import Progress, silent
 TERMS = 8
 TYPICAL = 3
 
-SPELLERS = 5
-"""Telling words are taken from this many of a cluster's most typical stories."""
+STORIES_FOR_TERMS = 5
+"""Distinctive words are taken from this many of a cluster's most typical stories."""
 
 IDF_DISCOUNT = 0.5
 """Taken off every inverse document frequency, which halves the weight of a word that is in every story."""
@@ -29,7 +29,7 @@ _METHODS = {"seeded": grouping.seeded, "kmeans": grouping.kmeans, "linking": gro
 
 
 class Cluster(Struct):
-    """`stories` are ids, the most typical first. `terms` are its telling words, as writers spelt them."""
+    """`stories` are ids, the most typical first. `terms` are its distinctive words, as spelt in the stories."""
 
     stories: list[str]
     terms: list[str]
@@ -58,14 +58,14 @@ def cluster(
     progress("Describing clusters", 0, None)
     order = np.argsort(labels, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
-    portraits = _Portraits(matrix, common, [story.id for story in stories])
-    return [portraits.of(members) for members in sorted(groups, key=lambda members: (-len(members), members[0]))]
+    describer = _ClusterDescriber(matrix, common, [story.id for story in stories])
+    return [describer.describe(members) for members in sorted(groups, key=lambda members: (-len(members), members[0]))]
 
 
 def _shared_terms(matrix: TermMatrix, common: Array) -> Rows:
-    """The vectors to cluster. With no codes to learn from, nothing else would discount the words that all stories have.
+    """The vectors to cluster. Common words are dropped or discounted, as there are no codes to learn that from.
 
-    A term that only one story has is left out too. It adds to no cosine, and holds that story where it started.
+    A term that only one story has is left out too. It adds to no cosine, and would tie that story to its first cluster.
     """
     vectors, lexicon = matrix.vectors, matrix.lexicon
     vectors = weigh(vectors.where(~common[vectors.keys]), 1 - IDF_DISCOUNT / lexicon.idf(vectors.height))
@@ -73,48 +73,48 @@ def _shared_terms(matrix: TermMatrix, common: Array) -> Rows:
 
 
 def _labels(shared: Rows, clusters: int | None, method: ClusterMethod, progress: Progress) -> Array:
-    """A loner, which shares no term with any other story, stands alone unless that would make too many clusters."""
-    sociable, loners = np.flatnonzero(shared.lengths), np.flatnonzero(shared.lengths == 0)
+    """Each story's cluster. One that shares no term with any other gets its own, unless that would make too many."""
+    connected, isolated = np.flatnonzero(shared.lengths), np.flatnonzero(shared.lengths == 0)
     labels = np.zeros(shared.height, np.int64)
     made = 0
-    if len(sociable):
+    if len(connected):
         vectors = Rows(np.unique(shared.starts), shared.keys, shared.values)
-        if clusters is None or clusters < len(sociable):
-            labels[sociable] = _METHODS[method](vectors, clusters, progress)
+        if clusters is None or clusters < len(connected):
+            labels[connected] = _METHODS[method](vectors, clusters, progress)
         else:
-            labels[sociable] = np.arange(len(sociable))
+            labels[connected] = np.arange(len(connected))
         made = labels.max() + 1
-    labels[loners] = (made + np.arange(len(loners))).clip(max=(clusters or shared.height) - 1)
+    labels[isolated] = (made + np.arange(len(isolated))).clip(max=(clusters or shared.height) - 1)
     return labels
 
 
-class _Portraits:
-    """A word is telling as far as it weighs more in a cluster's stories than in the rest, on average."""
+class _ClusterDescriber:
+    """Finds a cluster's typical stories, and the words whose mean weight in it most exceeds that in the rest."""
 
     def __init__(self, matrix: TermMatrix, common: Array, ids: list[str]) -> None:
         self._matrix, self._common, self._ids = matrix, common, ids
         self._whole = np.bincount(matrix.vectors.keys, matrix.vectors.values, matrix.lexicon.width)
         self._sum = np.zeros(matrix.lexicon.width, np.float32)
 
-    def of(self, members: Array) -> Cluster:
+    def describe(self, members: Array) -> Cluster:
         vectors = self._matrix.vectors.take(members)
         np.add.at(self._sum, vectors.keys, vectors.values)
         closeness = np.bincount(vectors.owners, self._sum[vectors.keys] * vectors.values, len(members))
         members = members[np.argsort(-closeness, kind="stable")]
-        words = self._telling(members)
+        words = self._distinctive_words(members)
         self._sum[vectors.keys] = 0
         ids = [self._ids[member] for member in members.tolist()]
         return Cluster(ids, words, ids[:TYPICAL])
 
-    def _telling(self, members: Array) -> list[str]:
-        spellers = members[:SPELLERS]
-        terms = np.unique(self._matrix.vectors.take(spellers).keys)
+    def _distinctive_words(self, members: Array) -> list[str]:
+        typical = members[:STORIES_FOR_TERMS]
+        terms = np.unique(self._matrix.vectors.take(typical).keys)
         inside, others = self._sum[terms], max(len(self._ids) - len(members), 1)
         excess = (inside / len(members) - (self._whole[terms] - inside) / others) * ~self._common[terms]
-        spellings = [self._matrix.spellings(story) for story in spellers]
+        spellings = [self._matrix.spellings(story) for story in typical]
         words: list[str] = []
         for term in terms[np.argsort(-excess, kind="stable")[: np.count_nonzero(excess > 0)]].tolist():
-            # Headlines shout. Lower case sorts last, so this is the spelling with fewest capitals at the front.
+            # Headlines are often in capitals. Lower case sorts last, so this picks the least capitalised spelling.
             word = max(story[term] for story in spellings if term in story)
             if _is_word(word) and not any(_repeats(word, earlier) for earlier in words):
                 words.append(word)
@@ -124,7 +124,7 @@ class _Portraits:
 
 
 def _is_word(spelling: str) -> bool:
-    """Figures, marks and lone letters may hold a cluster together, but they do not say what it is about."""
+    """Numbers, punctuation and lone letters may hold a cluster together, but they do not say what it is about."""
     return len(spelling) > 1 and sum(map(str.isalpha, spelling)) > len(spelling) / 2
 
 

@@ -1,31 +1,31 @@
-"""k-means on cosine: each story goes with the nearest vector, and each vector becomes the sum of its stories."""
+"""k-means on cosine: each story joins the nearest centroid, and each centroid becomes the sum of its stories."""
 
 import numpy as np
 
 from wirecoder.classifier.compiled import Array, Rows, kernel, row_of
 from wirecoder.support.progress import Progress, silent
 
-NOWHERE = -1
-MOST_ROUNDS = 30
+UNASSIGNED = -1
+MAX_ROUNDS = 30
 
-SETTLED = 0.002
+TOLERANCE = 0.002
 """The share of stories that may still be moving at the end. The last few take many rounds and change no cluster."""
 
 
-def settle(vectors: Rows, seeds: Array, progress: Progress = silent) -> Array:
-    """The number of each story's cluster, starting from those in `seeds`, where most stories may be NOWHERE.
+def run_kmeans(vectors: Rows, seeds: Array, progress: Progress = silent) -> Array:
+    """The number of each story's cluster, starting from those in `seeds`, where most stories may be UNASSIGNED.
 
     A cluster that loses all its stories starts again from the story that fits its own cluster worst.
     """
     sums = np.zeros((int(vectors.keys.max(initial=0)) + 1, seeds.max() + 1), np.float32)
-    before, labels = np.full_like(seeds, NOWHERE), seeds
-    for done in range(MOST_ROUNDS):
+    before, labels = np.full_like(seeds, UNASSIGNED), seeds
+    for done in range(MAX_ROUNDS):
         progress("Clustering", done, None)
         _move(vectors, before, labels, sums)
         lengths = np.sqrt(np.einsum("tc,tc->c", sums, sums))
         before, (labels, similarities) = labels, _nearest(vectors, sums, 1 / np.maximum(lengths, np.float32(1e-6)))
         _refill(labels, similarities, sums.shape[1])
-        if np.count_nonzero(labels != before) <= SETTLED * len(labels):
+        if np.count_nonzero(labels != before) <= TOLERANCE * len(labels):
             break
     return labels
 
@@ -34,8 +34,8 @@ def _refill(labels: Array, similarities: Array, clusters: int) -> None:
     sizes = np.bincount(labels, minlength=clusters)
     if sizes.all():
         return
-    misfits = (story for story in np.argsort(similarities, kind="stable") if sizes[labels[story]] > 1)
-    for empty, story in zip(np.flatnonzero(sizes == 0), misfits, strict=False):
+    worst_fitting = (story for story in np.argsort(similarities, kind="stable") if sizes[labels[story]] > 1)
+    for empty, story in zip(np.flatnonzero(sizes == 0), worst_fitting, strict=False):
         sizes[labels[story]] -= 1
         labels[story] = empty
 
@@ -49,7 +49,7 @@ def _move(vectors: Rows, before: Array, after: Array, sums: Array) -> None:
             terms, weights = row_of(vectors, story)
             for entry, term in enumerate(terms):
                 sums[term, new] += weights[entry]
-                if old != NOWHERE:
+                if old != UNASSIGNED:
                     sums[term, old] -= weights[entry]
 
 

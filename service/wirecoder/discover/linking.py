@@ -1,4 +1,4 @@
-"""Linking: join the closest pair of stories, then the next closest, and so on."""
+"""Agglomerative clustering: join the closest pair of stories, then the next closest, and so on."""
 
 from typing import Literal
 
@@ -8,21 +8,22 @@ from scipy.cluster.hierarchy import linkage
 from wirecoder.classifier.compiled import Array, Rows
 
 BLOCK = 250
-MOST_BINS = 50
+MAX_BINS = 50
 
 DIP_DEPTH = 0.5
 """A bin is a dip when it holds no more than this share of the fullest bin on each side of it."""
 
-LEAP = 1.5
-FAINT = 0.03
-"""A join is a leap when the one before was LEAP times as similar. FAINT is added to both, since near 0 all is noise."""
+GAP_RATIO = 1.5
+NOISE_FLOOR = 0.03
+"""There is a gap before a join if the one before was GAP_RATIO times as similar. NOISE_FLOOR is added to both
+similarities, since ratios near 0 mean nothing."""
 
-JOINED = 0.75
-"""A dip or a leap with fewer of the stories joined before it only parts copies from the rest, and is passed over."""
+MIN_JOINED = 0.75
+"""A dip or a gap is ignored until this share of the stories is joined: an earlier one only sets near copies apart."""
 
 
-class Links:
-    """Every join of two clusters, in order. It needs two stories or more, and costs as the square of their number."""
+class Dendrogram:
+    """Every join of two clusters, in order. It needs two stories or more, and takes quadratic time and memory."""
 
     def __init__(self, vectors: Rows, by: Literal["single", "average"]) -> None:
         """Two clusters are as close as their closest pair of stories (`single`), or as their pairs on `average`."""
@@ -33,10 +34,10 @@ class Links:
         self._parts = joins[:, :2].astype(np.int64)
         self._heights = joins[:, 2]
         joined = np.cumsum(np.count_nonzero(self._parts < self.stories, axis=1))
-        self._least_joins = int(np.searchsorted(joined, JOINED * self.stories)) + 1
+        self._min_joins = int(np.searchsorted(joined, MIN_JOINED * self.stories)) + 1
 
     def after(self, joins: int) -> Array:
-        """The clusters once so many joins are made, numbered from the largest down."""
+        """Each story's cluster after this number of joins. Clusters are numbered from the largest down."""
         root = np.arange(self.stories + joins)
         for join in reversed(range(joins)):
             root[self._parts[join]] = root[self.stories + join]
@@ -45,34 +46,34 @@ class Links:
 
     def first_dip(self) -> int | None:
         """How many joins come before the first dip in the histogram of pair distances, if it has one."""
-        bins = int(np.clip(2 * np.cbrt(len(self._distances)), 4, MOST_BINS))  # Rice's rule
+        bins = int(np.clip(2 * np.cbrt(len(self._distances)), 4, MAX_BINS))  # Rice's rule
         counts, edges = np.histogram(self._distances, bins, (0, 1))
-        shoulder = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+        lower_peak = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
         falling = np.append(counts[1:] < counts[:-1], False)
-        for dip in np.flatnonzero((counts < DIP_DEPTH * shoulder) & ~falling):
+        for dip in np.flatnonzero((counts < DIP_DEPTH * lower_peak) & ~falling):
             joins = int(np.searchsorted(self._heights, (edges[dip] + edges[dip + 1]) / 2))
-            if self._least_joins <= joins < len(self._heights):
+            if self._min_joins <= joins < len(self._heights):
                 return joins
         return None
 
-    def widest_leap(self) -> int | None:
+    def widest_gap(self) -> int | None:
         """How many joins come before the greatest fall in similarity, if the stories fall into distinct groups."""
-        similarities = 1 + FAINT - self._heights[self._least_joins - 1 :]
-        leaps = similarities[:-1] / similarities[1:]
-        return self._least_joins + int(leaps.argmax()) if leaps.max(initial=0) >= LEAP else None
+        similarities = 1 + NOISE_FLOOR - self._heights[self._min_joins - 1 :]
+        ratios = similarities[:-1] / similarities[1:]
+        return self._min_joins + int(ratios.argmax()) if ratios.max(initial=0) >= GAP_RATIO else None
 
-    def fullest(self, clusters: int) -> int:
-        """The number of joins at which the product of the sizes of so many of the largest clusters is greatest.
+    def most_balanced(self, clusters: int) -> int:
+        """The number of joins at which the product of the sizes of the largest `clusters` clusters is greatest.
 
-        Linking chains: left to run, one cluster swallows the others and leaves only stragglers. This is just before.
+        With more joins, one cluster would absorb the others and leave only outliers beside it.
         """
         sizes = np.concatenate((np.ones(self.stories), np.zeros(self.stories)))
-        fullness = [0.0]
+        balance = [0.0]
         for join, parts in enumerate(self._parts[: self.stories - clusters]):
             sizes[self.stories + join] = sizes[parts].sum()
             sizes[parts] = 0
-            fullness.append(np.log(np.sort(sizes[sizes > 1])[-clusters:]).sum())
-        return int(np.argmax(fullness))
+            balance.append(np.log(np.sort(sizes[sizes > 1])[-clusters:]).sum())
+        return int(np.argmax(balance))
 
 
 def _pair_distances(vectors: Rows) -> Array:

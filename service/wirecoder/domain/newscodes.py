@@ -1,4 +1,4 @@
-"""How the codes in a feed are spelt, and which of them people gave."""
+"""Turns the concepts in a feed into codes, and tells those that a machine gave."""
 
 import re
 
@@ -20,7 +20,7 @@ _MACHINE = re.compile(
 )
 
 
-def spell(code: str) -> str:
+def to_qcode(code: str) -> str:
     """A URI in one of IPTC's schemes as its qcode, such as `medtop:04000000`. Any other code is returned as it is."""
     if code.startswith("http"):
         scheme, _, local = code.replace("https://", "http://", 1).rstrip("/").rpartition("/")
@@ -40,13 +40,13 @@ def has_scheme(code: str) -> bool:
 
 
 def concept_code(facet: str, identifier: str = "", scheme: str = "", name: str = "") -> str:
-    """The code for a subject, place, person or other `facet`, from whatever a feed gives. Empty if it gives nothing."""
+    """The code for a subject, place, person or other `facet`. It is "" if the feed gives no identifier or name."""
     if not identifier:
         return f"{facet}/{name}" if name else ""
     if "://" in identifier or identifier.partition(":")[0] in _SCHEMES:
-        return spell(identifier)
+        return to_qcode(identifier)
     if "://" in scheme:
-        return spell(scheme + identifier if scheme.endswith(("/", "#", ":", "=")) else f"{scheme}/{identifier}")
+        return to_qcode(scheme + identifier if scheme.endswith(("/", "#", ":", "=")) else f"{scheme}/{identifier}")
     alias = _SCHEME_NAMES.get(scheme.lower(), scheme.lower())
     if facet == "subject" and alias in ("", "subj"):
         # Many feeds give IPTC's numbers bare. The two schemes overlap only in their top terms, which mean the same.
@@ -67,5 +67,5 @@ def country_code(letters: str) -> str:
 
 
 def is_machine_made(*provenance: str) -> bool:
-    """Whether a code's creator, `how` or `why` says that a tool gave it, or that it is only another's ancestor."""
+    """Whether a code's creator, `how` or `why` says that a tool gave it, or that it was added as an ancestor."""
     return _MACHINE.search(" ".join(provenance)) is not None

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from msgspec import Struct
 
 from wirecoder.domain.codes import DEFAULT_SCHEME, scheme_of
-from wirecoder.domain.newscodes import spell
+from wirecoder.domain.newscodes import to_qcode
 from wirecoder.support.errors import BadInput
 
 _MISTYPED_SCHEME = 0.8
@@ -95,11 +95,11 @@ class Vocabulary:
         return [parent for parent in map(self._find, concept.parents) if parent] if concept else []
 
     def _find(self, code: str) -> Concept | None:
-        return self._by_spelling.get(code) or self._by_spelling.get(spell(code))
+        return self._by_spelling.get(code) or self._by_spelling.get(to_qcode(code))
 
     def _governs(self, code: str) -> bool:
         """Whether an unknown code was meant for one of this vocabulary's schemes, and so is a mistake."""
-        scheme = scheme_of(spell(code))
+        scheme = scheme_of(to_qcode(code))
         if scheme in self._schemes:
             return True
         if scheme == DEFAULT_SCHEME:
@@ -116,7 +116,7 @@ class Vocabulary:
 
     def _nearest(self, code: str) -> str:
         """The assignable code that is spelt or labelled most like this one, from its own scheme if that has any."""
-        typed = Concept(spell(code))
+        typed = Concept(to_qcode(code))
         usable = [concept for concept in self.concepts if concept.assignable]
         candidates = [concept for concept in usable if scheme_of(concept.code) == scheme_of(typed.code)] or usable
         by_name = {name: concept.code for concept in candidates for name in self._short_names(concept)}

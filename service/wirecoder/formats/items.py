@@ -83,7 +83,7 @@ def _without_mapped_text(record: dict[str, Any], mapping: FieldMapping) -> dict[
 
 
 def _unwrapped(record: dict[str, Any]) -> object:
-    """What a wrapper holds, or None if this is a story. An `id` does not settle it: AP's wrapper has the request's."""
+    """What a wrapper holds, or None if this is a story. A wrapper may have an `id`: AP's has the request's."""
     if "headline" in record or "body" in record:
         return None
     inner = next((record[key] for key in _WRAPPER_KEYS if isinstance(record.get(key), dict | list)), None)

@@ -1,4 +1,4 @@
-"""Stories and corrections in the service's own form, from typed objects or plain dicts."""
+"""Makes stories and corrections from typed objects or dicts. Anything unacceptable raises `BadInput`."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 
 from wirecoder.domain.messages import CodedStory, Correction, Story
 from wirecoder.domain.training_story import TrainingStory
-from wirecoder.domain.validation.publication import EMBARGO_NAMES, NO_END, STATUS_NAMES, holds_in
+from wirecoder.domain.validation.publication import EMBARGO_NAMES, NO_END, STATUS_NAMES, status_and_embargo
 from wirecoder.domain.validation.story import StoryFields, check_size, is_normal, lenient_fields, story_from
 from wirecoder.domain.validation.values import (
     Fields,
@@ -26,8 +26,8 @@ AnyStory = TypeVar("AnyStory", bound=Story)
 TEXT_NAMES = {"headline": ("title",), "body": ("text", "content")}
 """Where the text is looked for if a record has no field of the native name."""
 
-_OWN_NAMES = {field_name(name): name for name in (*CodedStory.__struct_fields__, *Correction.__struct_fields__)}
-OTHER_HOLD_NAMES = frozenset({*STATUS_NAMES, *EMBARGO_NAMES} - _OWN_NAMES.keys())
+_NATIVE_NAMES = {field_name(name): name for name in (*CodedStory.__struct_fields__, *Correction.__struct_fields__)}
+STATUS_AND_EMBARGO_ALIASES = frozenset({*STATUS_NAMES, *EMBARGO_NAMES} - _NATIVE_NAMES.keys())
 
 
 def as_story(obj: Story | Mapping[str, Any]) -> Story:
@@ -52,14 +52,14 @@ def as_coded_story(obj: Story | Mapping[str, Any]) -> CodedStory:
         return coded if type(obj.codes) is list and codes == obj.codes else replace(coded, codes=codes)
     story = as_story(obj)
     fields = {} if isinstance(obj, Story) else obj if "codes" in obj else story_fields(obj)
-    sets_a_hold = "status" in fields or "embargo_until" in fields or story.status != "usable" or story.embargo_until
-    if "codes" not in fields and story.status != "canceled" and not (sets_a_hold and story.is_notice):
+    sets_status = "status" in fields or "embargo_until" in fields or story.status != "usable" or story.embargo_until
+    if "codes" not in fields and story.status != "canceled" and not (sets_status and story.is_notice):
         raise BadInput(f"the story {story.id!r:.80} has no `codes` field; a story with no codes needs an empty list")
     return CodedStory(**asdict(story), codes=read_codes(fields.get("codes")))
 
 
 def correction_from(fields: Fields, story: Story | None) -> Correction:
-    """An editor who sends back a machine-made code has confirmed it, so all codes count here."""
+    """An editor who sends back a machine-made code has confirmed it, so such codes are kept here."""
     story_id = read_id(fields.get("story_id"), "story_id")
     if story_id is None:
         raise BadInput("the correction has no story_id")
@@ -94,7 +94,7 @@ def story_fields(record: Mapping[str, Any]) -> Fields:
     for field, others in TEXT_NAMES.items():
         if field not in fields and (texts := [named[name] for name in others if isinstance(named.get(name), str)]):
             fields[field] = texts[0]
-    return fields if OTHER_HOLD_NAMES.isdisjoint(named) else fields | holds_in(named)
+    return fields if STATUS_AND_EMBARGO_ALIASES.isdisjoint(named) else fields | status_and_embargo(named)
 
 
 def _folded(record: object) -> dict[str, Any]:
@@ -104,14 +104,14 @@ def _folded(record: object) -> dict[str, Any]:
 
 
 def _known(named: dict[str, Any]) -> Fields:
-    return {_OWN_NAMES[name]: value for name, value in named.items() if name in _OWN_NAMES}
+    return {_NATIVE_NAMES[name]: value for name, value in named.items() if name in _NATIVE_NAMES}
 
 
 @lru_cache(maxsize=32)
 def _has_only_native_spellings(names: tuple[object, ...]) -> bool:
     """Whether `story_fields` would rename none of these keys. Cached, as a feed has few distinct sets of keys."""
-    others = OTHER_HOLD_NAMES.union(*(each for field, each in TEXT_NAMES.items() if field not in names))
-    return all(_OWN_NAMES.get(field_name(name), name) == name and field_name(name) not in others for name in names)
+    others = STATUS_AND_EMBARGO_ALIASES.union(*(each for field, each in TEXT_NAMES.items() if field not in names))
+    return all(_NATIVE_NAMES.get(field_name(name), name) == name and field_name(name) not in others for name in names)
 
 
 def _normalised(story: AnyStory) -> AnyStory:

@@ -12,7 +12,7 @@ _YEAR_LAST = re.compile(r"\b(?<![-/.:])([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4
 _MAYBE_YEAR_FIRST = re.compile(r"(?<![-/.:0-9])([0-3][0-9])[-/年](0?[1-9]|1[0-2])[-/月]([0-2]?[0-9]|3[01])(?![0-9])")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-# Abbreviations that mean one thing. CST, IST and BST each name several zones, so they are refused.
+# Unambiguous abbreviations. CST, IST and BST each name several zones, so they are refused.
 _ZONE_HOURS = {"CET": 1, "CEST": 2, "JST": 9, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 
 
@@ -44,7 +44,7 @@ def write_time(moment: datetime | None) -> str | None:
 
 
 def possible_orders(value: object) -> set[bool]:
-    """The values of `day_first` that a date such as 31/01/2024 allows. Empty for a time in which order is no matter."""
+    """The values of `day_first` that a date such as 31/01/2024 allows. Empty if the order does not matter."""
     found = isinstance(value, str) and len(value) <= _LONGEST and value[4:5] != "-" and _YEAR_LAST.search(value)
     if not found:
         return set()
@@ -80,7 +80,7 @@ def _from_text(text: str, day_first: bool | None) -> datetime | None:
         return datetime.fromisoformat(text)
     except ValueError:
         pass
-    # Only a date such as 03/14/24 rules the year out, and it shows that the month comes first.
+    # 24/01/05 may start with its year. Only a file that puts the month first, as in 03/14/24, rules that out.
     if day_first is not False and _MAYBE_YEAR_FIRST.search(text):
         raise BadInput(f"the date {text!r} is ambiguous: year first or last? Write it like 2024-01-31")
     orders = possible_orders(text)
@@ -88,11 +88,11 @@ def _from_text(text: str, day_first: bool | None) -> datetime | None:
         raise BadInput(f"the date {text!r} is ambiguous: day or month first? Write it like 2024-01-31")
     if orders and day_first is not None and day_first not in orders:
         raise BadInput(f"the date {text!r} has its day and month the other way round from the file's other dates")
-    return _from_words(text, orders == {True} or (len(orders) == 2 and bool(day_first)))
+    return _from_free_text(text, orders == {True} or (len(orders) == 2 and bool(day_first)))
 
 
 def _from_number(digits: str) -> datetime:
-    """Told apart by size: a spreadsheet's day count, a compact date, or Unix seconds or milliseconds."""
+    """A spreadsheet's day count, a compact date, or Unix seconds or milliseconds, by the number of digits."""
     whole = digits.partition(".")[0]
     if len(whole) == 5:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(digits) * 86400))
@@ -107,13 +107,13 @@ def _from_number(digits: str) -> datetime:
     raise ValueError
 
 
-def _from_words(text: str, day_first: bool) -> datetime:
+def _from_free_text(text: str, day_first: bool) -> datetime:
     from dateutil import parser
 
     text = " ".join(re.sub("[年月]", "-", text).replace("日", " ").split())
     # People mean GMT+2 as two hours ahead, and the parser would read it the POSIX way, as behind.
     text = re.sub(r"(GMT|UTC)(?=[-+][0-9])", "", text)
-    # The parser fills a missing year, month or day from its default: two defaults show that nothing was missing.
+    # The parser fills a missing year, month or day from its default. If two defaults agree, none was missing.
     one, other = (
         parser.parse(text, default=default, dayfirst=day_first, tzinfos=_zone)
         for default in (datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-03"))

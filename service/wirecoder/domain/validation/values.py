@@ -1,4 +1,4 @@
-"""One field of a story or a correction, from the many ways in which senders write it."""
+"""Reads single fields of a story or a correction, in the many ways that senders write them."""
 
 import csv
 import json
@@ -42,7 +42,7 @@ _SPREADSHEET_ERRORS = frozenset({"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!"
 
 
 def field_name(spelling: object) -> str:
-    """`Embargo until`, `embargoUntil` and `embargo_until` are one name."""
+    """Folds case and separators, so that `Embargo until`, `embargoUntil` and `embargo_until` are one name."""
     return _fold(spelling) if isinstance(spelling, str) and len(spelling) <= limits.CODE_LENGTH else ""
 
 
@@ -58,7 +58,7 @@ def _field_names(keys: tuple[object, ...]) -> tuple[str, ...]:
 
 
 def by_field_name(record: Mapping[Any, Any]) -> dict[str, Any]:
-    """Where two spellings of one name are both present, the lower-case one wins."""
+    """The record with its keys folded by `field_name`. Of two keys that fold together, the lower-case one wins."""
     named = dict(zip(_field_names(tuple(record)), record.values(), strict=True))
     if len(named) < len(record):
         named |= {field_name(key): value for key, value in record.items() if isinstance(key, str) and key.islower()}
@@ -76,7 +76,7 @@ def is_null(cell: str) -> bool:
 
 
 def scalar(value: object) -> str:
-    """A string or a whole number as trimmed text, and anything else as no text."""
+    """A string or a whole number as trimmed text, and anything else as an empty string."""
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
@@ -167,7 +167,7 @@ def read_codes(value: object, *, machine_made: bool = False, limited: bool = Tru
 
 
 def split_codes(cell: str) -> list[str]:
-    """The codes in one cell. Commas and spaces part codes only where that does not cut a name in two."""
+    """The codes in one cell. Commas and spaces separate codes only where that does not cut a name in two."""
     cell = cell.strip()
     if len(cell) > limits.CODES_PER_STORY * limits.CODE_LENGTH:
         raise BadInput(f"there are more than {limits.CODES_PER_STORY} codes", "too_large")
@@ -178,11 +178,11 @@ def split_codes(cell: str) -> list[str]:
     parts = re.split(r"[;|\r\n]", cell)
     if len(parts) == 1 and not has_scheme(cell.strip(", ").partition(",")[0]):
         parts = cell.split(",")
-    return [code for part in parts for code in _parted_at_schemes(part) if not is_null(code)]
+    return [code for part in parts for code in _split_at_schemes(part) if not is_null(code)]
 
 
-def _parted_at_schemes(text: str) -> Iterator[str]:
-    """A comma ends a code if the next has a scheme or both are numbers; spaces do if every word is such a code."""
+def _split_at_schemes(text: str) -> Iterator[str]:
+    """Splits at a comma before a scheme or between numbers, and at spaces if all words have schemes or are numbers."""
     names: list[list[str]] = []
     for piece in text.split(","):
         if names and not has_scheme(piece.strip()) and not (piece.strip().isdigit() and names[-1][0].strip().isdigit()):
@@ -196,7 +196,7 @@ def _parted_at_schemes(text: str) -> Iterator[str]:
 
 
 def _sql_array(cell: str) -> list[str]:
-    """As Postgres writes one, unless it is JSON with lists of codes by scheme."""
+    """A cell in braces: a Postgres array, or a JSON object with a list of codes for each scheme."""
     try:
         by_scheme = json.loads(cell)
     except (ValueError, RecursionError):
@@ -233,7 +233,7 @@ def _listed(value: object, machine_made: bool) -> Iterator[str]:
         yield from (_code(entry, machine_made) for entry in value)
     elif isinstance(value, set | frozenset):
         yield from sorted(_code(entry, machine_made) for entry in value)
-    elif hasattr(value, "tolist"):  # An array, as a data frame holds a list.
+    elif hasattr(value, "tolist"):  # A numpy array, which is how a data frame holds a list.
         yield from _listed(value.tolist(), machine_made)
     else:
         yield _code(value, machine_made)
@@ -260,7 +260,7 @@ def with_scheme(scheme: str, code: str) -> str:
 
 
 def was_given_by_machine(concept: Mapping[str, Any]) -> bool:
-    """For a code given as an object: in our own assignments, or in ninjs and its relatives."""
+    """Whether a code object, from our own assignments or from ninjs and its relatives, is marked as a machine's."""
     rels = concept.get("rels")
     why = [concept.get(key) for key in ("creator", "how", "why", "rel")]
     if isinstance(rels, list) and "direct" not in rels:

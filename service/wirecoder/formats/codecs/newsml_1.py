@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wirecoder.domain.newscodes import concept_code, country_code, is_machine_made
-from wirecoder.domain.validation.publication import publication, versioning
+from wirecoder.domain.validation.publication import status_fields, version_fields
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields, read_status
 from wirecoder.formats.codecs.nitf import body_of, headline_of
@@ -22,7 +22,7 @@ def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
         headlines = (*map(line_of, item.iter("{*}HeadLine")), *map(headline_of, contents))
         yield {
             "id": _id(item),
-            **versioning(version, time_or_none(value_at(item, "NewsManagement/ThisRevisionCreated"))),
+            **version_fields(version, time_or_none(value_at(item, "NewsManagement/ThisRevisionCreated"))),
             **_publication(item),
             "headline": next(filter(None, headlines), ""),
             "body": next(filter(None, map(body_of, contents)), ""),
@@ -48,7 +48,7 @@ def _publication(item: Element) -> Fields:
         for change in find_all(item, "NewsManagement/StatusWillChange")
         if read_status(value_at(change, "FutureStatus@FormalName")) == "usable"
     )
-    return publication("usable" if embargoed else status, embargoed=embargoed, until=next(releases, None))
+    return status_fields("usable" if embargoed else status, embargoed=embargoed, until=next(releases, None))
 
 
 def _story_contents(item: Element) -> list[Element]:

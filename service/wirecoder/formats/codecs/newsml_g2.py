@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from wirecoder.domain import limits
-from wirecoder.domain.newscodes import concept_code, is_machine_made, spell
-from wirecoder.domain.validation.publication import publication, versioning
+from wirecoder.domain.newscodes import concept_code, is_machine_made, to_qcode
+from wirecoder.domain.validation.publication import status_fields, version_fields
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields
 from wirecoder.formats.codecs.nitf import body_of, headline_of
@@ -27,8 +27,8 @@ def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
         times = (time_or_none(value_at(item, path)) for path in _TIMES)
         yield {
             "id": attribute(item, "guid"),
-            **versioning(attribute(item, "version"), next(filter(None, times), None)),
-            **publication(_local(status), embargoed=embargoed, until=embargo),
+            **version_fields(attribute(item, "version"), next(filter(None, times), None)),
+            **status_fields(_local(status), embargoed=embargoed, until=embargo),
             "headline": _headline(item),
             "body": next(filter(None, _bodies(item)), ""),
             "language": value_at(item, "contentMeta/language@tag") or language_of(item),
@@ -95,7 +95,7 @@ def _with_iptc_alias(qcode: str, catalog: dict[str, str]) -> str:
     if not local:
         return "" if qcode.endswith(":") else qcode
     uri = catalog.get(alias, "")[: limits.CODE_LENGTH] + local
-    return spell(uri) if spell(uri) != uri else qcode
+    return to_qcode(uri) if to_qcode(uri) != uri else qcode
 
 
 NEWSML_G2 = xml_codec("NewsML-G2", _ROOTS, _read)

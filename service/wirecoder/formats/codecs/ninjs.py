@@ -13,7 +13,12 @@ import msgspec
 
 from wirecoder.domain.messages import AssignedCode, Assignment, Story
 from wirecoder.domain.newscodes import concept_code, uri_of
-from wirecoder.domain.validation.publication import EMBARGO_NAMES, holds_in, publication, versioning
+from wirecoder.domain.validation.publication import (
+    EMBARGO_NAMES,
+    status_fields,
+    status_and_embargo,
+    version_fields,
+)
 from wirecoder.domain.validation.records import TEXT_NAMES
 from wirecoder.domain.validation.times import time_or_none, write_time
 from wirecoder.domain.validation.values import Fields, by_field_name, scalar, was_given_by_machine
@@ -67,16 +72,18 @@ def is_ninjs(item: dict[str, Any]) -> bool:
 def _read(document: dict[str, Any], options: ReadOptions) -> Iterator[Fields]:
     item = by_field_name(document)
     story_id = _id(item)
-    embargo = holds_in({name: item[name] for name in EMBARGO_NAMES if item.get(name)}).get("embargo_until")
+    embargo = status_and_embargo({name: item[name] for name in EMBARGO_NAMES if item.get(name)}).get("embargo_until")
     replaced = _first(item, "evolvedfrom", "rewriteof", "replacing", "replaces")
     replaced = scalar(replaced[0] if isinstance(replaced, list) else replaced)
     headline = _best(item, "headline", "headlines") or scalar(item.get("title"))
     body = _best(item, "body", "bodies") or text_of_string(scalar(_first(item, *TEXT_NAMES["body"])))
     yield {
         "id": story_id,
-        **versioning(item.get("version"), time_or_none(_first(item, "versioncreated", "firstcreated", "published"))),
+        **version_fields(
+            item.get("version"), time_or_none(_first(item, "versioncreated", "firstcreated", "published"))
+        ),
         "revised": time_or_none(item.get("versioncreated")),
-        **publication(_first(item, "pubstatus", "status"), embargoed=embargo is not None, until=embargo),
+        **status_fields(_first(item, "pubstatus", "status"), embargoed=embargo is not None, until=embargo),
         "headline": " ".join(headline.split()),
         "body": body or _best(item, "description", "descriptions"),
         "language": scalar(item.get("language")),

@@ -6,7 +6,7 @@ from datetime import timedelta
 from hashlib import blake2b
 
 from wirecoder.domain.newscodes import concept_code, country_code
-from wirecoder.domain.validation.publication import publication, versioning
+from wirecoder.domain.validation.publication import status_fields, version_fields
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields, read_status
 from wirecoder.formats.interface import ReadOptions
@@ -26,7 +26,7 @@ def _read(nitf: Element, options: ReadOptions) -> Iterator[Fields]:
     version = value_at(nitf, "head/docdata/du-key@version") or value_at(nitf, "head/docdata/du-key@generation")
     fields = {
         "id": own_id or _id_from_content(issued, headline, body),
-        **versioning(version, time_or_none(issued)),
+        **version_fields(version, time_or_none(issued)),
         **_publication(nitf, issued),
         "headline": headline,
         "body": body,
@@ -74,8 +74,8 @@ def _publication(nitf: Element, issued: str) -> Fields:
         release = ""
     if status.lower() == "embargoed":
         # Superdesk writes an embargo's end as the expiry.
-        return publication("usable", embargoed=True, until=release or value_at(nitf, "head/docdata/date.expire@norm"))
-    return publication(status, embargoed=bool(release) and not _released_on_issue(release, issued), until=release)
+        return status_fields("usable", embargoed=True, until=release or value_at(nitf, "head/docdata/date.expire@norm"))
+    return status_fields(status, embargoed=bool(release) and not _released_on_issue(release, issued), until=release)
 
 
 def _released_on_issue(release: str, issued: str) -> bool:

@@ -9,8 +9,8 @@ from io import BufferedReader
 from typing import TextIO
 
 from wirecoder.domain.messages import CodedStory, Correction
-from wirecoder.domain.validation.publication import EMBARGO_NAMES, STATUS_NAMES, holds_in
-from wirecoder.domain.validation.records import OTHER_HOLD_NAMES, TEXT_NAMES, native_fields
+from wirecoder.domain.validation.publication import EMBARGO_NAMES, STATUS_NAMES, status_and_embargo
+from wirecoder.domain.validation.records import STATUS_AND_EMBARGO_ALIASES, TEXT_NAMES, native_fields
 from wirecoder.domain.validation.times import write_time
 from wirecoder.domain.validation.values import Fields, field_name, is_null, split_codes
 from wirecoder.formats.files import Position
@@ -56,10 +56,10 @@ def _story_rows(table: Table, options: ReadOptions) -> Iterator[Fields]:
     for row in rows_of(table, score, "an id column (name another with --field id=COLUMN)", bodies):
         if columns != row.keys():
             columns, layout = row.keys(), FieldMapping(_rules_for(row, mapping, coded=coded))
-            holds = _hold_columns(row, mapping)
+            holds = _status_and_embargo_columns(row, mapping)
         fields = layout.fields_in({rule.path: read_cell(row[rule.path], rule.field) for rule in layout.rules})
         if holds:
-            fields |= holds_in({name: read_cell(row[name], name) for name in holds})
+            fields |= status_and_embargo({name: read_cell(row[name], name) for name in holds})
         if " " in fields.get("id", "") and sum(bool(cell.strip()) for cell in row.values()) == 1:
             raise BadInput(f"the row holds only {fields['id']!r:.60}; if that is a note, take it out")
         yield fields
@@ -76,12 +76,12 @@ def correction_rows(table: Table) -> Iterator[Fields]:
         yield {field: read_cell(cell, field) for field, cell in cells.items() if cell and not is_null(cell)}
 
 
-def _hold_columns(row: Row, mapping: FieldMapping) -> list[str]:
+def _status_and_embargo_columns(row: Row, mapping: FieldMapping) -> list[str]:
     """The unmapped status and embargo columns, to be read together. Empty if they all have their native names."""
     free = row.keys() - {field_name(rule.path) for rule in mapping.rules}
     unmapped_fields = {"status", "embargo_until"} - {rule.field for rule in mapping.rules}
     names = [name for field in unmapped_fields for name in _OTHER_NAMES[field] if name in free]
-    return [] if OTHER_HOLD_NAMES.isdisjoint(names) else names
+    return [] if STATUS_AND_EMBARGO_ALIASES.isdisjoint(names) else names
 
 
 def _rules_for(row: Row, mapping: FieldMapping, *, coded: bool) -> tuple[Rule, ...]:

@@ -13,7 +13,7 @@ from wirecoder.support.errors import BadInput
 log = logging.getLogger(__name__)
 
 Row = dict[str, str]
-"""Cells by the `field_name` of their column. Columns of one name are joined, a line each."""
+"""Cells by the `field_name` of their column. Cells of columns with the same name are joined by line breaks."""
 
 HeaderScore = Callable[[set[str]], int]
 """How many of these column names the caller knows: 0 if they cannot be its header."""

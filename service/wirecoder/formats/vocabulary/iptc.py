@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from wirecoder.domain.newscodes import spell
+from wirecoder.domain.newscodes import to_qcode
 from wirecoder.domain.vocabulary import Concept
 from wirecoder.formats.vocabulary.labels import in_language
 from wirecoder.support.errors import BadInput
@@ -35,7 +35,7 @@ def read_iptc(content: str, language: str) -> list[Concept]:
         entries = msgspec.json.decode(content, type=_Scheme).concept_set
     except (msgspec.DecodeError, RecursionError) as error:
         raise BadInput(f"not IPTC's NewsCodes JSON: {error}", "malformed") from None
-    codes = {entry.uri: entry.qcode or spell(entry.uri) for entry in entries}
+    codes = {entry.uri: entry.qcode or to_qcode(entry.uri) for entry in entries}
     known = set(codes.values())
     concepts = []
     for entry in entries:
@@ -50,7 +50,10 @@ def read_iptc(content: str, language: str) -> list[Concept]:
                 parents=tuple(parent for parent in parents if parent in known),
                 retired=bool(entry.retired),
                 replaced_by=successor if successor in known else None,
-                aliases=(*([entry.uri] if spell(entry.uri) != code else []), *subject_codes(entry.exact_match, code)),
+                aliases=(
+                    *([entry.uri] if to_qcode(entry.uri) != code else []),
+                    *subject_codes(entry.exact_match, code),
+                ),
             )
         )
     return concepts
@@ -68,4 +71,4 @@ def successor_in(notes: Iterable[str], code: str) -> str | None:
 
 def subject_codes(matches: Iterable[str], code: str) -> list[str]:
     """The legacy Subject Codes that mean the same as a Media Topic. Most agencies still send those."""
-    return sorted(match for match in map(spell, matches) if match.startswith("subj:") and code.startswith("medtop:"))
+    return sorted(match for match in map(to_qcode, matches) if match.startswith("subj:") and code.startswith("medtop:"))

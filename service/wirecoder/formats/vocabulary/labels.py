@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 def in_language(labels: Iterable[tuple[str, str]], language: str) -> list[str]:
-    """Of (language tag, label) pairs, those in the nearest language: the very one, its kin, none stated, English."""
+    """Of (language tag, label) pairs, those that match best: by tag, by primary language, untagged, or English."""
     wanted = language.lower().replace("_", "-")
 
     def distance(tag: str) -> tuple[int, str]:

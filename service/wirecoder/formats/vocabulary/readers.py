@@ -1,4 +1,4 @@
-"""One vocabulary from one or more files, checked as a whole."""
+"""Merges one or more files into a vocabulary, and checks its parents and successors."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,7 +23,7 @@ _TURTLE = re.compile(rb"(?:\s|#[^\n]*\n)*(?:@prefix|@base|PREFIX\s|BASE\s|<(?:ht
 
 
 def read_vocabulary(paths: Sequence[Path], language: str = "en") -> Vocabulary:
-    """A code that comes again adds to what is known of it, so a short house list can block some of IPTC's codes."""
+    """Entries for the same code are merged, so a short house list can block some of IPTC's codes."""
     concepts: dict[str, Concept] = {}
     places: dict[str, str] = {}
     for path in paths:
@@ -36,12 +36,12 @@ def read_vocabulary(paths: Sequence[Path], language: str = "en") -> Vocabulary:
             if empty:
                 position.number = 0
                 raise BadInput("the file holds no codes", "empty")
-    # Of two concepts with one alias, the later has it, and that should be the one in force.
+    # An alias that two concepts share goes to the later, so assignable concepts are sorted last.
     ordered = sorted(concepts.values(), key=lambda concept: (concept.assignable, concept.code))
     draft = Vocabulary(ordered)
     linked = [_linked(concept, draft, places[concept.code]) for concept in ordered]
-    _refuse_circles({concept.code: concept.parents for concept in linked}, "ancestor", places)
-    _refuse_circles({it.code: [it.replaced_by] for it in linked if it.replaced_by}, "replacement", places)
+    _refuse_cycles({concept.code: concept.parents for concept in linked}, "ancestor", places)
+    _refuse_cycles({it.code: [it.replaced_by] for it in linked if it.replaced_by}, "replacement", places)
     return Vocabulary(linked)
 
 
@@ -93,7 +93,7 @@ def _merged(earlier: Concept, later: Concept) -> Concept:
 
 
 def _linked(concept: Concept, vocabulary: Vocabulary, place: str) -> Concept:
-    """With its parents and successor in the vocabulary's own spelling."""
+    """The concept with its parents and successor in the vocabulary's own spelling. Unknown ones are refused."""
 
     def known(code: str, relation: str) -> str:
         if code not in vocabulary:
@@ -107,9 +107,9 @@ def _linked(concept: Concept, vocabulary: Vocabulary, place: str) -> Concept:
     )
 
 
-def _refuse_circles(links: dict[str, Sequence[str]], relation: str, places: dict[str, str]) -> None:
+def _refuse_cycles(links: dict[str, Sequence[str]], relation: str, places: dict[str, str]) -> None:
     try:
         TopologicalSorter(links).prepare()
     except CycleError as error:
-        circle = error.args[1]
-        raise BadInput(f"{places[circle[0]]}: {circle[0]!r} is its own {relation}: {' > '.join(circle):.200}") from None
+        cycle = error.args[1]
+        raise BadInput(f"{places[cycle[0]]}: {cycle[0]!r} is its own {relation}: {' > '.join(cycle):.200}") from None

@@ -4,14 +4,14 @@ from lxml import etree
 from rdflib import DCTERMS, OWL, RDF, SKOS, Graph, Literal, URIRef
 from rdflib.term import Node
 
-from wirecoder.domain.newscodes import has_scheme, spell
+from wirecoder.domain.newscodes import has_scheme, to_qcode
 from wirecoder.domain.vocabulary import Concept
 from wirecoder.formats.vocabulary.iptc import subject_codes, successor_in
 from wirecoder.formats.vocabulary.labels import in_language
 from wirecoder.support.errors import BadInput
 
 _BASE = "urn:wirecoder:vocabulary/"
-"""What a relative URI is read against, so that a code never depends on where the file lay."""
+"""The base of relative URIs, so that a code never depends on where the file lay."""
 
 
 def read_skos(content: bytes, language: str, *, is_xml: bool) -> list[Concept]:
@@ -42,7 +42,7 @@ def read_skos(content: bytes, language: str, *, is_xml: bool) -> list[Concept]:
                 parents=tuple(related(node, SKOS.broader, SKOS.narrower)),
                 retired=retired,
                 replaced_by=successors[0] if len(successors) == 1 else None,
-                aliases=tuple(dict.fromkeys(alias for alias in spellings if spell(alias) != code)),
+                aliases=tuple(dict.fromkeys(alias for alias in spellings if to_qcode(alias) != code)),
             )
         )
     return concepts
@@ -66,7 +66,7 @@ def _values(graph: Graph, node: Node, predicate: URIRef) -> list[str]:
 
 def _code(graph: Graph, node: URIRef) -> str:
     """IPTC's qcode; else a notation that names its scheme, such as `topic/cocoa`; else the URI."""
-    if (qcode := spell(str(node))) != str(node):
+    if (qcode := to_qcode(str(node))) != str(node):
         return qcode
     return next(filter(has_scheme, _values(graph, node, SKOS.notation)), str(node))
 

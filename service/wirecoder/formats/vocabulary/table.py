@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from io import BufferedReader
 
-from wirecoder.domain.newscodes import spell
+from wirecoder.domain.newscodes import to_qcode
 from wirecoder.domain.validation.values import read_codes, read_flag, with_scheme
 from wirecoder.domain.vocabulary import Concept
 from wirecoder.formats.codecs.spreadsheets import read_cell, table_in
@@ -43,7 +43,7 @@ def _concept(row: Row) -> Concept:
     def codes_in(column: str) -> list[str]:
         cell = read_cell(cells[column], "codes")
         codes = read_codes([cell] if column in ("code", "replaced_by") else cell)
-        return [spell(with_scheme(scheme, code) if scheme and column != "aliases" else code) for code in codes]
+        return [to_qcode(with_scheme(scheme, code) if scheme and column != "aliases" else code) for code in codes]
 
     if not codes_in("code"):
         raise BadInput("the row has no code")
