@@ -12,8 +12,8 @@ from wirecoder.brokers.assignments import read_assignment
 from wirecoder.brokers.connection import Topics
 from wirecoder.brokers.dead_letters import dead_letter, read_dead_letter, source_of
 from wirecoder.brokers.interface import Outcome, Outgoing, Record
-from wirecoder.brokers.kafka.packing import ResultPartitioner
-from wirecoder.brokers.kafka.topics import Layout
+from wirecoder.brokers.kafka.batching import ResultPartitioner
+from wirecoder.brokers.kafka.topics import TopicInfo
 from wirecoder.domain.messages import Assignment
 from wirecoder.support.errors import BadInput
 
@@ -87,7 +87,7 @@ async def test_unkeyed_stories_are_not_coded_again_after_the_offsets_expire(brok
 @pytest.mark.parametrize("count", [1, 4, 6])
 def test_the_shortcuts_agree_with_deciding_for_each_result(count):
     topics, chance, ids, source = Topics.under("t"), random.Random(count), [b"a", b"b", b"c"], 5
-    layouts = dict.fromkeys((topics.assignments, topics.dead_letters), Layout(count, 10**6))
+    layouts = dict.fromkeys((topics.assignments, topics.dead_letters), TopicInfo(count, 10**6))
     for _ in range(3000):
         records, results, expected = [], [], defaultdict(list)
         for offset in range(chance.randrange(5)):

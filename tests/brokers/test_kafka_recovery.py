@@ -16,7 +16,7 @@ from tests.brokers.proxy import END_TXN, TXN_OFFSET_COMMIT, open_proxy
 from wirecoder.brokers.dead_letters import dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.brokers.kafka import producer
-from wirecoder.brokers.kafka.failures import bounded, patiently
+from wirecoder.brokers.kafka.failures import kafka_call, with_retries
 from wirecoder.brokers.opening import open_broker
 from wirecoder.support.errors import BadInput, Unavailable
 
@@ -83,7 +83,7 @@ async def test_a_commit_that_is_never_answered_is_given_up_and_done_again(
     async with running(proxied.transform, echo) as notes:
         await feed(broker, echo, range(5))
         with monkeypatch.context() as patch:
-            patch.setattr(producer, "bounded", lambda doing: bounded(doing, 1 if "commit" in doing else 60))
+            patch.setattr(producer, "kafka_call", lambda doing: kafka_call(doing, 1 if "commit" in doing else 60))
             proxy.lose_replies(TXN_OFFSET_COMMIT, 100_000)
             await broker.publish(numbered(topics.stories, range(5, 10)))
             await eventually(lambda: any("did not answer in time" in cause for cause in notes.causes))
@@ -124,33 +124,35 @@ async def test_a_coordinators_error_is_not_taken_for_a_missing_offset(
 
 async def test_an_offset_is_not_read_while_a_commit_of_it_is_unsettled(broker, connection, topics, outsider):
     await broker.create_topics()
-    last_holder = outsider.producer(transactional_id=f"{connection.prefix}-unsettled")
+    previous_owner = outsider.producer(transactional_id=f"{connection.prefix}-unsettled")
     group = outsider.consumer(group_id=connection.code_group)
-    last_holder.init_transactions()
-    last_holder.begin_transaction()
-    last_holder.send_offsets_to_transaction([TopicPartition(topics.stories, 0, 6)], group.consumer_group_metadata())
+    previous_owner.init_transactions()
+    previous_owner.begin_transaction()
+    previous_owner.send_offsets_to_transaction([TopicPartition(topics.stories, 0, 6)], group.consumer_group_metadata())
     group.close()
 
     read = partial(broker._client.committed_offset, connection.code_group, topics.stories, 0)
     with pytest.raises(Unavailable, match="still under way"):
         await read()
-    last_holder.commit_transaction()
-    assert (await patiently(read))[0] == 6
+    previous_owner.commit_transaction()
+    assert (await with_retries(read))[0] == 6
 
 
-async def test_the_last_holders_final_commit_is_seen_by_the_next(
+async def test_the_previous_owners_final_commit_is_seen_by_the_next(
     broker, connection, topics, echo, outsider, monkeypatch
 ):
     async def start_after_a_last_commit(successor):
         monkeypatch.undo()
-        last_holder = outsider.producer(transactional_id=f"{connection.code_group}.{topics.stories}.0")
+        previous_owner = outsider.producer(transactional_id=f"{connection.code_group}.{topics.stories}.0")
         group = outsider.consumer(group_id=connection.code_group)
-        last_holder.init_transactions()
-        last_holder.begin_transaction()
+        previous_owner.init_transactions()
+        previous_owner.begin_transaction()
         result = echo.result_of((await broker.fetch(topics.stories, 0, [5]))[5])
-        last_holder.produce(result.topic, result.value, result.key)
-        last_holder.send_offsets_to_transaction([TopicPartition(topics.stories, 0, 6)], group.consumer_group_metadata())
-        last_holder.commit_transaction()
+        previous_owner.produce(result.topic, result.value, result.key)
+        previous_owner.send_offsets_to_transaction(
+            [TopicPartition(topics.stories, 0, 6)], group.consumer_group_metadata()
+        )
+        previous_owner.commit_transaction()
         group.close()
         await successor.start()
 

@@ -191,7 +191,7 @@ async def test_a_malformed_address_is_refused(tmp_path, address, caplog):
 
 @pytest.mark.parametrize(("listens", "complaint"), [(False, "Connection refused"), (True, "no answer")])
 async def test_an_unreachable_kafka_is_an_outage(tmp_path, listens, complaint, caplog, monkeypatch):
-    monkeypatch.setattr("wirecoder.brokers.kafka.cluster._GREETING_SECONDS", 0.5)
+    monkeypatch.setattr("wirecoder.brokers.kafka.cluster._PROBE_SECONDS", 0.5)
     with socket.socket() as mute:
         mute.bind(("127.0.0.1", 0))
         if listens:

@@ -224,7 +224,7 @@ async def test_dead_letters_are_cut_to_fit_a_small_topic(broker, topics, outside
     assert all(letter.key == b"k" and noise.startswith(letter.value) for letter in letters)
 
 
-async def test_a_freak_assignment_becomes_a_dead_letter_and_the_stream_goes_on(broker, topics, outsider):
+async def test_an_oversized_assignment_becomes_a_dead_letter_and_the_stream_goes_on(broker, topics, outsider):
     class Verbose(Echo):
         def result_of(self, record):
             plain = super().result_of(record)

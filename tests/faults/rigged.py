@@ -15,7 +15,7 @@ from pathlib import Path
 from aiokafka import AIOKafkaProducer
 
 from wirecoder.brokers.embedded.tables import Tables
-from wirecoder.brokers.kafka.group import Member
+from wirecoder.brokers.kafka.group import GroupMember
 from wirecoder.cli import main
 from wirecoder.runtime.loops import refit
 
@@ -56,8 +56,8 @@ def rig(trigger):
     around(AIOKafkaProducer, "begin_transaction", "before-begin", "after-begin")
     around(AIOKafkaProducer, "send_offsets_to_transaction", "after-send", "after-offset", transactional_id)
     around(AIOKafkaProducer, "commit_transaction", after="after-commit")
-    around(Member, "store_offsets", before="after-learning")
-    around(Member, "on_partitions_revoked", after="rebalancing")
+    around(GroupMember, "commit_offsets", before="after-learning")
+    around(GroupMember, "on_partitions_revoked", after="rebalancing")
 
     is_due, spawn = refit.is_due, asyncio.create_subprocess_exec
 

@@ -29,7 +29,7 @@ def test_work_goes_on_without_the_groups_coordinator(cluster, tmp_path):
         stage.check_everything()
 
 
-async def test_a_silent_broker_is_hung_up_on_and_known_again_when_it_returns(cluster, tmp_path, monkeypatch):
+async def test_a_silent_broker_is_disconnected_and_known_again_when_it_returns(cluster, tmp_path, monkeypatch):
     monkeypatch.setattr("wirecoder.brokers.kafka.cluster.REQUEST_SECONDS", 600)
     node = next(node for node in cluster.nodes if node is not controller(cluster))
 
@@ -39,16 +39,16 @@ async def test_a_silent_broker_is_hung_up_on_and_known_again_when_it_returns(clu
     async with open_broker(new_connection(tmp_path, cluster.address)) as broker:
         with (
             closing(Client(broker._cluster)) as connected,
-            closing(Client(broker._cluster)) as dialling,
+            closing(Client(broker._cluster)) as connecting,
             closing(Client(broker._cluster)) as idle,
         ):
             await ask(connected, node.number)
-            for client in (dialling, idle):
+            for client in (connecting, idle):
                 await ask(client, controller(cluster).number)
 
             node.process.send_signal(SIGSTOP)
             try:
-                asked = (ask(client, node.number) for client in (connected, dialling))
+                asked = (ask(client, node.number) for client in (connected, connecting))
                 failures = await asyncio.gather(*asked, return_exceptions=True)
             finally:
                 node.process.send_signal(SIGCONT)

@@ -75,12 +75,12 @@ class Results:
         self.counts[source] += 1
         # The dead letters of corrections are at least once.
         if source[0] == self._topics.stories:
-            lane = topic, partition, source[1]
+            route = topic, partition, source[1]
             if self.counts[source] > 1:
                 self.doubled.append(source)
-            elif source[2] < self._newest.get(lane, -1):
+            elif source[2] < self._newest.get(route, -1):
                 self.out_of_order.append(source)
-            self._newest[lane] = source[2]
+            self._newest[route] = source[2]
 
     def check_so_far(self):
         assert not self.doubled, f"{len(self.doubled)} doubled, first {self.doubled[0]}"

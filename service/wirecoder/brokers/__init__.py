@@ -1,1 +1,1 @@
-"""Two brokers behind one narrow interface: Kafka, and an embedded one for a single machine."""
+"""Two brokers behind the `Broker` protocol in `interface.py`: Kafka, and an embedded one for a single machine."""

@@ -10,7 +10,7 @@ from wirecoder.domain.messages import Assignment
 Shape = TypeVar("Shape")
 
 ASSIGNMENT_HEADER = "wirecoder.assignment"
-"""ninjs has no room for reasons or a source, so the whole assignment rides beside it, as MessagePack."""
+"""Holds the whole assignment as MessagePack when the value is ninjs, which has no fields for reasons or a source."""
 
 
 class AssignmentReader(Generic[Shape]):
@@ -21,7 +21,7 @@ class AssignmentReader(Generic[Shape]):
         self._from_msgpack = msgspec.msgpack.Decoder(shape).decode
 
     def __call__(self, record: Record) -> Shape | None:
-        """None for a message that somebody else put on the topic."""
+        """None if the record is not an assignment, as when another program wrote it."""
         value = record.value or b""
         if record.headers:
             value = dict(record.headers).get(ASSIGNMENT_HEADER) or value

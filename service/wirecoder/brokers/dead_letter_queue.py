@@ -1,4 +1,4 @@
-"""Lists the dead letters, once for each source, and replays them."""
+"""Lists dead letters and replays them. A message that was refused twice is listed once."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
@@ -12,13 +12,13 @@ from wirecoder.brokers.interface import Broker, Outgoing, Record
 from wirecoder.support import clock
 
 REPLAYED_HEADER = "wirecoder.replayed"
-"""Marks a receipt in the dead-letter topic, which keeps a second `--replay` from sending a message twice."""
+"""Marks a receipt: a record in the dead-letter topic that names a replayed letter, so that `--replay` skips it."""
 
 _EXCERPT_BYTES = 200
 
 
-class Listing(Struct):
-    """`source` is TOPIC:PARTITION:OFFSET."""
+class DeadLetterSummary(Struct):
+    """One line of `wirecoder dead-letters`. `source` is the refused message's TOPIC:PARTITION:OFFSET."""
 
     source: str
     at: datetime
@@ -34,38 +34,41 @@ class DeadLetterQueue:
     def __init__(self, broker: Broker, topics: Topics) -> None:
         self._broker = broker
         self._topic = topics.dead_letters
-        self._places: dict[str, tuple[int, int]] = {}
+        self._locations: dict[str, tuple[int, int]] = {}
 
-    async def letters(self) -> list[Listing]:
-        """Oldest first."""
-        listings: dict[str, Listing] = {}
+    async def letters(self) -> list[DeadLetterSummary]:
+        """Every dead letter in the topic, oldest first."""
+        summaries: dict[str, DeadLetterSummary] = {}
         replayed = set()
         async for record in self._records():
             if letter := read_dead_letter(record):
-                listing = _listing(letter, record)
-                listings.setdefault(listing.source, listing)
-                self._places[listing.source] = record.partition, record.offset
+                summary = _summarise(letter, record)
+                summaries.setdefault(summary.source, summary)
+                self._locations[summary.source] = record.partition, record.offset
             else:
                 replayed.add(dict(record.headers).get(REPLAYED_HEADER))
-        for source, listing in listings.items():
-            listing.replayed = source.encode() in replayed
-        return sorted(listings.values(), key=lambda listing: listing.at)
+        for source, summary in summaries.items():
+            summary.replayed = source.encode() in replayed
+        return sorted(summaries.values(), key=lambda summary: summary.at)
 
-    async def replay(self, listings: Sequence[Listing]) -> list[Listing]:
-        """Gives back those that cannot be replayed, because they were cut and their source has expired."""
+    async def replay(self, summaries: Sequence[DeadLetterSummary]) -> list[DeadLetterSummary]:
+        """Publish each message again to its own topic. The summaries must come from this object's `letters`.
+
+        Returns those that cannot be replayed, because the letter was cut and its source has expired.
+        """
         lost = []
-        for listing in listings:
-            record = await self._fetch(self._topic, *self._places[listing.source])
+        for summary in summaries:
+            record = await self._fetch(self._topic, *self._locations[summary.source])
             letter = record and read_dead_letter(record)
-            made = [header for header in record.headers if header[0] == TIMESTAMP_HEADER] if record else []
+            timestamp_headers = [header for header in record.headers if header[0] == TIMESTAMP_HEADER] if record else []
             if letter and letter.cut:
                 record = await self._fetch(letter.source.topic, letter.source.partition, letter.source.offset)
             if not letter or not record:
-                lost.append(listing)
+                lost.append(summary)
                 continue
-            await self._broker.publish([Outgoing(letter.source.topic, record.key, record.value, made)])
+            await self._broker.publish([Outgoing(letter.source.topic, record.key, record.value, timestamp_headers)])
             await self._broker.publish(
-                [Outgoing(self._topic, None, None, [(REPLAYED_HEADER, listing.source.encode())])]
+                [Outgoing(self._topic, None, None, [(REPLAYED_HEADER, summary.source.encode())])]
             )
         return lost
 
@@ -82,9 +85,9 @@ class DeadLetterQueue:
                     return
 
 
-def _listing(letter: DeadLetter, record: Record) -> Listing:
+def _summarise(letter: DeadLetter, record: Record) -> DeadLetterSummary:
     key, excerpt = (part and part[:_EXCERPT_BYTES].decode(errors="replace") for part in (letter.key, letter.value))
     source = f"{letter.source.topic}:{letter.source.partition}:{letter.source.offset}"
-    return Listing(
+    return DeadLetterSummary(
         source, clock.moment(record.timestamp), letter.reason, letter.message, key or None, excerpt or None, letter.cut
     )

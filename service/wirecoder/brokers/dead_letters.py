@@ -1,4 +1,4 @@
-"""A message that could not be used, kept with the reason and with where it came from."""
+"""Writes and reads dead letters: a refused message, with the reason and its source's position in the headers."""
 
 from msgspec import Struct
 
@@ -9,7 +9,7 @@ from wirecoder.support.errors import BadInput
 
 CUT_HEADER = "wirecoder.cut"
 TIMESTAMP_HEADER = "wirecoder.timestamp"
-"""When a refused correction was made. Its replay carries this too, so that it never overturns a later one."""
+"""When a refused correction was first sent. A replay keeps this header, so that it cannot override a later one."""
 
 _MESSAGE_LENGTH = 1000
 
@@ -28,6 +28,7 @@ class DeadLetter(Struct):
 def dead_letter(
     topic: str, error: BadInput, source: Source, key: bytes | None, value: bytes | None, made: int | None = None
 ) -> Outgoing:
+    """The dead letter for a refused message. `made` is the value for `TIMESTAMP_HEADER`, in milliseconds."""
     headers = {
         "wirecoder.reason": error.reason,
         "wirecoder.message": str(error)[:_MESSAGE_LENGTH],
@@ -45,7 +46,7 @@ def dead_letter(
 
 
 def read_dead_letter(record: Record) -> DeadLetter | None:
-    """None for a message that somebody else put on the topic."""
+    """None if the record is not a dead letter: a replay receipt, or a message from another program."""
     try:
         headers = {name: (text or b"").decode() for name, text in record.headers}
         source = Source(
@@ -58,7 +59,7 @@ def read_dead_letter(record: Record) -> DeadLetter | None:
 
 
 def first_made(record: Record) -> int:
-    """A message's timestamp, or for a replay, that of the message which it replays."""
+    """The record's timestamp or, if it is a replayed dead letter, the timestamp of the original message."""
     stated = dict(record.headers).get(TIMESTAMP_HEADER) or b""
     return min(int(stated[:19]), record.timestamp) if stated.isdigit() else record.timestamp
 

@@ -39,30 +39,37 @@ class Page(Struct):
 
 
 class Outcome(Struct):
-    """What a batch gave rise to. `committed` is called once that is durable, and never for work that was dropped."""
+    """The messages to publish for a batch. `committed` is called once they are durable, and never if they are dropped.
+
+    Each record must have one dead letter, or one or more assignments. Assignments must be in the records' order.
+    """
 
     messages: Sequence[Outgoing]
     committed: Callable[[], None]
 
 
 class Watcher(Protocol):
-    """Told how a group's work is going, for health and metrics."""
+    """Receives progress reports from `transform` and `consume`, for health checks and metrics."""
 
     def advanced(self, lag: int) -> None:
-        """Every partition held has just committed or been found idle; `lag` is summed over them."""
+        """Every assigned partition has just committed or been found idle; `lag` is summed over them."""
 
     def interrupted(self, cause: str) -> None:
         """Uncommitted work was dropped and will be done again."""
 
     def skipped(self, messages: int) -> None:
-        """So many messages left the topic before they were read."""
+        """This many messages expired from the topic before they were read."""
 
 
 class Broker(Protocol):
-    """One-off calls raise `Unavailable` after a bounded wait. `follow`, `transform` and `consume` outlast outages."""
+    """One-off calls raise `Unavailable` after a bounded wait. `follow`, `transform` and `consume` retry for ever."""
 
     async def create_topics(self) -> None:
-        """Create what is missing. Refuses a training topic that could expire data or has several partitions."""
+        """Create the topics that are missing.
+
+        Refuses a training topic that could expire data or has several partitions, and logs a warning, once, if it
+        could keep erased text for ever.
+        """
 
     async def publish(self, messages: Sequence[Outgoing]) -> None:
         """Return once every message is durable. Raises `BadInput`, before sending any, if one is too large."""
@@ -79,7 +86,7 @@ class Broker(Protocol):
         """
 
     async def fetch(self, topic: str, partition: int, offsets: Collection[int]) -> dict[int, Record]:
-        """The records at these offsets, less those that the topic no longer has."""
+        """The records at these offsets, leaving out any that the topic no longer has."""
 
     def follow(self, topic: str, positions: Mapping[int, int]) -> AsyncGenerator[Page]:
         """Read every partition for ever, with no group, from `positions` or else from its start.
@@ -90,16 +97,16 @@ class Broker(Protocol):
     async def transform(
         self, work: Callable[[Sequence[Record]], Awaitable[Outcome]], watcher: Watcher, stop: asyncio.Event
     ) -> None:
-        """Share the stories topic with the group `<prefix>.code`, and publish what `work` makes of it exactly once.
+        """Consume the stories topic in the group `<prefix>.code`, and publish the results of `work` exactly once.
 
         A batch is from one partition, in order. `work` may be given a batch again, and may run for several batches
-        at once. Once `stop` is set, finishes the batch in hand, leaves the group and returns.
+        at once. Once `stop` is set, finishes the batches under way, leaves the group and returns.
         """
 
     async def consume(
         self, work: Callable[[Sequence[Record]], Awaitable[None]], watcher: Watcher, stop: asyncio.Event
     ) -> None:
-        """Share the corrections topic with the group `<prefix>.learn`, at least once, one batch at a time.
+        """Consume the corrections topic in the group `<prefix>.learn`, at least once, one batch at a time.
 
         Offsets move only after `work` returns; if it raises `Unavailable`, it is given the records again.
         """

@@ -10,7 +10,7 @@ from wirecoder.brokers.embedded.broker import open_embedded
 from wirecoder.brokers.interface import Broker
 from wirecoder.support.errors import WirecoderError
 
-# Kafka's rule. The embedded broker keeps it too, so that settings carry over.
+# Kafka's rule for topic names. The embedded broker enforces it too, so that the same settings work on both.
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 
 

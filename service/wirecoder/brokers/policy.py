@@ -1,4 +1,4 @@
-"""The numbers and rules that both brokers share."""
+"""The limits that both brokers share."""
 
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.support.errors import BadInput
@@ -8,9 +8,10 @@ BATCH_BYTES = 4 * 1024 * 1024
 """A batch ends at whichever bound comes first. It holds at least one record, whatever its size."""
 
 IDLE_SECONDS = 0.5
-"""How often a reader with nothing to read says so."""
+"""How often an idle reader yields an empty page, which shows that it is still healthy."""
 
 RETENTION_MS = 7 * 24 * 3600 * 1000
+"""How long the embedded broker keeps a message: seven days, as Kafka does by default."""
 
 
 def size_of(message: Outgoing) -> int:

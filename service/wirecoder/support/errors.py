@@ -1,9 +1,9 @@
-"""The failures that a user can mend. Each message is one line that names the cause."""
+"""The errors that a user can fix. Each message is one line that names the cause."""
 
 from typing import Literal
 
 Reason = Literal["empty", "malformed", "invalid", "too_large", "unknown_code", "unknown_story"]
-"""Why input was refused. A closed set, because it labels a metric."""
+"""Why input was refused. The set is fixed because it is a metric's label."""
 
 
 class WirecoderError(Exception):
@@ -11,7 +11,7 @@ class WirecoderError(Exception):
 
 
 class BadInput(WirecoderError, ValueError):
-    """Data that no retry will mend: a dead letter on a topic, a 4xx over HTTP."""
+    """Invalid data, which a retry cannot fix. It becomes a dead letter on a topic, and a 4xx response over HTTP."""
 
     def __init__(self, message: str, reason: Reason = "invalid") -> None:
         super().__init__(message)

@@ -12,7 +12,7 @@ LogFormat = Literal["text", "json"]
 
 class _Text(logging.Formatter):
     def formatException(self, exc_info: Any) -> str:
-        """Where each error in the chain was raised, and its kind. Its message might quote a story or a secret."""
+        """The traceback and type of each error in the chain. No messages: they may quote a story or a secret."""
         chain: list[BaseException] = []
         error = exc_info[1]
         while error is not None and error not in chain:

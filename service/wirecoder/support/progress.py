@@ -1,4 +1,4 @@
-"""How long work says where it has got to, without knowing who is listening."""
+"""The callback through which a long job reports its progress."""
 
 from collections.abc import Callable
 
@@ -7,4 +7,4 @@ Progress = Callable[[str, int, int | None], None]
 
 
 def silent(stage: str, done: int, total: int | None) -> None:
-    """Report to nobody."""
+    """A `Progress` that ignores every report."""

@@ -1,4 +1,4 @@
-"""Holds encoded messages on disk, so that input is checked whole, in flat memory, before any is published."""
+"""Buffers messages in a temporary file, so that all input is validated, in constant memory, before any is published."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -13,11 +13,11 @@ _BATCH_BYTES = 8 * 1024 * 1024
 
 
 class Spool:
-    """Takes (key, message) pairs. With `unique`, the last message under each key is the one kept."""
+    """Reads all the (key, message) pairs when it is constructed. With `unique`, keeps only each key's last message."""
 
     def __init__(self, keyed: Iterable[tuple[str, object]], progress: Progress, *, unique: bool = False) -> None:
         self.count = 0
-        # SQLite takes an empty name to mean a private file that is gone when the connection is.
+        # An empty name gives a private temporary file, which SQLite deletes when the connection closes.
         self._file = sqlite3.connect("")
         self._file.execute(f"CREATE TABLE spool (key TEXT {'UNIQUE' if unique else ''}, value BLOB)")
         try:
@@ -32,12 +32,12 @@ class Spool:
         self._file.close()
 
     def get(self, key: str) -> bytes | None:
-        """The message now under a unique key. It may be asked for while the spool is being filled."""
+        """The encoded message under a key of a `unique` spool. May be called while the spool is still being filled."""
         row = self._file.execute("SELECT value FROM spool WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
 
     def batches(self) -> Iterator[list[tuple[str, bytes]]]:
-        """In order, as MessagePack."""
+        """The keys and messages in the order they were stored, as MessagePack, about 8 MiB at a time."""
         batch, size = [], 0
         for key, value in self._file.execute("SELECT * FROM spool ORDER BY rowid"):
             batch.append((key, value))

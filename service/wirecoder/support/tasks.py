@@ -10,12 +10,12 @@ Loop = Coroutine[Any, Any, object]
 
 
 async def first_of(*loops: Loop) -> None:
-    """Run until one returns or raises."""
+    """Run the coroutines until one returns or raises. The rest are cancelled and waited for."""
     await _wait(loops, asyncio.FIRST_COMPLETED)
 
 
 async def all_of(*loops: Loop) -> None:
-    """Run until all return or one raises."""
+    """Run the coroutines until all return or one raises. The rest are then cancelled and waited for."""
     await _wait(loops, asyncio.FIRST_EXCEPTION)
 
 

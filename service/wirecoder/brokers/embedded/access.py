@@ -1,4 +1,4 @@
-"""Reaching the file from the event loop: a thread for each connection, failures in plain words, and a group's lock."""
+"""Async access to the broker's file: a thread for each connection, translated errors, and a lock for each group."""
 
 import asyncio
 import sqlite3
@@ -19,7 +19,8 @@ _OUTAGES = sqlite.TRANSIENT | {sqlite3.SQLITE_PROTOCOL}
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _translate_errors(path: Path) -> Iterator[None]:
+    """A damaged file is only reported, never deleted: unlike a cache, it holds the only copy of the data."""
     try:
         yield
     except sqlite3.ProgrammingError:
@@ -32,36 +33,39 @@ def _explained(path: Path) -> Iterator[None]:
         raise failure(f"cannot use {path}: {error}") from None
 
 
-class Lane:
+class TablesThread:
     """A connection and the thread that uses it. Calls run one at a time, in the order they were made."""
 
     def __init__(self, path: Path, tables: Tables, thread: ThreadPoolExecutor) -> None:
         self._path, self._tables, self._thread = path, tables, thread
 
     async def run(self, action: Callable[[Tables], T]) -> T:
-        with _explained(self._path):
+        with _translate_errors(self._path):
             return await asyncio.wrap_future(self._thread.submit(action, self._tables))
 
 
 @asynccontextmanager
-async def open_lane(path: Path, compacted_topic: str) -> AsyncIterator[Lane]:
+async def open_tables(path: Path, compacted_topic: str) -> AsyncIterator[TablesThread]:
     with ThreadPoolExecutor(max_workers=1, thread_name_prefix="broker") as thread:
-        with _explained(path):
+        with _translate_errors(path):
             tables = await asyncio.wrap_future(thread.submit(Tables, path, compacted_topic))
         try:
-            yield Lane(path, tables, thread)
+            yield TablesThread(path, tables, thread)
         finally:
             await asyncio.shield(asyncio.wrap_future(thread.submit(tables.close)))
 
 
 @contextmanager
-def sole_member(folder: Path, group: str) -> Iterator[None]:
-    """Hold the group's lock. It is SQLite's own file lock, which the system frees when a process dies."""
+def group_lock(folder: Path, group: str) -> Iterator[None]:
+    """Be the group's only member for the length of the block, or raise `WirecoderError` if it has another.
+
+    The lock is SQLite's lock on an empty file, which the operating system frees if the process dies.
+    """
     path = folder / f"{quote(group, safe='')}.lock"
-    with _explained(path):
+    with _translate_errors(path):
         lock = sqlite3.connect(path, timeout=0, isolation_level=None)
     with closing(lock):
-        with _explained(path):
+        with _translate_errors(path):
             try:
                 lock.execute("PRAGMA journal_mode = OFF")
                 lock.execute("BEGIN EXCLUSIVE")

@@ -1,4 +1,4 @@
-"""The broker interface over the embedded tables."""
+"""The `Broker` protocol, implemented on the SQLite tables."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from wirecoder.brokers.connection import Connection
-from wirecoder.brokers.embedded.access import Lane, open_lane, sole_member
+from wirecoder.brokers.embedded.access import TablesThread, group_lock, open_tables
 from wirecoder.brokers.embedded.tables import Position, Tables
 from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Record, Watcher
 from wirecoder.brokers.policy import IDLE_SECONDS, RETENTION_MS, check_size
@@ -21,7 +21,7 @@ FILE_NAME = "broker.sqlite"
 _POLL_SECONDS = 0.01
 """How soon another process's write is noticed. This process's own are noticed at once."""
 
-_TIDY_SECONDS = 60
+_RETENTION_CHECK_SECONDS = 60
 
 
 @asynccontextmanager
@@ -31,9 +31,9 @@ async def open_embedded(connection: Connection) -> AsyncIterator[Broker]:
     except OSError as error:
         raise WirecoderError(f"cannot make the data folder {connection.data}: {error.strerror}") from None
     path, training = connection.data / FILE_NAME, connection.topics.training
-    async with open_lane(path, training) as writer, open_lane(path, training) as reader:
+    async with open_tables(path, training) as writer, open_tables(path, training) as reader:
         broker = EmbeddedBroker(connection, writer, reader)
-        polling = asyncio.create_task(broker.notice_other_processes())
+        polling = asyncio.create_task(broker.poll_for_writes())
         try:
             yield broker
         finally:
@@ -41,13 +41,13 @@ async def open_embedded(connection: Connection) -> AsyncIterator[Broker]:
 
 
 class EmbeddedBroker:
-    def __init__(self, connection: Connection, writer: Lane, reader: Lane) -> None:
+    def __init__(self, connection: Connection, writer: TablesThread, reader: TablesThread) -> None:
         self._connection, self._writer, self._reader = connection, writer, reader
         self._written = Signal()
-        self._tidy_at = 0.0
+        self._retention_due = 0.0
 
     async def create_topics(self) -> None:
-        """A topic begins with its first message."""
+        """Nothing to do: a topic is created by its first message."""
 
     async def publish(self, messages: Sequence[Outgoing]) -> None:
         for message in messages:
@@ -61,21 +61,21 @@ class EmbeddedBroker:
         return None
 
     async def fetch(self, topic: str, partition: int, offsets: Collection[int]) -> dict[int, Record]:
-        return await self._reader.run(lambda tables: tables.pick(topic, offsets)) if partition == 0 else {}
+        return await self._reader.run(lambda tables: tables.read_offsets(topic, offsets)) if partition == 0 else {}
 
     async def follow(self, topic: str, positions: Mapping[int, int]) -> AsyncGenerator[Page]:
-        position, patience, backoff = positions.get(0, 0), 0.0, Backoff()
+        position, max_wait, backoff = positions.get(0, 0), 0.0, Backoff()
         while True:
             async with backoff.on_outage():
-                page = await self._next_page(topic, position, patience)
-                position, patience = page.positions[0], IDLE_SECONDS
+                page = await self._next_page(topic, position, max_wait)
+                position, max_wait = page.positions[0], IDLE_SECONDS
                 backoff.reset()
                 yield page
 
     async def transform(
         self, work: Callable[[Sequence[Record]], Awaitable[Outcome]], watcher: Watcher, stop: asyncio.Event
     ) -> None:
-        await self._work_through(self._connection.topics.stories, self._connection.code_group, work, watcher, stop)
+        await self._run_group(self._connection.topics.stories, self._connection.code_group, work, watcher, stop)
 
     async def consume(
         self, work: Callable[[Sequence[Record]], Awaitable[None]], watcher: Watcher, stop: asyncio.Event
@@ -85,9 +85,9 @@ class EmbeddedBroker:
             return Outcome((), lambda: None)
 
         topic, group = self._connection.topics.corrections, self._connection.learn_group
-        await self._work_through(topic, group, with_nothing_to_publish, watcher, stop)
+        await self._run_group(topic, group, with_nothing_to_publish, watcher, stop)
 
-    async def _work_through(
+    async def _run_group(
         self,
         topic: str,
         group: str,
@@ -95,11 +95,12 @@ class EmbeddedBroker:
         watcher: Watcher,
         stop: asyncio.Event,
     ) -> None:
+        """Process `topic` until `stop` is set. A batch's results and the group's new offset are one transaction."""
         backoff = Backoff()
-        with sole_member(self._connection.data, group):
+        with group_lock(self._connection.data, group):
             while not stop.is_set():
                 async with backoff.on_outage(watcher.interrupted, stop):
-                    await self._tidy()
+                    await self._enforce_retention()
                     position = await self._reader.run(lambda tables: tables.position(topic, group))
                     page = await self._next_page(topic, position, IDLE_SECONDS)
                     if page.records:
@@ -113,9 +114,9 @@ class EmbeddedBroker:
         await self._writer.run(lambda tables: tables.append(messages, position))
         self._written.fire()
 
-    async def _next_page(self, topic: str, position: int, patience: float) -> Page:
+    async def _next_page(self, topic: str, position: int, max_wait: float) -> Page:
         """The records from `position`, waiting at most `patience` seconds for there to be some."""
-        deadline = clock.monotonic() + patience
+        deadline = clock.monotonic() + max_wait
         while True:
             written = self._written.next_firing()
             page = await self._reader.run(lambda tables: tables.page(topic, position))
@@ -123,18 +124,19 @@ class EmbeddedBroker:
                 return page
             await wait_for_event(written, left)
 
-    async def notice_other_processes(self) -> None:
+    async def poll_for_writes(self) -> None:
+        """Wake waiting readers when another process commits. Runs until it is cancelled."""
         seen = None
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            with suppress(WirecoderError):  # whoever reads next meets the same failure, and reports it
-                if (generation := await self._reader.run(Tables.generation)) != seen:
-                    seen = generation
+            with suppress(WirecoderError):  # The next read hits the same failure, and reports it.
+                if (data_version := await self._reader.run(Tables.data_version)) != seen:
+                    seen = data_version
                     self._written.fire()
 
-    async def _tidy(self) -> None:
-        """Drop what is older than seven days, a little before each batch until none is left."""
-        if clock.monotonic() < self._tidy_at:
+    async def _enforce_retention(self) -> None:
+        """Delete expired records, a limited number at each call. Once none is left, check only once a minute."""
+        if clock.monotonic() < self._retention_due:
             return
         topics, before = self._connection.topics, clock.now() - RETENTION_MS
         readers = {
@@ -148,4 +150,4 @@ class EmbeddedBroker:
             dropped += await self._writer.run(partial(Tables.expire, topic=topic, before=before, group=group))
         if not dropped:
             await self._writer.run(Tables.truncate_wal)
-            self._tidy_at = clock.monotonic() + _TIDY_SECONDS
+            self._retention_due = clock.monotonic() + _RETENTION_CHECK_SECONDS

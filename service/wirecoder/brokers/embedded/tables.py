@@ -15,6 +15,8 @@ from wirecoder.support.errors import WirecoderError
 
 FORMAT = 1
 
+# On the compacted topic a value lies in the table `slots` (see `erasable`): `slot` is its id and `size` its length.
+# `newest` is the latest timestamp given to a record of the topic, and `reader` is the name of a group.
 _SCHEMA = (
     "CREATE TABLE topics (id INTEGER PRIMARY KEY, name TEXT UNIQUE, next_offset INTEGER, newest INTEGER)",
     """CREATE TABLE records (
@@ -69,7 +71,7 @@ class Tables:
     def close(self) -> None:
         self._db.close()
 
-    def generation(self) -> int:
+    def data_version(self) -> int:
         """A number that changes whenever another connection commits."""
         return self._number("PRAGMA data_version")
 
@@ -80,7 +82,7 @@ class Tables:
         return self._number("SELECT offset FROM positions WHERE topic = ? AND reader = ?", topic, group)
 
     def page(self, topic: str, position: int) -> Page:
-        """A batch from `position`, or from the start if the topic is shorter than that."""
+        """One batch of records from `position`, or from the start if `position` is past the end."""
         records: list[Record] = []
         with sqlite.transaction(self._db, write=False):
             end = reached = self.end(topic)
@@ -95,18 +97,18 @@ class Tables:
                         break
         return Page(records, {0: reached}, end - reached)
 
-    def pick(self, topic: str, offsets: Collection[int]) -> dict[int, Record]:
+    def read_offsets(self, topic: str, offsets: Collection[int]) -> dict[int, Record]:
         wanted = json.encode(list(offsets)).decode()
         rows = self._db.execute(f"{_SELECT} AND offset IN (SELECT value FROM json_each(?))", (topic, wanted))
         return {record.offset: record for record in self._records(topic, rows)}
 
     def append(self, messages: Sequence[Outgoing], position: Position | None = None) -> None:
-        """Store the messages and move the group's position: all of it or none."""
+        """Store the messages and move the group's position, in one transaction."""
         by_topic = defaultdict(list)
         for message in messages:
             by_topic[message.topic].append(message)
         with sqlite.transaction(self._db, write=True):
-            overwritten = sum(self._append_to(topic, run) for topic, run in by_topic.items())
+            overwritten = sum(self._append_to(topic, some) for topic, some in by_topic.items())
             if position is not None:
                 row = (position.topic, position.group, position.offset)
                 self._db.execute("INSERT OR REPLACE INTO positions VALUES (?, ?, ?)", row)
@@ -114,7 +116,7 @@ class Tables:
             self.truncate_wal()
 
     def _append_to(self, topic: str, messages: list[Outgoing]) -> int:
-        """Returns how many earlier records were overwritten."""
+        """On the compacted topic, a message erases the earlier record with its key. Returns how many were erased."""
         # Timestamps never run backwards, even if the clock does: corrections are ordered by them.
         topic_id, end, now = self._db.execute(
             """INSERT INTO topics (name, next_offset, newest) VALUES (?, ?, ?) ON CONFLICT DO UPDATE
@@ -133,22 +135,22 @@ class Tables:
         for row, message in zip(rows, messages, strict=True):
             overwritten += self._erase(topic_id, message.key)
             value = message.value
-            place = (None, erasable.fill(self._db, value), len(value)) if value else (value, None, None)
-            self._db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, 1, ?, ?)", (*row[:-1], *place))
+            storage = (None, erasable.fill(self._db, value), len(value)) if value else (value, None, None)
+            self._db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, 1, ?, ?)", (*row[:-1], *storage))
         return overwritten
 
     def _erase(self, topic_id: int, key: bytes | None) -> int:
         earlier = self._db.execute(
             "SELECT rowid, slot FROM records WHERE topic = ? AND key = ? AND compacted", (topic_id, key)
         ).fetchall()
-        for row, slot in earlier:
+        for row, blob_id in earlier:
             self._db.execute("DELETE FROM records WHERE rowid = ?", (row,))
-            if slot is not None:
-                erasable.erase(self._db, slot)
+            if blob_id is not None:
+                erasable.erase(self._db, blob_id)
         return len(earlier)
 
     def expire(self, topic: str, before: int, group: str | None) -> int:
-        """Drop some of the oldest records that `group`, and every other group, has read. Returns how many."""
+        """Delete some records older than `before` that `group` and every other group have read. Returns how many."""
         with sqlite.transaction(self._db, write=True):
             unread = self.position(topic, group) if group else self.end(topic)
             return self._db.execute(

@@ -1,4 +1,4 @@
-"""The broker interface over Kafka."""
+"""The `Broker` protocol, implemented on Kafka."""
 
 import asyncio
 import logging
@@ -11,21 +11,21 @@ from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Record,
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.consuming import consume_partitions
-from wirecoder.brokers.kafka.failures import patiently, silence_aiokafka
-from wirecoder.brokers.kafka.group import Member, take_part
+from wirecoder.brokers.kafka.failures import silence_aiokafka, with_retries
+from wirecoder.brokers.kafka.group import GroupMember, run_in_group
 from wirecoder.brokers.kafka.publishing import Publisher
-from wirecoder.brokers.kafka.reading import Reader, pick
+from wirecoder.brokers.kafka.reading import Reader, read_offsets
 from wirecoder.brokers.kafka.topics import create_missing, segment_ms
-from wirecoder.brokers.kafka.transforming import Shift
+from wirecoder.brokers.kafka.transforming import AssignedPartitions
 from wirecoder.brokers.policy import IDLE_SECONDS
 from wirecoder.support.backoff import Backoff
 
 log = logging.getLogger(__name__)
 
-_AWAITING_TOPIC_SECONDS = IDLE_SECONDS / 2
+_MISSING_TOPIC_POLL_SECONDS = IDLE_SECONDS / 2
 
 _FAILURES_WORTH_A_WARNING = 5
-"""Fewer in a row are routine: a leader has moved, or the topic is new."""
+"""Fewer failures in a row are routine: a leader has moved, or the topic is new."""
 
 
 @asynccontextmanager
@@ -33,24 +33,24 @@ async def open_kafka(addresses: str, connection: Connection) -> AsyncIterator[Br
     silence_aiokafka()
     cluster = Cluster(addresses, connection.security)
     await cluster.check_reachable()
-    keeping_roll = asyncio.create_task(cluster.keep_roll())
+    watching = asyncio.create_task(cluster.watch_brokers())
     try:
         with closing(Client(cluster)) as client, closing(Publisher(cluster, client, connection.topics)) as publisher:
             yield KafkaBroker(connection, cluster, client, publisher)
     finally:
-        keeping_roll.cancel()
+        watching.cancel()
         await cluster.finish_closing()
 
 
 class KafkaBroker:
-    """One-off calls share one client. Each loop has its own, because its fetches wait at the broker."""
+    """One-off calls share one client. Each loop has its own, because its long polls would block other requests."""
 
     def __init__(self, connection: Connection, cluster: Cluster, client: Client, publisher: Publisher) -> None:
         self._connection, self._cluster, self._client, self._publisher = connection, cluster, client, publisher
         self._warned: set[str] = set()
 
     async def create_topics(self) -> None:
-        warning = await patiently(partial(create_missing, self._client, self._connection.topics))
+        warning = await with_retries(partial(create_missing, self._client, self._connection.topics))
         if warning and warning not in self._warned:
             self._warned.add(warning)
             log.warning("%s", warning)
@@ -64,18 +64,18 @@ class KafkaBroker:
             ends = await asyncio.gather(*(self._client.end_offset(topic, partition) for partition in partitions))
             return dict(zip(partitions, ends, strict=True)) or {0: 0}
 
-        return await patiently(attempt)
+        return await with_retries(attempt)
 
     async def segment_ms(self, topic: str) -> int | None:
-        return await patiently(partial(segment_ms, self._client, topic))
+        return await with_retries(partial(segment_ms, self._client, topic))
 
     async def fetch(self, topic: str, partition: int, offsets: Collection[int]) -> dict[int, Record]:
         async def attempt() -> dict[int, Record]:
             if partition not in await self._client.leaders(topic):
                 return {}
-            return await pick(self._client, topic, partition, sorted(offsets))
+            return await read_offsets(self._client, topic, partition, sorted(offsets))
 
-        return await patiently(attempt)
+        return await with_retries(attempt)
 
     async def follow(self, topic: str, positions: Mapping[int, int]) -> AsyncGenerator[Page]:
         backoff, failures = Backoff(), 0
@@ -92,7 +92,7 @@ class KafkaBroker:
                     if not (partitions := await client.leaders(topic)):
                         positions = {0: 0}
                         yield Page([], {0: 0}, 0)
-                        await asyncio.sleep(_AWAITING_TOPIC_SECONDS)
+                        await asyncio.sleep(_MISSING_TOPIC_POLL_SECONDS)
                         continue
                     reader = Reader(client, topic, {partition: positions.get(partition, 0) for partition in partitions})
                     async with aclosing(reader.pages(every_partition=True)) as pages:
@@ -106,16 +106,16 @@ class KafkaBroker:
     ) -> None:
         cluster, connection = self._cluster, self._connection
 
-        async def tenure(_: Member, partitions: list[int], released: asyncio.Event) -> None:
-            await Shift(cluster, connection, work, watcher, partitions).run(released)
+        async def handler(_: GroupMember, partitions: list[int], revoked: asyncio.Event) -> None:
+            await AssignedPartitions(cluster, connection, work, watcher, partitions).run(revoked)
 
         group, topic = connection.code_group, connection.topics.stories
-        await take_part(cluster, group, topic, connection.session_timeout, tenure, watcher, stop)
+        await run_in_group(cluster, group, topic, connection.session_timeout, handler, watcher, stop)
 
     async def consume(
         self, work: Callable[[Sequence[Record]], Awaitable[None]], watcher: Watcher, stop: asyncio.Event
     ) -> None:
         cluster, connection = self._cluster, self._connection
-        tenure = partial(consume_partitions, cluster, connection, work, watcher)
+        handler = partial(consume_partitions, cluster, connection, work, watcher)
         group, topic = connection.learn_group, connection.topics.corrections
-        await take_part(cluster, group, topic, connection.session_timeout, tenure, watcher, stop)
+        await run_in_group(cluster, group, topic, connection.session_timeout, handler, watcher, stop)

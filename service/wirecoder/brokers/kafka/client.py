@@ -12,7 +12,7 @@ from typing import TypeVar
 from aiokafka import errors
 
 from wirecoder.brokers.kafka.cluster import Cluster
-from wirecoder.brokers.kafka.failures import bounded, outage
+from wirecoder.brokers.kafka.failures import as_unavailable, kafka_call
 from wirecoder.brokers.kafka.internals import requests
 from wirecoder.brokers.kafka.internals.network import NetworkClient
 from wirecoder.support import clock
@@ -60,7 +60,7 @@ class Client:
     @asynccontextmanager
     async def _connected_call(self, doing: str) -> AsyncIterator[None]:
         try:
-            async with bounded(doing):
+            async with kafka_call(doing):
                 await self._connect()
                 yield
         except Unavailable:
@@ -75,7 +75,7 @@ class Client:
                     self._connected = True
                 finally:
                     if not self._connected:
-                        self._cluster.widen_search()
+                        self._cluster.restore_configured_addresses()
 
     async def leaders(self, topic: str) -> dict[int, int]:
         """The node that leads each partition, or -1 while none does. Empty if there is no such topic."""
@@ -84,7 +84,7 @@ class Client:
             return leaders
         doing = f"look up {topic}"
         error_code, leaders, nodes = await self.send(doing, requests.topic_metadata(topic))
-        self._cluster.remember(nodes)
+        self._cluster.set_bootstrap_nodes(nodes)
         if error_code != errors.UnknownTopicOrPartitionError.errno:
             self.check(doing, error_code)
         self._leaders[topic] = (clock.monotonic() + METADATA_SECONDS, leaders)
@@ -100,7 +100,7 @@ class Client:
         """Raise `Unavailable` unless the error code is 0."""
         if error_code:
             self.invalidate_metadata()
-            raise outage(doing, errors.for_code(error_code)())
+            raise as_unavailable(doing, errors.for_code(error_code)())
 
     async def start_offset(self, topic: str, partition: int) -> int:
         return await self._list_offset(topic, partition, requests.EARLIEST)

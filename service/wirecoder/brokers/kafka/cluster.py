@@ -1,4 +1,4 @@
-"""How to reach a cluster: addresses, encryption and login, and plain words for when they are wrong."""
+"""How to reach a cluster: its addresses, TLS and SASL, with a clear error for each way of getting them wrong."""
 
 import asyncio
 import os
@@ -19,24 +19,24 @@ from wirecoder.brokers.kafka.liveness import LiveBrokers
 from wirecoder.support.errors import Unavailable, WirecoderError
 from wirecoder.support.tasks import abandon
 
-_GREETING_SECONDS = 5
-_FAREWELL_SECONDS = 3
+_PROBE_SECONDS = 5
+_CLOSE_SECONDS = 3
 
-_ROLL_SECONDS, _ROLL_ANSWER_SECONDS = 1, 2
+_WATCH_INTERVAL_SECONDS, _WATCH_TIMEOUT_SECONDS = 1, 2
 """How often a broker is asked which others are alive, and how long it has before another is asked instead."""
 
 
 class Cluster:
-    """What all the clients of one process share."""
+    """What all the clients of one process share: their settings, the live brokers, and clients that are closing."""
 
     def __init__(self, addresses: str, security: Security) -> None:
-        self._given = [address.strip() for address in addresses.split(",")]
-        for address in self._given:
+        self._configured = [address.strip() for address in addresses.split(",")]
+        for address in self._configured:
             host, _, port = address.rpartition(":")
             if not host or "/" in host or "@" in host or not port.isdecimal() or not 0 < int(port) < 65536:
                 raise WirecoderError("Kafka's address is HOST:PORT, or several of those with commas between")
-        # Every client holds this very list, and reads it whenever it connects afresh.
-        self._addresses = list(self._given)
+        # Change this list only in place: every client holds it, and reads it again whenever it bootstraps.
+        self._addresses = list(self._configured)
         self._login = {"client_id": "wirecoder", **_security_settings(security)}
         self._closing: set[asyncio.Task[None]] = set()
         self.live_brokers = LiveBrokers()
@@ -47,48 +47,49 @@ class Cluster:
         return shared | self._login | particular
 
     async def check_reachable(self) -> None:
-        """Raise the reason if no broker lets us in. aiokafka's own start-up hides it."""
-        self._addresses[:] = await self._first_answer(self._given, "Kafka at")
-        if not set(self._addresses) <= set(self._given):
-            await self._first_answer(self._addresses, "Kafka's advertised address")
+        """Raise an error that gives the reason if no broker accepts a connection. aiokafka's bootstrap hides it."""
+        self._addresses[:] = await self._probe_all(self._configured, "Kafka at")
+        if not set(self._addresses) <= set(self._configured):
+            await self._probe_all(self._addresses, "Kafka's advertised address")
 
-    def remember(self, nodes: Iterable[requests.Node]) -> None:
-        """New connections go to the brokers that are alive. One that has gone silent would hold each of them up."""
-        self._addresses[:] = [node.address for node in nodes] or self._given
+    def set_bootstrap_nodes(self, nodes: Iterable[requests.Node]) -> None:
+        """Bootstrap only from these live brokers. An unresponsive one in the list would delay every new client."""
+        self._addresses[:] = [node.address for node in nodes] or self._configured
 
-    async def keep_roll(self) -> None:
-        """Runs until it is cancelled."""
+    async def watch_brokers(self) -> None:
+        """Ask one broker each second which brokers are alive, and pass the answer on. Runs until it is cancelled."""
         while True:
-            address, timeout_ms = random.choice(self._addresses), _ROLL_ANSWER_SECONDS * 1000
+            address, timeout_ms = random.choice(self._addresses), _WATCH_TIMEOUT_SECONDS * 1000
             with suppress(OSError, ValueError, errors.KafkaError):
                 connection = await BrokerConnection.open(address, request_timeout_ms=timeout_ms, **self._login)
                 with closing(connection):
                     while nodes := await connection.send(requests.live_nodes()):
-                        self.remember(nodes)
+                        self.set_bootstrap_nodes(nodes)
                         self.live_brokers.update(nodes)
-                        await asyncio.sleep(_ROLL_SECONDS)
-            await asyncio.sleep(_ROLL_SECONDS)
+                        await asyncio.sleep(_WATCH_INTERVAL_SECONDS)
+            await asyncio.sleep(_WATCH_INTERVAL_SECONDS)
 
-    def widen_search(self) -> None:
-        """No broker answered, and all may have moved: try the addresses that the user gave as well."""
-        self._addresses[:] = {*self._addresses, *self._given}
+    def restore_configured_addresses(self) -> None:
+        """Add the user's addresses to the bootstrap list again. Call it when no broker answers: all may have moved."""
+        self._addresses[:] = {*self._addresses, *self._configured}
 
-    async def _first_answer(self, addresses: list[str], what: str) -> list[str]:
-        greetings = [asyncio.create_task(self._greet(address)) for address in addresses]
+    async def _probe_all(self, addresses: list[str], what: str) -> list[str]:
+        """Probe the addresses together and return the first answer. If all fail, raise the most telling cause."""
+        probes = [asyncio.create_task(self._probe(address)) for address in addresses]
         causes: list[Exception] = []
         try:
-            for greeting in asyncio.as_completed(greetings):
+            for probe in asyncio.as_completed(probes):
                 try:
-                    return await greeting
+                    return await probe
                 except (OSError, ValueError, errors.KafkaError) as cause:
                     causes.append(cause)
         finally:
-            abandon(*greetings)
+            abandon(*probes)
         raise self._explain(f"{what} {','.join(addresses)}", causes)
 
-    async def _greet(self, address: str) -> list[str]:
-        """The addresses that this broker gives for the cluster."""
-        async with asyncio.timeout(_GREETING_SECONDS):
+    async def _probe(self, address: str) -> list[str]:
+        """Connect to one broker, and return the addresses that it advertises for the cluster."""
+        async with asyncio.timeout(_PROBE_SECONDS):
             with closing(await BrokerConnection.open(address, **self._login)) as connection:
                 return [node.address for node in await connection.send(requests.live_nodes())]
 
@@ -103,7 +104,7 @@ class Cluster:
                     return WirecoderError(f"{where} has a certificate that is not trusted: {cause.verify_message}")
         match cause := causes[0]:
             case TimeoutError():
-                return Unavailable(f"cannot reach {where}: no answer in {_GREETING_SECONDS} s")
+                return Unavailable(f"cannot reach {where}: no answer in {_PROBE_SECONDS} s")
             case ssl.SSLError() | ConnectionResetError() | errors.KafkaError():
                 return Unavailable(f"{where} hung up: check whether it wants TLS, a client certificate or SASL")
             case ConnectionRefusedError(errno=int(number)):
@@ -111,15 +112,16 @@ class Cluster:
         return Unavailable(f"cannot reach {where}: {cause}")
 
     def close_later(self, closing: Coroutine[None, None, None]) -> asyncio.Task[None]:
-        """Closing a client waits on the broker, and must not hold up the client that replaces it."""
+        """Close a client in the background, because that waits for the broker and must not delay its replacement."""
         task = asyncio.create_task(closing)
         self._closing.add(task)
         task.add_done_callback(self._closing.discard)
         return task
 
     async def finish_closing(self) -> None:
+        """Give the clients that are still closing a few seconds, and then cancel them."""
         if self._closing:
-            _, late = await asyncio.wait(self._closing, timeout=_FAREWELL_SECONDS)
+            _, late = await asyncio.wait(self._closing, timeout=_CLOSE_SECONDS)
             for task in late:
                 task.cancel()
 

@@ -1,4 +1,4 @@
-"""At least once: offsets move only after the work is done."""
+"""The at-least-once loop behind `Broker.consume`: offsets are committed only after the work is done."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -9,8 +9,8 @@ from wirecoder.brokers.connection import Connection
 from wirecoder.brokers.interface import Record, Watcher
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
-from wirecoder.brokers.kafka.failures import patiently
-from wirecoder.brokers.kafka.group import Member
+from wirecoder.brokers.kafka.failures import with_retries
+from wirecoder.brokers.kafka.group import GroupMember
 from wirecoder.brokers.kafka.reading import Reader
 from wirecoder.support.backoff import Backoff
 from wirecoder.support.tasks import cancel_when_set
@@ -21,33 +21,34 @@ async def consume_partitions(
     connection: Connection,
     work: Callable[[Sequence[Record]], Awaitable[None]],
     watcher: Watcher,
-    member: Member,
+    member: GroupMember,
     partitions: list[int],
-    released: asyncio.Event,
+    revoked: asyncio.Event,
 ) -> None:
+    """Pass the partitions' records to `work` until `revoked` is set. An outage restarts from the committed offsets."""
     topic, backoff = connection.topics.corrections, Backoff()
 
-    async def stored_positions(client: Client) -> dict[int, int]:
+    async def committed_positions(client: Client) -> dict[int, int]:
         positions = {}
         for partition in partitions:
-            stored = await patiently(partial(client.committed_offset, connection.learn_group, topic, partition))
-            positions[partition] = stored[0] if stored else await client.start_offset(topic, partition)
+            committed = await with_retries(partial(client.committed_offset, connection.learn_group, topic, partition))
+            positions[partition] = committed[0] if committed else await client.start_offset(topic, partition)
         return positions
 
-    async def read_on(client: Client, positions: dict[int, int]) -> None:
+    async def consume_from(client: Client, positions: dict[int, int]) -> None:
         async with aclosing(Reader(client, topic, positions, watcher.skipped).pages()) as pages:
-            while not released.is_set():
+            while not revoked.is_set():
                 page = await anext(pages)
                 if page.records:
                     await work(page.records)
                 if page.positions != positions:
-                    await member.store_offsets(page.positions)
+                    await member.commit_offsets(page.positions)
                     positions = page.positions
                 watcher.advanced(page.lag)
                 backoff.reset()
 
     with closing(Client(cluster)) as client:
-        while not released.is_set():
-            async with backoff.on_outage(watcher.interrupted, released):
-                if positions := await cancel_when_set(stored_positions(client), released):
-                    await read_on(client, positions)
+        while not revoked.is_set():
+            async with backoff.on_outage(watcher.interrupted, revoked):
+                if positions := await cancel_when_set(committed_positions(client), revoked):
+                    await consume_from(client, positions)

@@ -1,4 +1,4 @@
-"""aiokafka sets no deadlines and fails in many ways. Here all of that becomes one thing: `Unavailable`."""
+"""Deadlines for calls to aiokafka, which sets none, and the translation of all its errors into `Unavailable`."""
 
 import asyncio
 import logging
@@ -18,7 +18,7 @@ T = TypeVar("T")
 REQUEST_SECONDS = 10
 """How long one request may go unanswered."""
 
-PATIENCE_SECONDS = 15
+STEP_SECONDS = 15
 """How long a step of several requests may take, retries included: enough for a leader to be replaced."""
 
 
@@ -26,7 +26,7 @@ class Forbidden(Unavailable):
     """An access rule is missing. A loop waits for it to be granted; a one-off call gives up at once."""
 
 
-class Dropped(Exception):
+class ProducerDropped(Exception):
     """Raised inside a producer that was dropped, to end the retries that aiokafka would keep up for ever."""
 
 
@@ -39,8 +39,11 @@ _FORBIDDEN = (
 
 
 @asynccontextmanager
-async def bounded(doing: str, seconds: float | None = PATIENCE_SECONDS) -> AsyncIterator[None]:
-    """Give the calls to aiokafka inside a deadline. `doing` completes the words "cannot ..."."""
+async def kafka_call(doing: str, seconds: float | None = STEP_SECONDS) -> AsyncIterator[None]:
+    """Give the block a deadline, and turn any error from aiokafka in it into `Unavailable`.
+
+    `doing` completes the words "cannot ..." in that error's message.
+    """
     try:
         async with asyncio.timeout(seconds):
             yield
@@ -48,10 +51,10 @@ async def bounded(doing: str, seconds: float | None = PATIENCE_SECONDS) -> Async
         raise
     # Not only KafkaError: a producer that has already failed raises IllegalOperation, or trips its own assertions.
     except Exception as error:
-        raise outage(doing, error) from None
+        raise as_unavailable(doing, error) from None
 
 
-def outage(doing: str, error: Exception) -> Unavailable:
+def as_unavailable(doing: str, error: Exception) -> Unavailable:
     if isinstance(error, TimeoutError):
         return Unavailable(f"cannot {doing}: Kafka did not answer in time")
     if isinstance(error, _FORBIDDEN):
@@ -64,8 +67,8 @@ def outage(doing: str, error: Exception) -> Unavailable:
     return Unavailable(f"cannot {doing}: {str(cause) or type(cause).__name__}")
 
 
-async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Try a one-off call again and again, for about as long as one request may take."""
+async def with_retries(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Retry a one-off call through outages for about `REQUEST_SECONDS`. `Forbidden` is raised at once."""
     backoff, deadline = Backoff(), clock.monotonic() + REQUEST_SECONDS
     while True:
         try:
@@ -77,7 +80,10 @@ async def patiently(attempt: Callable[[], Awaitable[T]]) -> T:
 
 
 def silence_aiokafka() -> None:
-    """It logs every retry, and leaves failed futures behind. What matters is raised, and reported once."""
+    """Turn off aiokafka's log of every retry, and asyncio's complaints about the failed futures that it leaves.
+
+    Failures that matter are raised, and we report each once.
+    """
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL + 1)
     logging.getLogger("asyncio").addFilter(_is_not_about_aiokafka)
 
@@ -86,4 +92,4 @@ def _is_not_about_aiokafka(entry: logging.LogRecord) -> bool:
     _, error, trace = entry.exc_info or (None, None, None)
     raised_in = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(trace)][-1:]
     origin = " ".join([entry.getMessage(), *raised_in])
-    return not isinstance(error, errors.KafkaError | Dropped) and "aiokafka" not in origin.lower()
+    return not isinstance(error, errors.KafkaError | ProducerDropped) and "aiokafka" not in origin.lower()

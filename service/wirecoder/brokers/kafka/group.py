@@ -1,6 +1,7 @@
-"""Membership of a consumer group. It spreads the partitions among replicas and does nothing else.
+"""Membership of a consumer group. The group only decides which replica reads which partitions.
 
-The consumer here never fetches, so none of its ways of moving or resetting a position can matter.
+The aiokafka consumer here keeps every partition paused. Records are fetched by `reading`, so it does not matter how
+the consumer moves or resets its own positions.
 """
 
 import asyncio
@@ -13,26 +14,28 @@ from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, TopicPartition
 from wirecoder.brokers.interface import Watcher
 from wirecoder.brokers.kafka.client import METADATA_SECONDS, Client
 from wirecoder.brokers.kafka.cluster import Cluster
-from wirecoder.brokers.kafka.failures import REQUEST_SECONDS, bounded
+from wirecoder.brokers.kafka.failures import REQUEST_SECONDS, kafka_call
 from wirecoder.brokers.kafka.internals.network import NetworkClient
 from wirecoder.brokers.policy import IDLE_SECONDS
 from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import WirecoderError
 from wirecoder.support.tasks import abandon, wait_for_event
 
-_HANDOVER_SECONDS = 10
-"""How long the work in hand has to finish when partitions are given up. After that it is dropped, and done again."""
+_REVOKE_GRACE_SECONDS = 10
+"""How long work under way may take to finish when partitions are revoked. After that it is dropped, and done again."""
 
-Tenure = Callable[["Member", list[int], asyncio.Event], Coroutine[None, None, None]]
-"""Works on these partitions, through outages, until the event is set."""
+PartitionHandler = Callable[["GroupMember", list[int], asyncio.Event], Coroutine[None, None, None]]
+"""Processes the assigned partitions, retrying through outages, until the event is set to revoke them."""
 
 
-class Member(ConsumerRebalanceListener):  # type: ignore[misc]
-    """One stay in the group, which ends at the first error that aiokafka does not mend by itself."""
+class GroupMember(ConsumerRebalanceListener):  # type: ignore[misc]
+    """One membership of the group, which runs the handler for each assignment of partitions. It is not reusable."""
 
-    def __init__(self, cluster: Cluster, group: str, topic: str, session_timeout: float, tenure: Tenure) -> None:
-        self._cluster, self._group, self._topic, self._tenure = cluster, group, topic, tenure
-        rebalance_timeout = max(session_timeout, 2 * _HANDOVER_SECONDS)
+    def __init__(
+        self, cluster: Cluster, group: str, topic: str, session_timeout: float, handler: PartitionHandler
+    ) -> None:
+        self._cluster, self._group, self._topic, self._handler = cluster, group, topic, handler
+        rebalance_timeout = max(session_timeout, 2 * _REVOKE_GRACE_SECONDS)
         self._consumer = AIOKafkaConsumer(
             **cluster.settings(
                 group_id=group,
@@ -46,34 +49,37 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             )
         )
         cluster.live_brokers.register(NetworkClient.of_consumer(self._consumer))
-        self._working: asyncio.Task[None] | None = None
-        self._released = asyncio.Event()
+        self._handling: asyncio.Task[None] | None = None
+        self._revoked = asyncio.Event()
         self._leaving = False
-        self._bug: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._handler_failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-    async def stay(self, stop: asyncio.Event) -> None:
-        """Until `stop` is set. Raises whatever a tenure raises."""
+    async def run(self, stop: asyncio.Event) -> None:
+        """Join the group, and leave it when `stop` is set.
+
+        Raises what the handler raises, or `Unavailable` at the first error that aiokafka does not recover from.
+        """
         polling, stopping = asyncio.create_task(self._poll()), asyncio.create_task(stop.wait())
         try:
-            endings: list[asyncio.Future[Any]] = [polling, stopping, self._bug]
+            endings: list[asyncio.Future[Any]] = [polling, stopping, self._handler_failure]
             await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
             self._leaving = True
-            await self._release()
-            for ended in (self._bug, polling):
+            await self._stop_handler()
+            for ended in (self._handler_failure, polling):
                 if ended.done():
                     ended.result()
         finally:
             self._leaving = True
-            abandon(polling, stopping, *filter(None, [self._working]))
-            farewell = self._cluster.close_later(self._leave())
-        await asyncio.wait([farewell], timeout=1)
+            abandon(polling, stopping, *filter(None, [self._handling]))
+            leaving = self._cluster.close_later(self._leave())
+        await asyncio.wait([leaving], timeout=1)
 
     async def _poll(self) -> None:
-        """A member that does not poll is put out of the group, and hears of no errors."""
-        async with bounded(f"join the group {self._group}"):
+        """Polling returns no records, but a member that does not poll is evicted and is never told of errors."""
+        async with kafka_call(f"join the group {self._group}"):
             await self._consumer.start()
         self._consumer.subscribe([self._topic], listener=self)
-        async with bounded(f"stay in the group {self._group}", None):
+        async with kafka_call(f"stay in the group {self._group}", None):
             try:
                 while True:
                     await self._consumer.getmany(timeout_ms=1000)
@@ -85,52 +91,53 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
             await self._consumer.stop()
 
     def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
-        """Must not await: the consumer would begin to fetch."""
+        """Must not await, or the consumer would start to fetch before its partitions are paused."""
         for partition in assigned:
             self._consumer.pause(partition)
             self._consumer.seek(partition, 0)
         if not self._leaving:
-            self._released = asyncio.Event()
+            self._revoked = asyncio.Event()
             partitions = sorted(partition.partition for partition in assigned)
-            self._working = asyncio.create_task(self._tenure(self, partitions, self._released))
-            self._working.add_done_callback(self._notice_bug)
+            self._handling = asyncio.create_task(self._handler(self, partitions, self._revoked))
+            self._handling.add_done_callback(self._note_handler_failure)
 
     async def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
-        await self._release()
+        await self._stop_handler()
 
-    async def _release(self) -> None:
-        self._released.set()
-        if (working := self._working) is not None:
-            await asyncio.wait([working], timeout=_HANDOVER_SECONDS)
-            working.cancel()
+    async def _stop_handler(self) -> None:
+        self._revoked.set()
+        if (handling := self._handling) is not None:
+            await asyncio.wait([handling], timeout=_REVOKE_GRACE_SECONDS)
+            handling.cancel()
 
-    def _notice_bug(self, working: asyncio.Task[None]) -> None:
-        if not working.cancelled() and (error := working.exception()) and not self._bug.done():
-            self._bug.set_exception(error)
+    def _note_handler_failure(self, handling: asyncio.Task[None]) -> None:
+        if not handling.cancelled() and (error := handling.exception()) and not self._handler_failure.done():
+            self._handler_failure.set_exception(error)
 
-    async def store_offsets(self, positions: dict[int, int]) -> None:
-        """Outside any transaction. Kafka refuses it if the partitions have passed to another member."""
-        async with bounded(f"store the offsets of {self._group}"):
+    async def commit_offsets(self, positions: dict[int, int]) -> None:
+        """Commit outside any transaction. Kafka refuses if the partitions have been assigned to another member."""
+        async with kafka_call(f"store the offsets of {self._group}"):
             await self._consumer.commit({TopicPartition(self._topic, p): offset for p, offset in positions.items()})
 
 
-async def take_part(
+async def run_in_group(
     cluster: Cluster,
     group: str,
     topic: str,
     session_timeout: float,
-    tenure: Tenure,
+    handler: PartitionHandler,
     watcher: Watcher,
     stop: asyncio.Event,
 ) -> None:
-    """Stay in the group until `stop` is set, joining again after any failure."""
+    """Be a member of the group until `stop` is set, joining again after any outage. Waits for the topic to exist."""
 
-    async def work_or_stand_by(member: Member, partitions: list[int], released: asyncio.Event) -> None:
+    async def handle_or_idle(member: GroupMember, partitions: list[int], revoked: asyncio.Event) -> None:
+        """A replica with no partitions still reports progress, so that it counts as healthy."""
         if partitions:
-            await tenure(member, partitions, released)
-        while not released.is_set():
+            await handler(member, partitions, revoked)
+        while not revoked.is_set():
             watcher.advanced(0)
-            await wait_for_event(released, IDLE_SECONDS)
+            await wait_for_event(revoked, IDLE_SECONDS)
 
     backoff = Backoff()
     while not stop.is_set():
@@ -141,4 +148,4 @@ async def take_part(
                     watcher.advanced(0)
                     await wait_for_event(stop, IDLE_SECONDS)
             if not stop.is_set():
-                await Member(cluster, group, topic, session_timeout, work_or_stand_by).stay(stop)
+                await GroupMember(cluster, group, topic, session_timeout, handle_or_idle).run(stop)

@@ -1,4 +1,4 @@
-"""Fetching, working and committing at the same time, in order and in bounded memory. No Kafka here."""
+"""Overlaps fetching, processing and committing, while keeping pages in order and memory bounded."""
 
 import asyncio
 from collections import deque
@@ -11,27 +11,30 @@ from wirecoder.support.tasks import abandon, cancel_when_set
 
 T = TypeVar("T")
 Work = Callable[[Sequence[Record]], Awaitable[Outcome]]
-Run = list[tuple[Page, Outcome]]
+ProcessedPages = list[tuple[Page, Outcome]]
 
 _AHEAD_ON_BACKLOG = 2
-"""Full pages: one being worked on, and one ready so that the classifier never waits."""
+"""Pages in flight when they are full: one being processed, and one ready so that the classifier never waits."""
 
 _AHEAD_WHEN_LIVE = 8
-"""Small pages: enough that stories are coded as they come during one commit, and all go into the next."""
+"""Pages in flight when they are small: enough to code all that arrives during one commit, ready for the next."""
 
-_NOTHING = Outcome((), lambda: None)
+_EMPTY_OUTCOME = Outcome((), lambda: None)
 
 
-async def worked_pages(pages: AsyncGenerator[Page], work: Work, released: asyncio.Event) -> AsyncGenerator[Run]:
-    """Each time, all the pages that are finished, in order. Reading and work go on while the caller commits them.
+async def process_pages(
+    pages: AsyncGenerator[Page], work: Work, revoked: asyncio.Event
+) -> AsyncGenerator[ProcessedPages]:
+    """Run `work` on each page, and yield the pages finished so far, in order, with their outcomes.
 
-    Once `released` is set, yields what is in hand and ends. Closing it drops what is in hand.
+    Reading and work go on while the caller commits what was yielded. Once `revoked` is set, the pages in flight are
+    finished and yielded, and the generator ends. Closing the generator drops them.
     """
-    in_hand: deque[tuple[Page, asyncio.Task[Outcome]]] = deque()
+    in_flight: deque[tuple[Page, asyncio.Task[Outcome]]] = deque()
     changed, taken = asyncio.Event(), asyncio.Event()
 
     async def outcome_of(page: Page) -> Outcome:
-        return await work(page.records) if page.records else _NOTHING
+        return await work(page.records) if page.records else _EMPTY_OUTCOME
 
     def begin(coroutine: Coroutine[None, None, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(coroutine)
@@ -41,23 +44,23 @@ async def worked_pages(pages: AsyncGenerator[Page], work: Work, released: asynci
     async def read() -> None:
         async with aclosing(pages):
             async for page in pages:
-                in_hand.append((page, begin(outcome_of(page))))
-                while len(in_hand) >= (_AHEAD_ON_BACKLOG if page.lag else _AHEAD_WHEN_LIVE):
+                in_flight.append((page, begin(outcome_of(page))))
+                while len(in_flight) >= (_AHEAD_ON_BACKLOG if page.lag else _AHEAD_WHEN_LIVE):
                     taken.clear()
                     await taken.wait()
 
-    reading = begin(cancel_when_set(read(), released))
+    reading = begin(cancel_when_set(read(), revoked))
     try:
-        while in_hand or not reading.done():
+        while in_flight or not reading.done():
             await changed.wait()
             changed.clear()
             finished = []
-            while in_hand and in_hand[0][1].done():
-                page, task = in_hand.popleft()
+            while in_flight and in_flight[0][1].done():
+                page, task = in_flight.popleft()
                 finished.append((page, task.result()))
             if finished:
                 taken.set()
                 yield finished
         reading.result()
     finally:
-        abandon(reading, *(task for _, task in in_hand))
+        abandon(reading, *(task for _, task in in_flight))

@@ -1,6 +1,7 @@
-"""Where to go on when the group has no offset: it is new, or Kafka expired its offsets while no replica ran.
+"""Where to resume when the group has no committed offset: it is new, or its offsets expired while no replica ran.
 
-Starting again from the first story would code a week of news twice. What was published says how far the work got.
+Starting from the first story would code a week of news twice. Every assignment and dead letter names its source
+offset, so the newest of them shows how far the work got. They may be in any partition, so all are searched.
 """
 
 from collections.abc import AsyncGenerator, Callable
@@ -13,17 +14,17 @@ from wirecoder.brokers.interface import Record
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS
 from wirecoder.brokers.kafka.fetching import fetch_one
-from wirecoder.brokers.kafka.reading import pick
+from wirecoder.brokers.kafka.reading import read_offsets
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
 from wirecoder.domain.messages import Source
 from wirecoder.support.errors import Unavailable
 
 _CLOCK_SKEW_MS = 1000
-"""How far ahead of ours a feed's clock may run, and its story still be known for the one that was coded."""
+"""How much later than its result a story may be stamped and still match it, as a feed's clock may run ahead."""
 
 
 async def resume_offset(client: Client, topics: Topics, partition: int) -> int:
-    """After the newest story that has an assignment or dead letter, if it is still there; else the log's start."""
+    """The offset after the newest story with a result, if that story is still in the topic. Else the log's start."""
     start = await client.start_offset(topics.stories, partition)
     oldest = await _first_record(client, topics.stories, partition, start)
     if oldest is None:
@@ -41,31 +42,31 @@ async def resume_offset(client: Client, topics: Topics, partition: int) -> int:
             newest = await _newest(client, topic, output_partition, oldest.timestamp - _CLOCK_SKEW_MS, source_here)
             if newest is not None:
                 result, offset = newest
-                story = (await pick(client, topics.stories, partition, [offset])).get(offset)
-                if story is not None and _gave_rise_to(story, result):
+                story = (await read_offsets(client, topics.stories, partition, [offset])).get(offset)
+                if story is not None and _is_source_of(story, result):
                     resume_at = max(resume_at, offset + 1)
     return resume_at
 
 
-def _gave_rise_to(story: Record, result: Record) -> bool:
-    """If the stories topic was made again, another story lies at the same offset: a later one, with another id."""
+def _is_source_of(story: Record, result: Record) -> bool:
+    """False if the stories topic was recreated, so that the offset now holds a later story with another id."""
     if result.key == story.key:
         return story.timestamp <= result.timestamp + _CLOCK_SKEW_MS
     return story.timestamp <= result.timestamp and (result.key or b"") in (story.value or b"")
 
 
 async def _first_record(client: Client, topic: str, partition: int, start: int) -> Record | None:
-    while (stretch := await fetch_one(client, topic, partition, start, 1)) and stretch.stop > start:
-        for record in stretch.records():
+    while (fetched := await fetch_one(client, topic, partition, start, 1)) and fetched.stop > start:
+        for record in fetched.records():
             return record
-        start = stretch.stop
+        start = fetched.stop
     return None
 
 
 async def _newest(
     client: Client, topic: str, partition: int, since: int, source_of: Callable[[Record], Source | None]
 ) -> tuple[Record, int] | None:
-    """The last record that has a source, and that source's offset."""
+    """The newest record, stamped `since` or later, for which `source_of` finds a source, and that source's offset."""
     async with aclosing(_backwards(client, topic, partition)) as records:
         async for record in records:
             if record.timestamp < since:
@@ -76,17 +77,17 @@ async def _newest(
 
 
 async def _backwards(client: Client, topic: str, partition: int) -> AsyncGenerator[Record]:
-    """Every committed record, newest first. Waits for open transactions, which may hide committed ones."""
+    """Every committed record, newest first. Waits for open transactions, as later records cannot be read before."""
     first, stop = await client.start_offset(topic, partition), await client.end_offset(topic, partition)
     while stop > first:
         start = position = max(first, stop - BATCH_RECORDS)
         window: list[Record] = []
         while position < stop:
-            stretch = await fetch_one(client, topic, partition, position, BATCH_BYTES, wait=REQUEST_SECONDS / 2)
-            if stretch is None or stretch.stop == position:
+            fetched = await fetch_one(client, topic, partition, position, BATCH_BYTES, wait=REQUEST_SECONDS / 2)
+            if fetched is None or fetched.stop == position:
                 raise Unavailable(f"cannot yet read {topic} to its end, to learn which stories are coded")
-            window += (record for record in stretch.records() if record.offset < stop)
-            position = stretch.stop
+            window += (record for record in fetched.records() if record.offset < stop)
+            position = fetched.stop
         for record in reversed(window):
             yield record
         stop = start

@@ -1,4 +1,4 @@
-"""Making the topics, and learning the shape of those that somebody else made."""
+"""Creates the topics that are missing, and reads and checks the settings of those that exist."""
 
 import logging
 from dataclasses import astuple, dataclass
@@ -26,22 +26,22 @@ _KAFKA_DEFAULT_BYTES = 1024 * 1024
 
 
 @dataclass(frozen=True)
-class Layout:
-    """`room` is the most that one batch, and so one message, may hold."""
+class TopicInfo:
+    """`max_bytes` is the most that one batch, and so one message, may hold."""
 
     partitions: int
-    room: int
+    max_bytes: int
 
 
-async def layout_of(client: Client, topics: Topics, topic: str) -> Layout:
-    """Creates the topics if this one is missing."""
+async def describe_topic(client: Client, topics: Topics, topic: str) -> TopicInfo:
+    """The topic's partition count and size limit. If it is missing, all missing topics are created first."""
     if not await client.leaders(topic):
         await create_missing(client, topics)
     if not (leaders := await client.leaders(topic)):
         raise Unavailable(f"there is no topic {topic}")
     limit = int((await _settings(client, topic)).get("max.message.bytes", _KAFKA_DEFAULT_BYTES))
-    # Left over: the batch's own header, and what compression adds to data that does not compress.
-    return Layout(len(leaders), limit - limit // 128 - 128)
+    # Leave a margin for the batch's header, and for what compression adds to data that does not compress.
+    return TopicInfo(len(leaders), limit - limit // 128 - 128)
 
 
 async def segment_ms(client: Client, topic: str) -> int:
@@ -93,7 +93,7 @@ async def _create(client: Client, topic: str, *, is_training: bool) -> None:
 
 
 async def _settings(client: Client, topic: str) -> dict[str, str]:
-    """Empty if this user may not read them."""
+    """The topic's settings, or an empty dict if this user may not read them."""
     doing = f"read the settings of {topic}"
     error_code, settings = await client.send(doing, requests.topic_settings(topic))
     if error_code == errors.TopicAuthorizationFailedError.errno:

@@ -1,7 +1,9 @@
-"""Exactly once: a producer commits only work that began at an offset read after that same producer was started.
+"""The exactly-once loop behind `Broker.transform`.
 
-Each partition of the stories topic has one transactional id, whoever holds it. The group only spreads the load;
-it is the producer's epoch that keeps everyone else out, even a replica that does not know it was replaced.
+The rule: a producer commits only work that began at an offset read after that same producer was started.
+
+Each partition of the stories topic has one transactional id, whichever replica owns it. The group only spreads the
+load. Safety comes from the producer's epoch, which fences earlier owners, even one that does not know it was replaced.
 """
 
 import asyncio
@@ -13,108 +15,112 @@ from aiokafka import TopicPartition
 
 from wirecoder.brokers.connection import Connection
 from wirecoder.brokers.interface import Watcher
+from wirecoder.brokers.kafka.batching import ResultPartitioner, enforce_size_limits, split_into_batches
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
-from wirecoder.brokers.kafka.failures import patiently
-from wirecoder.brokers.kafka.packing import ResultPartitioner, fit_outcome, parcels
-from wirecoder.brokers.kafka.pipeline import Run, Work, worked_pages
+from wirecoder.brokers.kafka.failures import with_retries
+from wirecoder.brokers.kafka.pipeline import ProcessedPages, Work, process_pages
 from wirecoder.brokers.kafka.producer import Producer
 from wirecoder.brokers.kafka.reading import Reader
 from wirecoder.brokers.kafka.resuming import resume_offset
-from wirecoder.brokers.kafka.topics import Layout, layout_of
+from wirecoder.brokers.kafka.topics import TopicInfo, describe_topic
 from wirecoder.brokers.policy import BATCH_BYTES
 from wirecoder.support.backoff import Backoff
 from wirecoder.support.tasks import all_of, cancel_when_set
 
 
-class Shift:
-    """The partitions that a replica holds between two rebalances."""
+class AssignedPartitions:
+    """The partitions that this replica owns between two rebalances. Runs a `PartitionWorker` for each."""
 
     def __init__(
         self, cluster: Cluster, connection: Connection, work: Work, watcher: Watcher, partitions: list[int]
     ) -> None:
         self.cluster, self.connection, self.work, self.watcher = cluster, connection, work, watcher
-        # Memory is bounded for the replica, however many partitions it holds.
+        # The partitions share one budget, so that memory does not grow with their number.
         self.fetch_bytes = min(BATCH_BYTES, 3 * BATCH_BYTES // len(partitions))
         self._lags = dict.fromkeys(partitions, 0)
-        self._silent = set(partitions)
+        self._unreported = set(partitions)
 
-    async def run(self, released: asyncio.Event) -> None:
-        await all_of(*(Holder(self, partition).hold(released) for partition in self._lags))
+    async def run(self, revoked: asyncio.Event) -> None:
+        await all_of(*(PartitionWorker(self, partition).run(revoked) for partition in self._lags))
 
     def advanced(self, partition: int, lag: int) -> None:
+        """Tell the watcher only once every partition has reported, so that a stuck one shows as no progress."""
         self._lags[partition] = lag
-        self._silent.discard(partition)
-        if not self._silent:
-            self._silent = set(self._lags)
+        self._unreported.discard(partition)
+        if not self._unreported:
+            self._unreported = set(self._lags)
             self.watcher.advanced(sum(self._lags.values()))
 
 
-class Holder:
-    """One partition, acquired afresh after every failure."""
+class PartitionWorker:
+    """Processes one partition. After any failure it starts a new producer and reads the committed offset again."""
 
-    def __init__(self, shift: Shift, partition: int) -> None:
-        self._shift, self._partition = shift, partition
-        self._topics, self._group = shift.connection.topics, shift.connection.code_group
-        self._layouts: dict[str, Layout] = {}
+    def __init__(self, assigned: AssignedPartitions, partition: int) -> None:
+        self._assigned, self._partition = assigned, partition
+        self._topics, self._group = assigned.connection.topics, assigned.connection.code_group
+        self._topic_info: dict[str, TopicInfo] = {}
         self._story_partitions = 0
         self._backoff = Backoff()
-        # Stored with each offset, to tell afterwards whether a commit that seemed to fail was the one that landed.
-        self._signature = uuid.uuid4().hex
-        self._in_doubt: tuple[int, Run] | None = None
+        # Committed as each offset's metadata. After a commit that seemed to fail, it shows whether that one succeeded.
+        self._commit_marker = uuid.uuid4().hex
+        self._in_doubt: tuple[int, ProcessedPages] | None = None
+        """The offset and pages of a commit whose result is not yet known."""
 
-    async def hold(self, released: asyncio.Event) -> None:
-        cluster, transactional_id = self._shift.cluster, f"{self._group}.{self._topics.stories}.{self._partition}"
-        while not released.is_set():
-            async with self._backoff.on_outage(self._shift.watcher.interrupted, released):
+    async def run(self, revoked: asyncio.Event) -> None:
+        cluster, transactional_id = self._assigned.cluster, f"{self._group}.{self._topics.stories}.{self._partition}"
+        while not revoked.is_set():
+            async with self._backoff.on_outage(self._assigned.watcher.interrupted, revoked):
                 with closing(Client(cluster)) as client, closing(Producer(cluster, transactional_id)) as producer:
-                    offset = await cancel_when_set(self._acquire(client, producer), released)
+                    offset = await cancel_when_set(self._acquire(client, producer), revoked)
                     if offset is not None:
-                        await self._work_from(offset, client, producer, released)
+                        await self._process_from(offset, client, producer, revoked)
 
     async def _acquire(self, client: Client, producer: Producer) -> int:
-        """Returns the offset to go on from."""
+        """Take the partition over from its previous owner, and return the offset to resume from."""
         topics = self._topics
         for topic in (topics.assignments, topics.dead_letters):
-            self._layouts[topic] = await patiently(partial(layout_of, client, topics, topic))
+            self._topic_info[topic] = await with_retries(partial(describe_topic, client, topics, topic))
         self._story_partitions = len(await client.leaders(topics.stories))
-        # 1. Start the producer. From here on, no earlier holder can commit.
+        # 1. Start the producer. From here on, no earlier owner can commit.
         await producer.start()
         # 2. Only then read the offset.
-        stored = await patiently(partial(client.committed_offset, self._group, topics.stories, self._partition))
-        if self._in_doubt and stored == (self._in_doubt[0], self._signature):
-            _count(self._in_doubt[1])
+        committed = await with_retries(partial(client.committed_offset, self._group, topics.stories, self._partition))
+        if self._in_doubt and committed == (self._in_doubt[0], self._commit_marker):
+            _report_committed(self._in_doubt[1])
         self._in_doubt = None
-        return stored[0] if stored else await resume_offset(client, topics, self._partition)
+        return committed[0] if committed else await resume_offset(client, topics, self._partition)
 
-    async def _work_from(self, offset: int, client: Client, producer: Producer, released: asyncio.Event) -> None:
-        """Returns when the partition is released, or when the producer is no longer safe to use."""
-        shift, partition = self._shift, self._partition
-        reader = Reader(client, self._topics.stories, {partition: offset}, shift.watcher.skipped, shift.fetch_bytes)
-        async with aclosing(worked_pages(reader.pages(), shift.work, released)) as runs:
-            async for run in runs:
-                last_page, _ = run[-1]
+    async def _process_from(self, offset: int, client: Client, producer: Producer, revoked: asyncio.Event) -> None:
+        """Returns when the partition is revoked, or when the producer is no longer safe to use."""
+        assigned, partition = self._assigned, self._partition
+        reader = Reader(
+            client, self._topics.stories, {partition: offset}, assigned.watcher.skipped, assigned.fetch_bytes
+        )
+        async with aclosing(process_pages(reader.pages(), assigned.work, revoked)) as pipeline:
+            async for processed in pipeline:
+                last_page, _ = processed[-1]
                 if last_page.positions[partition] != offset:
                     offset = last_page.positions[partition]
-                    await self._commit(producer, run, offset)
-                shift.advanced(partition, last_page.lag)
+                    await self._commit(producer, processed, offset)
+                assigned.advanced(partition, last_page.lag)
                 self._backoff.reset()
-                if producer.has_stray_request:
+                if producer.has_unanswered_request:
                     return
 
-    async def _commit(self, producer: Producer, run: Run, offset: int) -> None:
-        partitioner = ResultPartitioner(self._topics, self._layouts, self._partition, self._story_partitions)
-        for page, outcome in run:
-            results = fit_outcome(outcome.messages, page.records, self._layouts, self._topics.dead_letters)
+    async def _commit(self, producer: Producer, processed: ProcessedPages, offset: int) -> None:
+        partitioner = ResultPartitioner(self._topics, self._topic_info, self._partition, self._story_partitions)
+        for page, outcome in processed:
+            results = enforce_size_limits(outcome.messages, page.records, self._topic_info, self._topics.dead_letters)
             partitioner.add(page.records, results)
-        packed = parcels(partitioner.by_partition, self._layouts)
+        batches = split_into_batches(partitioner.by_partition, self._topic_info)
         source = TopicPartition(self._topics.stories, self._partition)
-        self._in_doubt = offset, run
-        await producer.commit(packed, self._group, source, offset, self._signature)
+        self._in_doubt = offset, processed
+        await producer.commit(batches, self._group, source, offset, self._commit_marker)
         self._in_doubt = None
-        _count(run)
+        _report_committed(processed)
 
 
-def _count(run: Run) -> None:
-    for _, outcome in run:
+def _report_committed(processed: ProcessedPages) -> None:
+    for _, outcome in processed:
         outcome.committed()

@@ -1,4 +1,4 @@
-"""Fitting messages to their topics: which partition, how many to a batch, and what to do with one that is too large."""
+"""Prepares messages for the producer: chooses partitions, splits them into batches, and deals with oversized ones."""
 
 import random
 from collections import defaultdict
@@ -12,7 +12,7 @@ from wirecoder.brokers.connection import Topics
 from wirecoder.brokers.dead_letters import CUT_HEADER, dead_letter, read_dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing, Record
 from wirecoder.brokers.kafka.internals.records import hash_key
-from wirecoder.brokers.kafka.topics import Layout
+from wirecoder.brokers.kafka.topics import TopicInfo
 from wirecoder.brokers.policy import size_of
 from wirecoder.domain.messages import Source
 from wirecoder.support.errors import BadInput, Unavailable
@@ -21,11 +21,12 @@ _BATCH_BYTES = 256 * 1024
 """Larger batches write no faster, and a reader who wants one record must fetch its whole batch."""
 
 _RECORD_OVERHEAD = 64
+"""An allowance for the bytes that Kafka's format adds to each record."""
 
-_AMPLE_ASSIGNMENT = 256 * 1024
-"""A topic with less room than this is at fault when an assignment does not fit. With more, the story is."""
+_MIN_ASSIGNMENT_LIMIT = 256 * 1024
+"""If an assignment is too large for a limit below this, the topic is misconfigured. Otherwise the story is refused."""
 
-Parcel = tuple[str, int, list[Outgoing]]
+ProduceBatch = tuple[str, int, list[Outgoing]]
 """A topic, a partition, and messages for one batch."""
 
 
@@ -33,9 +34,9 @@ ByPartition = dict[tuple[str, int], list[Outgoing]]
 """Messages under their topic and partition, in the order in which they are to be written."""
 
 
-def partition_by_key(messages: Sequence[Outgoing], layouts: Mapping[str, Layout]) -> ByPartition:
+def partition_by_key(messages: Sequence[Outgoing], topic_info: Mapping[str, TopicInfo]) -> ByPartition:
     """Each key goes to the partition that Java's clients choose. Messages with no key share a random one."""
-    counts = {topic: layout.partitions for topic, layout in layouts.items()}
+    counts = {topic: info.partitions for topic, info in topic_info.items()}
     keyless = random.getrandbits(31)
     by_partition: ByPartition = defaultdict(list)
     for message in messages:
@@ -53,13 +54,15 @@ class ResultPartitioner:
     partitions, and its assignments must still land in one.
     """
 
-    def __init__(self, topics: Topics, layouts: Mapping[str, Layout], partition: int, story_partitions: int) -> None:
-        self._topics, self._layouts = topics, layouts
+    def __init__(
+        self, topics: Topics, topic_info: Mapping[str, TopicInfo], partition: int, story_partitions: int
+    ) -> None:
+        self._topics, self._topic_info = topics, topic_info
         self._partition, self._story_partitions = partition, story_partitions
         self.by_partition: ByPartition = defaultdict(list)
 
     def add(self, records: Sequence[Record], results: Sequence[Outgoing]) -> None:
-        """Each record must have one dead letter, or one or more assignments. Assignments are in the records' order."""
+        """Add a page's results to `by_partition`. They must be in the order that `Outcome` asks for."""
         dead_letters = self._topics.dead_letters
         assignments = [result for result in results if result.topic != dead_letters]
         if len(assignments) < len(results):
@@ -70,7 +73,7 @@ class ResultPartitioner:
         topic, source_keys = self._topics.assignments, [record.key for record in records]
         if [assignment.key for assignment in assignments] == source_keys:
             self._add(topic, assignments, have_source_keys=True)
-        elif self._layouts[topic].partitions != self._story_partitions or not any(source_keys):
+        elif self._topic_info[topic].partitions != self._story_partitions or not any(source_keys):
             self._add(topic, assignments, have_source_keys=False)
         else:
             # Only a page with a mix of keys, or with several stories in a message, pays to decode its assignments.
@@ -79,7 +82,7 @@ class ResultPartitioner:
                 self._add(topic, list(some), have_source_keys=same)
 
     def _add(self, topic: str, results: list[Outgoing], *, have_source_keys: bool) -> None:
-        count = self._layouts[topic].partitions
+        count = self._topic_info[topic].partitions
         if count == 1 or (have_source_keys and count == self._story_partitions):
             self.by_partition[topic, self._partition % count] += results
         else:
@@ -91,13 +94,13 @@ def _partition_for(key: bytes | None, count: int, keyless: int) -> int:
     return (keyless if key is None else hash_key(key)) % count
 
 
-def parcels(by_partition: ByPartition, layouts: Mapping[str, Layout]) -> Iterator[Parcel]:
+def split_into_batches(by_partition: ByPartition, topic_info: Mapping[str, TopicInfo]) -> Iterator[ProduceBatch]:
     """Cut each partition's messages, in order, into batches that their topic accepts."""
     for (topic, partition), messages in by_partition.items():
-        room, first, size = min(_BATCH_BYTES, layouts[topic].room), 0, 0
+        max_bytes, first, size = min(_BATCH_BYTES, topic_info[topic].max_bytes), 0, 0
         for at, message in enumerate(messages):
             needed = size_of(message) + _RECORD_OVERHEAD
-            if size and size + needed > room:
+            if size and size + needed > max_bytes:
                 yield topic, partition, messages[first:at]
                 first, size = at, 0
             size += needed
@@ -105,41 +108,50 @@ def parcels(by_partition: ByPartition, layouts: Mapping[str, Layout]) -> Iterato
             yield topic, partition, messages[first:]
 
 
-def cut_to_fit(letter: Outgoing, room: int) -> Outgoing:
-    """A dead letter's headers say where the whole message is, so its key and value may be cut."""
-    if size_of(letter) <= room:
+def truncate_dead_letter(letter: Outgoing, max_bytes: int) -> Outgoing:
+    """Cut the key and value to fit `max_bytes`, and mark the letter as cut. Its headers still locate the original."""
+    if size_of(letter) <= max_bytes:
         return letter
     headers = list((dict(letter.headers) | {CUT_HEADER: b"true"}).items())
-    left = max(0, room - size_of(Outgoing(letter.topic, None, None, headers)))
+    left = max(0, max_bytes - size_of(Outgoing(letter.topic, None, None, headers)))
     key = letter.key and letter.key[: left // 2]
     return Outgoing(letter.topic, key, letter.value and letter.value[: left - len(key or b"")], headers)
 
 
-def fit_outcome(
-    messages: Sequence[Outgoing], records: Sequence[Record], layouts: Mapping[str, Layout], dead_letters: str
+def enforce_size_limits(
+    messages: Sequence[Outgoing], records: Sequence[Record], topic_info: Mapping[str, TopicInfo], dead_letters: str
 ) -> Sequence[Outgoing]:
-    """What a batch of `records` gave rise to, with nothing in it that is too large for its topic.
+    """The results of a batch of `records`, changed so that each fits its topic.
 
-    A message with a freak assignment becomes one dead letter. Raises `Unavailable` if a topic's limit is too low.
+    If an assignment is too large, one dead letter replaces all the assignments from its record. A dead letter that
+    is too large is truncated. Raises `Unavailable` if the assignments topic's limit is unreasonably low.
     """
-    too_large = [message for message in messages if size_of(message) > layouts[message.topic].room]
+    too_large = [message for message in messages if size_of(message) > topic_info[message.topic].max_bytes]
     if not too_large:
         return messages
-    freaks = set()
+    oversized_offsets = set()
     for message in too_large:
         if message.topic != dead_letters:
-            if layouts[message.topic].room < _AMPLE_ASSIGNMENT:
+            if topic_info[message.topic].max_bytes < _MIN_ASSIGNMENT_LIMIT:
                 raise Unavailable(f"an assignment does not fit {message.topic}: raise max.message.bytes")
-            freaks.add(_source_offset(message))
+            oversized_offsets.add(_source_offset(message))
     by_offset = {record.offset: record for record in records}
     refusal = BadInput("its assignment is too large for the assignments topic", "too_large")
     fitted = []
     for message in messages:
-        if freaks and message.topic != dead_letters and (offset := _source_offset(message)) in freaks:
+        if (
+            oversized_offsets
+            and message.topic != dead_letters
+            and (offset := _source_offset(message)) in oversized_offsets
+        ):
             if (record := by_offset.pop(offset, None)) is None:
                 continue
             message = dead_letter(dead_letters, refusal, source_of(record), record.key, record.value)
-        fitted.append(cut_to_fit(message, layouts[dead_letters].room) if message.topic == dead_letters else message)
+        fitted.append(
+            truncate_dead_letter(message, topic_info[dead_letters].max_bytes)
+            if message.topic == dead_letters
+            else message
+        )
     return fitted
 
 
