@@ -36,6 +36,7 @@ _NULLS = frozenset({"NULL", "null", "\\N", "nan", "NaN", "NaT", "<NA>"})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LANGUAGE = re.compile(r"([a-z]{2,3})((?:-[a-z0-9]{1,8})*)")
 _LONGEST_LANGUAGE = 35
+_MAX_CACHED_KEYS = 100
 _VERSION = re.compile(r"([0-9]{1,19})(\.0+)?")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 _SPREADSHEET_ERRORS = frozenset({"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!"})
@@ -59,7 +60,8 @@ def _field_names(keys: tuple[object, ...]) -> tuple[str, ...]:
 
 def by_field_name(record: Mapping[Any, Any]) -> dict[str, Any]:
     """The record with its keys folded by `field_name`. Of two keys that fold together, the lower-case one wins."""
-    named = dict(zip(_field_names(tuple(record)), record.values(), strict=True))
+    names = _field_names(tuple(record)) if len(record) <= _MAX_CACHED_KEYS else map(field_name, record)
+    named = dict(zip(names, record.values(), strict=True))
     if len(named) < len(record):
         named |= {field_name(key): value for key, value in record.items() if isinstance(key, str) and key.islower()}
     return named

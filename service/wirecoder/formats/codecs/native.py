@@ -14,7 +14,7 @@ from wirecoder.formats.syntax import json, msgpack
 
 def _is_object(document: object) -> bool:
     """Any object is taken for a native story, unless a later codec in the registry recognises it."""
-    return type(document) is dict
+    return isinstance(document, dict)
 
 
 def _read(document: dict[str, Any], options: ReadOptions) -> Iterator[Fields]:

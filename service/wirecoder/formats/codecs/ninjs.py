@@ -15,8 +15,8 @@ from wirecoder.domain.messages import AssignedCode, Assignment, Story
 from wirecoder.domain.newscodes import concept_code, uri_of
 from wirecoder.domain.validation.publication import (
     EMBARGO_NAMES,
-    status_fields,
     status_and_embargo,
+    status_fields,
     version_fields,
 )
 from wirecoder.domain.validation.records import TEXT_NAMES
@@ -178,7 +178,7 @@ def _subject(assigned: AssignedCode) -> dict[str, Any]:
 NINJS = Codec(
     name="ninjs",
     syntax=JSON,
-    recognises=lambda document: type(document) is dict and is_ninjs(by_field_name(document)),
+    recognises=lambda document: isinstance(document, dict) and is_ninjs(by_field_name(document)),
     read=_read,
     assignment_writer=AssignmentWriter(
         lambda assignment, story: msgspec.json.encode(as_ninjs(assignment, story)), is_lossless=False
