@@ -98,7 +98,7 @@ def story_fields(record: Mapping[str, Any]) -> Fields:
 
 
 def _folded(record: object) -> dict[str, Any]:
-    if not isinstance(record, Mapping):
+    if type(record) is not dict and not isinstance(record, Mapping):
         raise BadInput(f"expected an object with named fields, not {type(record).__name__}")
     return by_field_name(record)
 
