@@ -22,8 +22,8 @@ from wirecoder.domain.intervals import interval
 from wirecoder.domain.messages import Correction
 from wirecoder.domain.tally import Tally
 from wirecoder.runtime.settings import Settings
+from wirecoder.store.coding import verdict_of
 from wirecoder.store.facts import Corrected, Judged
-from wirecoder.store.verdict import verdict_of
 
 TRIALS = 2000
 REPORTED = 0.5

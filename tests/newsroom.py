@@ -19,6 +19,7 @@ from wirecoder.domain.validation.records import as_coded_story
 from wirecoder.runtime.settings import Settings
 from wirecoder.store.importing import CheckedArchive, import_archive
 from wirecoder.store.training_store import open_training_store
+from wirecoder.support import clock
 from wirecoder.web.process import open_service
 
 WORDS = {
@@ -149,8 +150,23 @@ class Newsroom:
             end = (await self.broker.end_offsets(self.topics.training))[0]
             await eventually(lambda: self.service.model.index_version >= end)
 
+    async def settled(self):
+        """Wait until the service has written every fact that follows from what has been published."""
+
+        async def is_idle():
+            ledger, end = self.service.ledger_loop.ledger, await self.service.store.end()
+            published = await self.broker.end_offsets(self.topics.assignments)
+            return (
+                all(ledger.positions().get(partition, 0) >= offset for partition, offset in published.items())
+                and self.service.model.index_version >= end
+                and not self.ask(lambda store: store.changed_ids(ledger.reconciled()) or store.due(clock.now()))
+                and await self.service.store.end() == end
+            )
+
+        await eventually(is_idle)
+
     def stored(self):
-        return self.ask(lambda store: {each.id: each for each in store.coded_stories()})
+        return self.ask(lambda store: {each.id: each for each in store.coded_stories(clock.now())})
 
     async def dead_letters(self):
         return await DeadLetterQueue(self.broker, self.topics).letters()
@@ -163,8 +179,8 @@ class Newsroom:
 
 
 @asynccontextmanager
-async def open_newsroom(folder, kafka=None):
-    prefix = f"test-{uuid.uuid4().hex[:8]}"
+async def open_newsroom(folder, kafka=None, prefix=None):
+    prefix = prefix or f"test-{uuid.uuid4().hex[:8]}"
     connection = Connection(folder, kafka, prefix, Topics.under(prefix))
     async with open_broker(connection) as broker:
         await broker.create_topics()

@@ -3,7 +3,7 @@ import pytest
 from tests.commands import json_lines, printed, wirecoder
 from tests.newsroom import archive, coded
 from wirecoder import Coder, Recipe
-from wirecoder.domain.lifecycle import current_stories
+from wirecoder.domain.archive import current_stories
 from wirecoder.domain.messages import Story
 
 

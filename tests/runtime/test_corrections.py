@@ -4,10 +4,10 @@ import pytest
 from tests.newsroom import archive, coded, codes_of, eventually, story
 from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.domain.vocabulary import Concept, Vocabulary
-from wirecoder.runtime.serving_model import in_force
+from wirecoder.runtime.serving_model import in_vocabulary
 from wirecoder.store.facts import Undone
 from wirecoder.store.snapshot import vocabulary_fact
-from wirecoder.store.standing import PATIENCE
+from wirecoder.store.stored_story import CORRECTION_WAIT
 from wirecoder.support import clock
 
 
@@ -44,7 +44,7 @@ async def test_one_that_comes_before_its_story_waits_without_holding_up_others(r
 async def test_one_that_waits_meets_an_imported_story_unless_it_is_undone(room):
     await room.publish(room.topics.corrections, *({"story_id": each, "codes": ["topic/oil"]} for each in "ab"))
     await room.until(lambda store: store.count_waiting() == 2)
-    ((fact, _),) = room.ask(lambda store: store.history(story_id="b"))
+    ((fact, _),) = room.ask(lambda store: store.corrections(story_id="b"))
     await room.service.store.write([Undone(fact.story_id, fact.order)])
     await room.import_stories([coded("a", "topic/cocoa"), coded("b", "topic/cocoa")])
     await room.until(lambda store: store.count_waiting() == 0)
@@ -53,15 +53,15 @@ async def test_one_that_waits_meets_an_imported_story_unless_it_is_undone(room):
 
 def test_removing_a_code_removes_the_retired_one_that_it_replaced():
     vocabulary = Vocabulary([Concept("topic/new"), Concept("topic/old", retired=True, replaced_by="topic/new")])
-    lesson = TrainingStory(id="a", codes=["topic/old", "place/north"], pins=(Pin("topic/new", False, (1, 0, 0)),))
-    assert [each.codes for each in in_force([lesson], vocabulary)] == [["place/north"]]
+    stored = TrainingStory(id="a", codes=["topic/old", "place/north"], pins=(Pin("topic/new", False, (1, 0, 0)),))
+    assert [each.codes for each in in_vocabulary([stored], vocabulary)] == [["place/north"]]
 
 
 async def test_one_whose_story_never_comes_is_a_dead_letter_after_seven_days(room, monkeypatch):
     correction = {"story_id": "never", "add": ["topic/oil"]}
     await room.publish(room.topics.corrections, correction)
     await room.until(lambda store: store.count_waiting() == 1)
-    later = clock.now() + PATIENCE
+    later = clock.now() + CORRECTION_WAIT
     monkeypatch.setattr(clock, "now", lambda: later)
     (letter,) = await eventually(room.dead_letters)
     assert (letter.reason, letter.excerpt) == ("unknown_story", msgspec.json.encode(correction).decode())
@@ -81,18 +81,18 @@ async def test_one_beats_an_import_even_a_later_one(running):
     assert running.stored()["old-0"].codes == ["place/north", "topic/oil"]
 
 
-async def test_undo_takes_back_the_lesson_the_pins_and_the_score(running):
+async def test_undo_takes_back_the_training_story_the_pins_and_the_score(running):
     sent = story("a", "topic/oil", "place/south")
     await running.code(sent)
     await running.correct({"story_id": "a", "codes": ["topic/cocoa"], "editor": "night-desk"})
-    ((fact, _),) = running.ask(lambda store: store.history(editor="night-desk"))
+    ((fact, _),) = running.ask(lambda store: store.corrections(editor="night-desk"))
     await running.service.store.write([Undone(fact.story_id, fact.order)])
     await running.until_state("a", "uncoded")
 
     copy = await running.code_one(sent | {"id": "copy"})
     assert codes_of(copy) == codes_of(copy, by="model") == {"topic/oil", "place/south"}
     assert await running.metric("wirecoder_precision", scheme="all", sample="reviewed") is None
-    assert running.ask(lambda store: store.history()) == [(fact, True)]
+    assert running.ask(lambda store: store.corrections()) == [(fact, True)]
 
 
 async def test_audit_stories_are_scored_apart(newsroom):

@@ -226,3 +226,22 @@ async def test_an_undone_correction_waits_no_longer(running):
     await call(running, "undo", {"correction_id": "c"})
     await eventually(lambda: running.ask(lambda store: store.count_waiting() == 0), 20)
     assert [event["correction"]["undone"] for event in await call(running, "history")] == [True]
+
+
+async def test_an_id_that_several_stories_corrections_share_undoes_none_until_the_story_is_named(running):
+    await running.correct(*({"story_id": f"old-{n}", "add": ["topic/x"], "correction_id": "1"} for n in range(3)))
+    assert "3 stories" in (await call(running, "undo", {"correction_id": "1"}, 400))["message"]
+    assert await call(running, "undo", {"correction_id": "1", "story_id": "old-1"}) == {"undone": 1}
+    undone = {
+        event["correction"]["story_id"]: event["correction"]["undone"] for event in await call(running, "history")
+    }
+    assert undone == {"old-0": False, "old-1": True, "old-2": False}
+
+
+async def test_a_story_that_a_notice_gives_a_new_id_is_corrected_under_that_id(running):
+    sent = story("a", "topic/oil", "place/south")
+    await running.code(sent)
+    await running.code({"id": "b", "replaces": "a"})
+    (card,) = await call(running, "wire")
+    await running.correct({"story_id": card["id"], "remove": ["place/south"], "assignment_id": card["assignment_id"]})
+    assert (card["id"], running.stored()["b"].body, running.stored()["b"].codes) == ("b", sent["body"], ["topic/oil"])

@@ -96,7 +96,7 @@ async def test_nothing_that_an_editor_has_entered_is_dropped(running):
         await save.click()
         await expect(dateline).to_contain_text("second")
         await running.until(lambda store: store.count_corrections())
-        ((fact, _),) = running.ask(lambda store: store.history())
+        ((fact, _),) = running.ask(lambda store: store.corrections())
         assert (fact.correction.add, fact.correction.remove) == (["topic/rates", "topic/typed"], ["place/south"])
         await expect(page.get_by_role("option").first).to_contain_text("judged")
         await expect(page.get_by_role("heading", name="Review")).to_contain_text("1 waiting")

@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from wirecoder.classifier.index.matrix import TermMatrix
-from wirecoder.domain.lifecycle import current_stories
+from wirecoder.domain.archive import current_stories
 from wirecoder.domain.messages import CodedStory
 from wirecoder.support.errors import BadInput
 

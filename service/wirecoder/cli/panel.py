@@ -29,7 +29,7 @@ def panel(
     """Find the codes that a majority of judges accept, and score the editors and the machine against them."""
     from wirecoder.analysis.ballots import read_machine_codes, read_verdicts, write_ballot
     from wirecoder.analysis.panel import Panel, scores_table
-    from wirecoder.domain.lifecycle import current_stories
+    from wirecoder.domain.archive import current_stories
     from wirecoder.formats.archive import read_archive
 
     if ballot == bool(verdicts):

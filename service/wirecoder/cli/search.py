@@ -11,6 +11,7 @@ from wirecoder.cli.connecting import with_store
 from wirecoder.cli.options import ConnectionOptions, MappingOptions
 from wirecoder.cli.terminal import print_json_lines, remark
 from wirecoder.domain.messages import Neighbour, Story
+from wirecoder.support import clock
 from wirecoder.support.errors import WirecoderError
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ def search(
 ) -> None:
     """Print the stories most like some words or another story, one a line, the likest first."""
     from wirecoder.analysis.search import Filter, as_query, rank
-    from wirecoder.domain.lifecycle import current_stories
+    from wirecoder.domain.archive import current_stories
     from wirecoder.formats.archive import read_archive, read_story_files
     from wirecoder.web.desk.cards import title_of
 
@@ -46,10 +47,11 @@ def search(
 
     async def stored(store: "TrainingStore") -> list[Story]:
         with store.cache.snapshot() as snapshot:
-            return list(snapshot.coded_stories())
+            return list(snapshot.coded_stories(clock.now()))
 
     read = read_archive if code else read_story_files
-    stories = list(current_stories(list(read(archive, mapping)))) if archive else with_store(connection, stored)
+    stories = current_stories(read(archive, mapping)) if archive else with_store(connection, stored)
+    stories = [story for story in stories if not story.is_notice]
     sought = as_query(" ".join(query)) if query else next((each for each in stories if each.id == like), None)
     if sought is None:
         raise WirecoderError(f"there is no story {like!r} to start from")

@@ -1,7 +1,7 @@
 """The commands that work on the training store: `import`, `export`, `undo` and `vocabulary`."""
 
 import sys
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +11,7 @@ from wirecoder.cli.app import command
 from wirecoder.cli.connecting import with_store
 from wirecoder.cli.options import ConnectionOptions, Files, MappingOptions
 from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
+from wirecoder.support import clock
 from wirecoder.support.errors import WirecoderError
 
 if TYPE_CHECKING:
@@ -57,9 +58,9 @@ def export(
             if csv:
                 from wirecoder.formats.output import write_csv
 
-                write_csv(snapshot.coded_stories(), sys.stdout)
+                write_csv(snapshot.coded_stories(clock.now()), sys.stdout)
             else:
-                print_json_lines(snapshot.coded_stories())
+                print_json_lines(snapshot.coded_stories(clock.now()))
 
     with_store(connection, write)
 
@@ -75,36 +76,30 @@ def undo(
     connection: ConnectionOptions,
 ) -> None:
     """Undo one correction, or all of one editor's since a time. Prints each, newest first."""
-    from wirecoder.store.facts import Undone
-    from wirecoder.store.history import Remark
-    from wirecoder.support import clock
+    from wirecoder.store import corrections
 
-    if not (only_list or correction or (editor and since)):
+    selection = corrections.Selection(correction, story, editor, _time(since) if since else None)
+    if not (only_list or selection.may_be_undone):
         raise WirecoderError("name a correction, or give --editor and --since; --list shows the history")
-    start = clock.milliseconds(_time(since)) if since else 0
 
     async def run(store: "TrainingStore") -> None:
-        with store.cache.snapshot() as snapshot:
-            found = snapshot.history(name=correction, story_id=story, editor=editor, since=start)
-        if not only_list:
-            if not found:
-                raise WirecoderError("no correction matches: `wirecoder undo --list` shows the history")
-            if correction and len(found) > 1:
-                raise WirecoderError(f"{len(found)} stories have a correction {correction!r}: choose one with --story")
-            found = [(fact, True) for fact, undone in found if not undone]
-            await store.write(Undone(fact.story_id, fact.order) for fact, _ in found)
-            remark(f"Undid {len(found):,} corrections.")
-        print_json_lines(Remark.of(*each) for each in found)
+        if only_list:
+            print_json_lines(corrections.Remark.of(*each) for each in await corrections.find(store, selection))
+            return
+        undone = await corrections.undo(store, selection)
+        if undone is None:
+            raise WirecoderError("no correction matches: `wirecoder undo --list` shows the history")
+        remark(f"Undid {len(undone):,} corrections.")
+        print_json_lines(undone)
 
     with_store(connection, run)
 
 
 def _time(text: str) -> datetime:
     try:
-        time = datetime.fromisoformat(text)
+        return datetime.fromisoformat(text)
     except ValueError:
         raise WirecoderError(f"--since takes an ISO 8601 time such as 2027-01-02T09:00Z, not {text!r}") from None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 @command()

@@ -11,7 +11,7 @@ from wirecoder.classifier.index.matrix import TermMatrix
 from wirecoder.classifier.methods.common_words import common_terms
 from wirecoder.classifier.text.lexicon import weigh
 from wirecoder.discover import ClusterMethod, grouping
-from wirecoder.domain.lifecycle import current_stories
+from wirecoder.domain.archive import current_stories
 from wirecoder.domain.messages import Story
 from wirecoder.support.errors import BadInput
 from wirecoder.support.progress import Progress, silent

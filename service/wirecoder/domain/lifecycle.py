@@ -1,90 +1,206 @@
-"""Which of the rows in a file are stories that still stand, by the rules of the training store.
+"""A story's life: which id, text and archive codes are current, and whether it is held or killed.
 
-The highest version counts, and of two copies the later. A notice, which has no text, changes only the status.
+This is the only place where versions, notices, holds, kills and `replaces` are given a meaning. A file, the training
+store, the ledger and the desk each turn what they know into revisions, and ask `life_of`.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Generic, TypeVar
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime
+from enum import IntEnum
+from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wirecoder.domain.messages import CodedStory, Story
+from wirecoder.domain.links import Link, chain_lengths, link_between
+from wirecoder.domain.messages import CodedStory, Status, Story
 from wirecoder.support import clock
 
-AnyStory = TypeVar("AnyStory", bound=Story)
-Kept = TypeVar("Kept")
+Payload = TypeVar("Payload")
+Hold = Literal["embargoed", "withheld"]
+
+_DEFAULT_VERSION = 1
 
 
-class Line(Struct, Generic[Kept], gc=False):
-    """The newest that was said under one id. `text` is what the reader kept of the row with the words, or the first."""
+class Origin(IntEnum):
+    """Where a revision came from. Among copies of one version, the greater origin counts."""
 
-    text: Kept
-    text_version: int = -1
-    version: int = -1
-    held: bool = False
-    codes_version: int = -1
-    codes: tuple[str, ...] = ()
+    CORRECTION = 0
+    ARCHIVE = 1
+    WIRE = 2
 
 
-class Lineage(Generic[Kept]):
-    """What the rows of a file say of each other."""
+class Revision(Struct, Generic[Payload], gc=False):
+    """What one message or row says about a story, without the text. `payload` lets the caller find the text again.
 
-    def __init__(self) -> None:
-        self.lines: dict[str, Line[Kept]] = {}
-        self._now = clock.now()
-        self._killed: set[str] = set()
-        self._replaced: set[str] = set()
-        self._joined: defaultdict[str, set[str]] = defaultdict(set)
+    `received` orders the copies of one version from one origin. A notice is a revision with no text.
+    """
 
-    def note(self, story: Story, kept: Kept) -> None:
-        line = self.lines.setdefault(story.id, Line(kept))
-        if story.version >= line.version:
-            line.version, line.held = story.version, story.is_held(self._now)
-        if not story.is_notice and story.version >= line.text_version:
-            line.text_version, line.text = story.version, kept
-        if isinstance(story, CodedStory) and story.gives_codes and story.version >= line.codes_version:
-            line.codes_version, line.codes = story.version, tuple(story.codes)
-        if story.status == "canceled":
-            self._killed.add(story.id)
-        if story.replaces and story.replaces != story.id:
-            self._replaced.add(story.replaces)
-            self._joined[story.replaces].add(story.id)
-            self._joined[story.id].add(story.replaces)
+    payload: Payload
+    origin: Origin
+    id: str
+    version: int
+    received: tuple[int, int] = (0, 0)
+    is_notice: bool = True
+    status: Status = "usable"
+    embargo_until: datetime | None = None
+    replaces: str | None = None
+    published: datetime | None = None
+    codes: Sequence[str] = ()
 
-    def gone(self) -> set[str]:
-        """The ids that are replaced, even by a held story, and every id that `replaces` joins to a killed one."""
-        killed, reached = set(), self._killed
-        while reached:
-            killed |= reached
-            reached = {other for story_id in reached for other in self._joined.get(story_id, ())} - killed
-        return killed | self._replaced
+    @property
+    def has_hold(self) -> bool:
+        """Whether it is withheld or has an embargo, even one that has passed."""
+        return self.status == "withheld" or self.embargo_until is not None
 
 
-def current_stories(stories: Iterable[AnyStory]) -> list[AnyStory]:
-    """Each story as it now stands, less those that are killed, held or replaced."""
-    lineage = Lineage[AnyStory]()
-    for story in stories:
-        lineage.note(story, story)
-    gone = lineage.gone()
-    return [
-        _as_it_stands(line.text, line)
-        for story_id, line in lineage.lines.items()
-        if not line.held and story_id not in gone
-    ]
+def revision_of(
+    story: Story, payload: Payload, origin: Origin = Origin.ARCHIVE, received: tuple[int, int] = (0, 0)
+) -> Revision[Payload]:
+    return Revision(
+        payload,
+        origin,
+        story.id,
+        story.version,
+        received,
+        story.is_notice,
+        story.status,
+        story.embargo_until,
+        story.replaces,
+        story.published,
+        story.codes if isinstance(story, CodedStory) else (),
+    )
 
 
-def _as_it_stands(story: AnyStory, line: Line[AnyStory]) -> AnyStory:
-    """Once a notice has lifted a hold or given other codes, the row with the text is out of date."""
-    if story.status == "withheld" or story.embargo_until:
-        story = replace(story, status="usable", embargo_until=None)
-    if isinstance(story, CodedStory) and tuple(story.codes) != line.codes:
-        return replace(story, codes=list(line.codes))
-    return story
+class Life(Struct, Generic[Payload], gc=False):
+    """One story under all the ids that `replaces` joins. Ids and revisions are oldest first, and kills are left out."""
+
+    ids: list[str]
+    revisions: list[Revision[Payload]]
+    killed: bool
+    withheld: bool
+    embargo: int | None
+    """When the last embargo in force ends. That may be in the past."""
+
+    @property
+    def id(self) -> str:
+        """The id that the story goes by now."""
+        return self.ids[-1]
+
+    @property
+    def replaced_id(self) -> str | None:
+        """The id that it went by before."""
+        return self.ids[-2] if len(self.ids) > 1 else None
+
+    @property
+    def text(self) -> Revision[Payload] | None:
+        """The revision whose text is current. A notice leaves the text as it was."""
+        for revision in reversed(self.revisions):
+            if not revision.is_notice:
+                return revision
+        return None
+
+    @property
+    def codes(self) -> Sequence[str] | None:
+        """What the archive coded the story with, or None if it is in no archive. A notice may leave the codes out."""
+        for revision in reversed(self.revisions):
+            if revision.origin is Origin.ARCHIVE and (revision.codes or not revision.is_notice):
+                return revision.codes
+        return None
+
+    def texts_up_to(self, story_id: str) -> Iterator[Revision[Payload]]:
+        """The revisions with text under this id and the ids before it, newest first."""
+        ids = set(self.ids[: self.ids.index(story_id) + 1])
+        return (revision for revision in reversed(self.revisions) if revision.id in ids and not revision.is_notice)
+
+    def hold(self, now: int) -> Hold | None:
+        if self.withheld:
+            return "withheld"
+        return "embargoed" if self.embargo is not None and self.embargo > now else None
+
+    def is_public(self, now: int) -> bool:
+        """Whether the story may be shown and learnt from."""
+        return not (self.killed or self.hold(now))
 
 
-def amended(story: CodedStory, notice: CodedStory) -> CodedStory:
-    """The story after a notice of the same version."""
-    said = {"replaces": notice.replaces or story.replaces, "codes": notice.codes or story.codes}
-    return replace(story, status=notice.status, embargo_until=notice.embargo_until, **said)
+def life_of(ids: Collection[str], revisions: Iterable[Revision[Payload]], links: Iterable[Link] = ()) -> Life[Payload]:
+    """The life of the story with these ids. `links` are any that are known besides those in its revisions.
+
+    The order of `revisions` matters only between two that are equal in id, version, origin and `received`.
+    """
+    every = list(revisions)
+    kept = [revision for revision in every if revision.status != "canceled"]
+    if len(kept) > 1:
+        kept.sort(key=lambda revision: (revision.version, revision.origin, revision.received))
+    ordered = list(ids)
+    if len(ordered) > 1:
+        ordered = _oldest_first(ids, kept, [*links, *filter(None, map(link_of, every))])
+        place = {story_id: index for index, story_id in enumerate(ordered)}
+        kept.sort(key=lambda revision: place[revision.id])
+
+    withheld, embargo = False, None
+    for hold in _holds_in_force(kept):
+        withheld |= hold.status == "withheld"
+        if hold.embargo_until is not None:
+            ends = clock.milliseconds(hold.embargo_until)
+            embargo = ends if embargo is None else max(embargo, ends)
+    return Life(ordered, kept, len(kept) < len(every), withheld, embargo)
+
+
+def link_of(revision: Revision[Any]) -> Link | None:
+    return link_between(revision.id, revision.replaces)
+
+
+Row = TypeVar("Row", CodedStory, Revision[Any])
+
+
+def superseded(earlier: Row, later: Row) -> Row:
+    """What two archive rows for one version come to: the later row, or the earlier as a later notice amends it."""
+    if not later.is_notice:
+        return later
+    return replace(
+        earlier,
+        status=later.status,
+        embargo_until=later.embargo_until,
+        replaces=later.replaces or earlier.replaces,
+        codes=later.codes or earlier.codes,
+    )
+
+
+def _oldest_first(ids: Collection[str], revisions: Sequence[Revision[Any]], links: Collection[Link]) -> list[str]:
+    """An id comes after those that it replaces.
+
+    Between ids that `replaces` leaves unordered, as when two replace the same story or replace each other, the newer
+    is the one received last, then the one published last, then the one that ends the longer chain, then the greater.
+    """
+    received, published = {}, {}
+    for revision in revisions:
+        if revision.origin is not Origin.ARCHIVE:
+            received[revision.id] = revision.received
+        elif revision.published:
+            published[revision.id] = (clock.milliseconds(revision.published),)
+    after = chain_lengths(ids, [(older, newer) for newer, older in links])
+    before = chain_lengths(ids, links)
+    return sorted(ids, key=lambda id: (-after[id], received.get(id, ()), published.get(id, ()), before[id], id))
+
+
+def _holds_in_force(revisions: Sequence[Revision[Payload]]) -> Iterator[Revision[Payload]]:
+    newest_from: dict[Origin, Revision[Payload]] = {}
+    for revision in reversed(revisions):
+        if revision.has_hold and not any(_lifts(newer, revision) for newer in newest_from.values()):
+            yield revision
+        if revision.origin is Origin.WIRE:
+            return
+        newest_from.setdefault(revision.origin, revision)
+
+
+def _lifts(newer: Revision[Any], hold: Revision[Any]) -> bool:
+    """Whether an archive's or a correction's revision ends an older hold. One from the wire ends them all.
+
+    Archives and corrections often leave a story's status out, so they lift a hold from elsewhere only where they
+    plainly follow it. A row that also leaves its version out is at version 1, which does not show that it follows 0.
+    """
+    follows = newer.id != hold.id or newer.version > max(hold.version, _DEFAULT_VERSION)
+    if newer.origin is Origin.ARCHIVE:
+        return follows or hold.origin is not Origin.WIRE
+    return follows and hold.origin is Origin.CORRECTION

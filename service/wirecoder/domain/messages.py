@@ -13,6 +13,7 @@ Code = Annotated[str, Meta(min_length=1, max_length=limits.CODE_LENGTH)]
 Codes = Annotated[list[Code], Meta(max_length=limits.CODES_PER_STORY)]
 Version = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
+Status = Literal["usable", "withheld", "canceled"]
 Abstention = Literal["no_text", "no_known_terms", "empty_index", "low_confidence"]
 
 
@@ -26,7 +27,7 @@ class Story(Struct, kw_only=True, gc=False):
     body: str = ""
     published: datetime | None = None
     language: str | None = None
-    status: Literal["usable", "withheld", "canceled"] = "usable"
+    status: Status = "usable"
     embargo_until: datetime | None = None
     replaces: StoryId | None = None
 
@@ -44,19 +45,14 @@ class Story(Struct, kw_only=True, gc=False):
 
     @property
     def is_notice(self) -> bool:
-        """With no words of its own, it changes only the status of the version before it."""
-        return not (self.headline or self.body)
+        """Whether it has no text. White space is not text."""
+        return (not self.headline or self.headline.isspace()) and (not self.body or self.body.isspace())
 
 
 class CodedStory(Story, kw_only=True, gc=False):
     """A story with the codes that people gave it."""
 
     codes: Codes
-
-    @property
-    def gives_codes(self) -> bool:
-        """A notice with none leaves them as they were."""
-        return bool(self.codes) or not self.is_notice
 
 
 class AssignedCode(Struct, gc=False, omit_defaults=True):

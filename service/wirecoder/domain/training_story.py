@@ -17,7 +17,7 @@ class TrainingStory(CodedStory, kw_only=True, gc=False):
     """Pins bind the story, its later versions (under `id` or any of `earlier_ids`) and its near copies.
 
     `corrected` is the order of the newest correction, where `codes` is a set that an editor settled: the very same
-    text then gets exactly those codes. A lesson with no text, as for a held story, binds by id alone and is never
+    text then gets exactly those codes. One with no text, as for a held story, binds by id alone and is never
     a neighbour.
     """
 

@@ -1,37 +1,43 @@
-"""Rows of an archive that share an id and a version. Whoever reads them takes the last, so that must be right."""
+"""Rows of an archive that share an id and a version. The last one counts, so they are put in order here."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from itertools import groupby
 
 from msgspec.structs import astuple, replace
 
-from wirecoder.domain.messages import CodedStory
-from wirecoder.domain.validation.values import Fields, read_codes, scalar
+from wirecoder.domain.lifecycle import Revision, life_of, revision_of
+from wirecoder.domain.messages import CodedStory, Story
+from wirecoder.domain.validation.values import Fields, read_codes, read_text, scalar
+from wirecoder.support import clock
 
 
 class Revisions:
     """Puts an agency's copies of one version in the order they were made, across files. It keeps no text."""
 
     def __init__(self) -> None:
-        self._texts: dict[tuple[str, str], datetime] = {}
-        self._notices: dict[tuple[str, str], Fields] = {}
+        self._current: dict[tuple[str, str], list[Revision[Fields]]] = {}
 
     def in_order(self, items: Iterable[Fields]) -> Iterator[Fields]:
-        """An outdated copy is dropped, and a notice is repeated after an older text. A kill always counts."""
+        """An outdated copy is dropped, and a newer notice is repeated after an older text. A kill always counts."""
         for item in items:
-            revised, key = item.get("revised"), (scalar(item.get("id")), scalar(item.get("version")))
-            if revised is None or item.get("status") == "canceled":
+            if item.get("revised") is None or item.get("status") == "canceled":
                 yield item
-            elif revised >= self._texts.get(key, revised):
-                notice = self._notices.get(key)
-                later = [notice] if notice and notice["revised"] > revised else []
-                if item.get("headline") or item.get("body"):
-                    self._texts[key] = revised
-                    yield from (item, *later)
-                elif not later:
-                    self._notices[key] = item
-                    yield item
+                continue
+            key, copy = (scalar(item.get("id")), scalar(item.get("version"))), _revision(item)
+            life = life_of([copy.id], [*self._current.get(key, ()), copy])
+            text, newest = life.text, life.revisions[-1]
+            self._current[key] = [newest] if text is None or text is newest else [text, newest]
+            if copy is text or copy is newest:
+                yield item
+            if copy is text and copy is not newest:
+                yield newest.payload
+
+
+def _revision(item: Fields) -> Revision[Fields]:
+    """Only a notice is kept whole, since only a notice is ever repeated."""
+    headline, body = (read_text(item.get(field), field) for field in ("headline", "body"))
+    story = Story(id="", headline=headline, body=body)
+    return revision_of(story, item if story.is_notice else {}, received=(clock.milliseconds(item["revised"]), 0))
 
 
 def with_codes_merged(rows: Iterable[CodedStory]) -> Iterator[CodedStory]:

@@ -1,10 +1,23 @@
-"""Reads a correction, and holds it to the vocabulary."""
+"""Reads a correction, and checks it against the vocabulary."""
+
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from wirecoder.domain.messages import Correction
+from wirecoder.domain.messages import Correction, Source
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.formats.wire import read_correction
+from wirecoder.support.errors import BadInput
+
+
+class Rejection(NamedTuple):
+    """A correction that is to become a dead letter. `made` is the timestamp of its message."""
+
+    error: BadInput
+    source: Source
+    key: bytes | None
+    value: bytes | None
+    made: int
 
 
 def accept(correction: Correction, vocabulary: Vocabulary) -> Correction:

@@ -1,4 +1,4 @@
-"""Health is progress: a loop that is alive but gets nowhere is not healthy."""
+"""Tracks the progress of each loop. One that is running but makes none counts as unhealthy."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from wirecoder.support import clock
 from wirecoder.support.backoff import Backoff
-from wirecoder.support.errors import Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +34,7 @@ class LoopHealth:
         self.skipped_messages += messages
         log.error("%d messages left the topic before the %s loop read them", messages, self.loop)
 
-    def rest(self) -> None:
+    def suspend(self) -> None:
         """No progress is expected until the loop next advances."""
         self._last_advanced = None
 
@@ -48,8 +47,5 @@ class LoopHealth:
         """Try again for as long as there is an outage."""
         backoff = Backoff(0.1, 5.0)
         while True:
-            try:
+            async with backoff.on_outage(self.interrupted):
                 return await attempt()
-            except Unavailable as error:
-                self.interrupted(str(error))
-            await backoff.pause()

@@ -1,4 +1,4 @@
-"""The metrics that are read off the store, the ledger and the loops at each scrape. `activity` has the counted ones.
+"""The metrics that are read off the store, the ledger and the loops at each scrape. `activity` has the counters.
 
 Quality is worked out from stored corrections, so every replica reports the same and no restart counts one twice.
 """
@@ -17,8 +17,8 @@ from wirecoder.domain.tally import Tally, most_used
 from wirecoder.runtime.service import Service
 from wirecoder.store import scoreboard
 from wirecoder.store.audit import WINDOW_DAYS, AuditResponse, intervals, response, window_start
+from wirecoder.store.coding import Score, tallies_by
 from wirecoder.store.snapshot import Snapshot
-from wirecoder.store.verdict import Score, tallies_by
 from wirecoder.support import clock
 from wirecoder.support.errors import WirecoderError
 

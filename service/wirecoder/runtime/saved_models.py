@@ -1,6 +1,6 @@
-"""The models fitted from a store, kept beside it so that a restart needs no fit.
+"""The models fitted from a cache, kept beside it so that a restart needs no fit.
 
-Run as a program, this fits one. The service does so in another process, where no heartbeat waits for it.
+Run as a program, this fits one. The service does so in another process, so that the fit never holds up its event loop.
 """
 
 import os
@@ -16,7 +16,7 @@ import msgspec
 from wirecoder.classifier.coder import Coder
 from wirecoder.classifier.recipe import Recipe
 from wirecoder.domain.training_story import TrainingStory
-from wirecoder.runtime.serving_model import ServingModel, in_force
+from wirecoder.runtime.serving_model import ServingModel, in_vocabulary
 from wirecoder.store.cache import Cache
 from wirecoder.store.training_store import digest
 from wirecoder.support.errors import WirecoderError
@@ -27,11 +27,11 @@ def fit_model(cache: Cache, recipe: Recipe) -> None:
         snapshot = reading.enter_context(cache.snapshot())
         version, vocabulary = snapshot.position, snapshot.vocabulary()
 
-        def lessons() -> Iterator[TrainingStory]:
-            yield from in_force(snapshot.lessons(), vocabulary)
+        def stories() -> Iterator[TrainingStory]:
+            yield from in_vocabulary(snapshot.training_stories(), vocabulary)
             reading.close()  # An open snapshot would keep erased text on the disk for as long as the fit takes.
 
-        coder = Coder.fit(lessons(), recipe, labels=vocabulary.labels())
+        coder = Coder.fit(stories(), recipe, labels=vocabulary.labels())
     path = cache.folder / "models" / f"{version}-{digest(recipe)}"
     path.parent.mkdir(exist_ok=True)
     if not path.exists():
@@ -42,12 +42,12 @@ def fit_model(cache: Cache, recipe: Recipe) -> None:
             shutil.rmtree(older, ignore_errors=True)
 
 
-def load_newest(cache: Cache, recipe: Recipe) -> ServingModel | None:
-    """A model that cannot be loaded, or is ahead of the store, is deleted: it can be fitted again."""
+def load_newest(cache: Cache, recipe: Recipe, *, ancestors: bool) -> ServingModel | None:
+    """A model that cannot be loaded, or is ahead of the cache, is deleted: it can be fitted again."""
     for version, path in sorted(_saved(cache, digest(recipe)), reverse=True):
         try:
             if version <= cache.position():
-                return ServingModel.of(Coder.load(path), version)
+                return ServingModel.of(Coder.load(path), version, ancestors=ancestors)
         except WirecoderError:
             pass
         shutil.rmtree(path, ignore_errors=True)

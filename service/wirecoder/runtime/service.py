@@ -10,12 +10,15 @@ from wirecoder.brokers.interface import Broker
 from wirecoder.runtime.activity import Activity
 from wirecoder.runtime.loops.code import CodeLoop
 from wirecoder.runtime.loops.follow import Follower
-from wirecoder.runtime.loops.learn import Learner
+from wirecoder.runtime.loops.heartbeat import keep_segments_rolling
+from wirecoder.runtime.loops.learn import LearnLoop
 from wirecoder.runtime.loops.ledger import LedgerLoop
+from wirecoder.runtime.loops.reconcile import Reconciler
 from wirecoder.runtime.loops.refit import Refitter
 from wirecoder.runtime.serving_model import ServingModel
 from wirecoder.runtime.settings import Role, Settings
 from wirecoder.store.ledger import Ledger
+from wirecoder.store.published import Fetcher
 from wirecoder.store.training_store import TrainingStore, digest, open_training_store
 from wirecoder.support.database import StaleCache
 from wirecoder.support.errors import Unavailable
@@ -28,7 +31,7 @@ _STOP_SECONDS = 25
 
 
 class Service:
-    """`follower`, `refitter` and `keeper` are None while the cache is being opened or rebuilt."""
+    """`follower`, `refitter` and `ledger_loop` are None while the cache is being opened or rebuilt."""
 
     def __init__(self, settings: Settings, broker: Broker) -> None:
         self.settings = settings
@@ -74,18 +77,18 @@ class Service:
         await self.broker.create_topics()
         while not self.stopping.is_set():
             try:
-                await first_of(self._shift(), self._overdue())
+                await first_of(self._run_on_cache(), self._stop_deadline())
             except StaleCache as error:
                 log.warning("rebuilding the cache: %s", error)
             except Unavailable as error:
                 log.warning("starting again: %s", error)
                 await asyncio.sleep(1)
 
-    async def _shift(self) -> None:
+    async def _run_on_cache(self) -> None:
         """Work from one cache, until told to stop or until that cache proves stale."""
         async with open_training_store(self.broker, self.settings.connection) as store:
             with ExitStack() as stack:
-                stack.callback(self._stand_down)
+                stack.callback(self._forget_loops)
                 follower = Follower(store, self.activity.loop("follow"))
                 await first_of(follower.catch_up(), self.stopping.wait())
                 if self.stopping.is_set():
@@ -93,7 +96,7 @@ class Service:
                 self.follower, self.refitter = follower, Refitter(follower, self.settings, self.activity)
 
                 if self.settings.roles & {Role.LEARN, Role.DESK}:
-                    self.ledger_loop = self._ledger_loop(store, stack)
+                    self.ledger_loop = self._open_ledger(store, stack)
                 await self._work(follower, self.refitter, self.ledger_loop)
 
     async def _work(self, follower: Follower, refitter: Refitter, ledger_loop: LedgerLoop | None) -> None:
@@ -101,19 +104,20 @@ class Service:
         workers: list[Loop] = [self.stopping.wait(), self._code(follower)]
         others: list[Loop] = [follower.run(), follower.watch(), refitter.run()]
         if ledger_loop and Role.LEARN in self.settings.roles:
-            learner = Learner(follower, ledger_loop, self.settings, self.activity)
-            workers.append(self._learn(learner, ledger_loop))
-            others += [ledger_loop.run(learner.take_entries), ledger_loop.prune(), learner.tend()]
+            reconciler = Reconciler(follower, ledger_loop, self.settings, self.activity)
+            workers.append(self._learn(LearnLoop(follower.store, ledger_loop, reconciler, self.activity), ledger_loop))
+            others += [ledger_loop.run(reconciler.reconcile_entries), ledger_loop.prune(), reconciler.run()]
+            others.append(keep_segments_rolling(follower.store, self.activity.loop("reconcile")))
         elif ledger_loop:
             others += [ledger_loop.run(None), ledger_loop.prune()]
         await first_of(all_of(*workers), *others)
 
-    def _ledger_loop(self, store: TrainingStore, stack: ExitStack) -> LedgerLoop:
+    def _open_ledger(self, store: TrainingStore, stack: ExitStack) -> LedgerLoop:
         topic = self.settings.connection.topics.assignments
-        # A desk's ledger has been read without being acted on, so a learner must not resume from it.
+        # A replica with only the desk role does not reconcile what it reads, so a learner must not resume from it.
         name = f"ledger-{digest(topic, Role.LEARN in self.settings.roles)}.sqlite"
         ledger = stack.enter_context(closing(Ledger(store.cache.folder / name)))
-        return LedgerLoop(ledger, self.broker, topic, self.activity.loop("ledger"))
+        return LedgerLoop(ledger, Fetcher(self.broker, topic, self.settings.mapping), self.activity.loop("ledger"))
 
     async def _code(self, follower: Follower) -> None:
         await first_of(follower.moved.until(lambda: follower.model), self.stopping.wait())
@@ -122,17 +126,17 @@ class Service:
             if Role.CODE in self.settings.roles:
                 await CodeLoop(follower, self.settings, self.activity).run(self.stopping)
 
-    async def _learn(self, learner: Learner, ledger_loop: LedgerLoop) -> None:
+    async def _learn(self, learn_loop: LearnLoop, ledger_loop: LedgerLoop) -> None:
         await first_of(self.activity.loop("ledger").retry(ledger_loop.catch_up), self.stopping.wait())
         if not self.stopping.is_set():
-            await learner.run(self.stopping)
+            await learn_loop.run(self.stopping)
 
-    async def _overdue(self) -> None:
+    async def _stop_deadline(self) -> None:
         await self.stopping.wait()
         await asyncio.sleep(_STOP_SECONDS)
         log.warning("stopping with a batch unfinished: it will be done again")
 
-    def _stand_down(self) -> None:
+    def _forget_loops(self) -> None:
         self.follower = self.refitter = self.ledger_loop = None
         for health in self.activity.loops.values():
-            health.rest()
+            health.suspend()

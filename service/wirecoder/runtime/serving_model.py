@@ -1,4 +1,4 @@
-"""The coder, the vocabulary and their versions at one moment: all that coding a story depends on."""
+"""All that coding a story depends on, as of one position in the training topic."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,62 +11,76 @@ from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store.snapshot import Snapshot
 
-FRESH_FULL = 10_000
-"""So many stories learnt since the last fit call for another."""
+REFIT_AFTER_CHANGES = 10_000
+
+_MOST_FRESH = 2 * REFIT_AFTER_CHANGES
+"""Imported stories that would take the fresh segment past this wait for the refit. Corrections never do."""
 
 
 @dataclass(frozen=True)
 class ServingModel:
-    """A version is a position in the training topic: what the model was fitted on, and what the index has reached."""
+    """Immutable, so coding takes no lock. The versions are training positions: that of the fit, and that reached."""
 
     coder: Coder
+    public_coder: Coder
+    """The coder without the pins of held stories, for callers who must not learn what editors said of those."""
     vocabulary: Vocabulary
+    ancestors: bool
     model_version: int
     index_version: int
     fitted_stories: int
     changes: int = 0
-    """How many times a story has changed since the fit."""
+    """How many times a training story has changed since the fit."""
+    killed: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, coder: Coder, version: int) -> "ServingModel":
-        """A model as it was fitted. It must be `refreshed` before use, which also gives it the vocabulary."""
-        return cls(coder, Vocabulary(()), version, version, len(coder))
+    def of(cls, coder: Coder, version: int, *, ancestors: bool) -> "ServingModel":
+        """A model as it was fitted. It must be `refreshed` before use, which gives it the vocabulary and the kills."""
+        return cls(coder, coder, Vocabulary(()), ancestors, version, version, len(coder))
 
-    def code(self, stories: Sequence[Story], *, reasons: bool, ancestors: bool) -> list[Assignment]:
-        coder = self.coder.with_vocabulary(self.vocabulary, ancestors=ancestors) if self.vocabulary else self.coder
-        assignments = coder.classify(stories, reasons=reasons)
+    def code(self, stories: Sequence[Story], *, reasons: bool, public: bool = False) -> list[Assignment]:
+        assignments = (self.public_coder if public else self.coder).classify(stories, reasons=reasons)
         for assignment in assignments:
             assignment.index_version, assignment.model_version = self.index_version, self.model_version
         return assignments
 
     def refreshed(self, snapshot: Snapshot) -> "ServingModel":
-        """Brought up to the store with no refit."""
+        """Brought up to the snapshot with no refit."""
         vocabulary = self.vocabulary
         if snapshot.vocabulary_version() > (self.index_version if vocabulary.concepts else 0):
             vocabulary = snapshot.vocabulary()
+        new_kills = snapshot.killed_since(self.index_version if self.killed else 0)
 
-        lessons: list[TrainingStory] = []
+        learn: list[TrainingStory] = []
         forget, changes = [], self.changes
-        room = 2 * FRESH_FULL - self.coder.fresh
-        for story_id, lesson in snapshot.changes(self.index_version):
+        for story_id, story in snapshot.training_changes(self.index_version):
             changes += 1
-            if lesson is None:
+            if story is None:
                 forget.append(story_id)
-            # A bulk import that overflows the fresh segment waits for the refit. An editor's word never does.
-            elif len(lessons) < room or lesson.pins or lesson.corrected:
-                lessons.append(lesson)
-        coder = self.coder.taught(in_force(lessons, vocabulary), forget) if lessons or forget else self.coder
-        return replace(self, coder=coder, vocabulary=vocabulary, index_version=snapshot.position, changes=changes)
+            elif self.coder.fresh + len(learn) < _MOST_FRESH or story.pins or story.corrected:
+                learn.append(story)
+        coder = self.coder.taught(in_vocabulary(learn, vocabulary), forget) if learn or forget else self.coder
+        coder = coder.with_vocabulary(vocabulary, ancestors=self.ancestors)
+        held = snapshot.held_with_pins()
+        return replace(
+            self,
+            coder=coder,
+            public_coder=coder.taught([], forget=held) if held else coder,
+            vocabulary=vocabulary,
+            index_version=snapshot.position,
+            changes=changes,
+            killed=self.killed.union(new_kills) if new_kills else self.killed,
+        )
 
 
-def in_force(lessons: Iterable[TrainingStory], vocabulary: Vocabulary) -> Iterable[TrainingStory]:
-    """Lessons in today's vocabulary. What is stored stays as people gave it."""
-    return (_in_force(lesson, vocabulary) for lesson in lessons) if vocabulary.concepts else lessons
+def in_vocabulary(stories: Iterable[TrainingStory], vocabulary: Vocabulary) -> Iterable[TrainingStory]:
+    """With their codes and pins as today's vocabulary spells them. What is stored stays as people gave it."""
+    return (_in_vocabulary(story, vocabulary) for story in stories) if vocabulary.concepts else stories
 
 
-def _in_force(lesson: TrainingStory, vocabulary: Vocabulary) -> TrainingStory:
+def _in_vocabulary(story: TrainingStory, vocabulary: Vocabulary) -> TrainingStory:
     """An editor who removed a code has removed it under its older spellings too."""
-    oldest_first = sorted(lesson.pins, key=lambda pin: (pin.order, pin.wanted))
+    oldest_first = sorted(story.pins, key=lambda pin: (pin.order, pin.wanted))
     pins = {code: Pin(code, pin.wanted, pin.order) for pin in oldest_first for code in vocabulary.current([pin.code])}
-    codes = [code for code in vocabulary.current(lesson.codes) if code not in pins or pins[code].wanted]
-    return structs.replace(lesson, codes=codes, pins=tuple(pins.values()))
+    codes = [code for code in vocabulary.current(story.codes) if code not in pins or pins[code].wanted]
+    return structs.replace(story, codes=codes, pins=tuple(pins.values()))

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from wirecoder.domain.intervals import interval
+from wirecoder.store.coding import Score
 from wirecoder.store.ledger import Ledger
 from wirecoder.store.snapshot import Snapshot
-from wirecoder.store.verdict import Score
+from wirecoder.store.story_history import StoryHistory, histories
 from wirecoder.support import clock
 
 WINDOW_DAYS = 7
@@ -30,8 +31,19 @@ def window_start() -> int:
 def response(audits: Sequence[Score], ledger: Ledger, snapshot: Snapshot) -> AuditResponse:
     since = window_start()
     answered = sum(score.at >= since for score in audits)
-    unjudged = (drawn := ledger.audited(since)) - snapshot.judged(drawn)
-    return AuditResponse(answered, answered + len(unjudged - snapshot.killed(unjudged)))
+    drawn = ledger.drawn_for_audit(since)
+    unjudged = drawn.keys() - snapshot.judged(drawn)
+    # Most have one assignment and nothing else. Only the rest have a history that could take them out of the audit.
+    eventful = {story_id for story_id in unjudged if drawn[story_id]} | snapshot.states(unjudged).keys()
+    awaited = sum(_awaits_audit(history, since) for history in set(histories(eventful, ledger, snapshot).values()))
+    return AuditResponse(answered, answered + len(unjudged - eventful) + awaited)
+
+
+def _awaits_audit(history: StoryHistory, since: int) -> bool:
+    entry = history.latest_entry
+    return bool(
+        entry and entry.review == "audit" and entry.at >= since and not history.life.killed and not history.is_judged
+    )
 
 
 def intervals(audits: Sequence[Score], counted: Callable[[str], bool] = lambda _: True) -> dict[str, Interval | None]:

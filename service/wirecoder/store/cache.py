@@ -1,4 +1,4 @@
-"""A replica's copy of the training topic, with each story's standing worked out as its facts arrive."""
+"""A replica's copy of the training topic in SQLite, with each story's state worked out as its facts arrive."""
 
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -10,35 +10,45 @@ import msgspec
 from wirecoder.brokers.interface import Record
 from wirecoder.store import facts, scoreboard
 from wirecoder.store.facts import Fact, StoryFact
-from wirecoder.store.snapshot import Coding, Snapshot, standings_of
-from wirecoder.store.standing import Standing
+from wirecoder.store.snapshot import Labels, Snapshot
+from wirecoder.store.stored_story import StoredStory
 from wirecoder.support import clock, erasable
 from wirecoder.support.database import Database, Session
 from wirecoder.support.errors import WirecoderError
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2
+FORMAT = 3
+"""Raise it whenever the schema or the lifecycle's rules change. A cache of another format is rebuilt."""
 
 _SCHEMA = f"""
-CREATE TABLE place (position INTEGER NOT NULL, last_import INTEGER NOT NULL);
-INSERT INTO place VALUES (0, 0);
+CREATE TABLE progress (position INTEGER, last_record INTEGER, last_import INTEGER, last_erasure INTEGER);
+INSERT INTO progress VALUES (0, 0, 0, 0);
 
 {";".join(erasable.SCHEMA)};
 CREATE TABLE records (
     key TEXT PRIMARY KEY, story_id TEXT, replaces TEXT, offset INTEGER, timestamp INTEGER, slot INTEGER, size INTEGER
 );
 CREATE INDEX records_by_story ON records (story_id);
-CREATE INDEX replacements ON records (replaces) WHERE replaces IS NOT NULL;
+CREATE INDEX replacements ON records (replaces) WHERE replaces NOTNULL;
 CREATE VIEW facts AS SELECT *, (SELECT substr(bytes, 1, size) FROM slots WHERE id = slot) AS value FROM records;
 
 CREATE TABLE stories (
-    id TEXT PRIMARY KEY, changed INTEGER, state TEXT, text_key TEXT, dated INTEGER, due INTEGER, waiting INTEGER,
-    coding BLOB
+    id TEXT PRIMARY KEY,
+    state TEXT,
+    changed INTEGER,          -- the position at which it last gained a fact
+    training_changed INTEGER, -- the position at which its text or labels last changed
+    text_key TEXT,            -- null unless its text may be learnt and shown
+    labels BLOB,              -- null unless there is something to learn
+    dated INTEGER,            -- null unless it has text
+    due INTEGER,
+    waiting INTEGER
 );
 CREATE INDEX stories_by_change ON stories (changed);
-CREATE INDEX stories_by_date ON stories (dated) WHERE dated IS NOT NULL;
-CREATE INDEX stories_by_due ON stories (due) WHERE due IS NOT NULL;
+CREATE INDEX stories_by_date ON stories (dated) WHERE dated NOTNULL;
+CREATE INDEX stories_by_due ON stories (due) WHERE due NOTNULL;
+CREATE INDEX killed_stories ON stories (changed) WHERE state = 'killed';
+CREATE INDEX held_with_pins ON stories (id) WHERE state = 'held' AND labels NOTNULL;
 
 CREATE TABLE corrections (
     story_id TEXT, name TEXT, key TEXT, editor TEXT, at INTEGER, undone INTEGER, PRIMARY KEY (story_id, name)
@@ -49,7 +59,7 @@ CREATE INDEX corrections_by_time ON corrections (at);
 
 
 class Cache:
-    """Every method blocks. Several processes may follow the topic into one store."""
+    """Every method blocks. Several processes may follow the topic into one cache."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -72,73 +82,102 @@ class Cache:
         """Take in the topic up to `position`, all or nothing."""
         if position > self.position():
             with self._database.writing() as session:
-                start = Snapshot(session).position
-                self._take(session, [record for record in records if record.offset >= start], position)
-                session.run("UPDATE place SET position = max(position, ?)", (position,))
+                snapshot = Snapshot(session)
+                unread = [record for record in records if record.offset >= snapshot.position]
+                newest = _newest_by_key(unread)
+                stories = snapshot.stories(_save_records(session, newest))
+                _save_stories(session, stories, newest.keys(), position)
+                _save_corrections(session, stories)
+                scoreboard.record(session, stories)
+                _save_progress(session, unread, newest.values(), position)
+            self._log_holds_erased_text |= any(isinstance(fact, facts.Erased) for fact, _ in newest.values())
         if self._log_holds_erased_text:
             self._log_holds_erased_text = not self._database.flush_log()
 
-    def _take(self, session: Session, records: Sequence[Record], position: int) -> None:
-        latest: dict[str, tuple[Fact, Record]] = {}
-        last_import = 0
-        for record in records:
-            try:
-                fact = facts.decode(record.value)
-            except WirecoderError:
-                log.warning("passed over offset %d of %s: it is not a training record", record.offset, record.topic)
-                continue
-            if isinstance(fact, facts.Imported | facts.Importing):
-                last_import = record.timestamp
-            self._log_holds_erased_text |= isinstance(fact, facts.Erased)
-            latest[fact.key] = fact, record
-        session.run("UPDATE place SET last_import = max(last_import, ?)", (last_import,))
-        _record(session, standings_of(session, _keep(session, latest)), position)
+
+def _newest_by_key(records: Sequence[Record]) -> dict[str, tuple[Fact, Record]]:
+    newest = {}
+    for record in records:
+        if record.key == facts.HEARTBEAT_KEY:
+            continue
+        try:
+            fact = facts.decode(record.value)
+        except WirecoderError:
+            log.warning("passed over offset %d of %s: it is not a training record", record.offset, record.topic)
+            continue
+        newest[fact.key] = fact, record
+    return newest
 
 
-def _keep(session: Session, latest: Mapping[str, tuple[Fact, Record]]) -> set[str]:
-    """Store each record under its key, leaving no trace of the one that was there. Gives the stories concerned."""
+def _save_records(session: Session, newest: Mapping[str, tuple[Fact, Record]]) -> list[str]:
+    """Store each record under its key, erasing the one that was there. Returns the ids of the stories concerned."""
     concerned = set()
-    for slot, once_replaced in session.among("SELECT slot, replaces FROM records WHERE key IN ({})", latest):
+    for slot, was_replaced in session.among("SELECT slot, replaces FROM records WHERE key IN ({})", newest):
         erasable.erase(session.connection, slot)
-        concerned.add(once_replaced)
+        concerned.add(was_replaced)
     rows = []
-    for key, (fact, record) in latest.items():
-        story_id, replaces = (fact.story_id, facts.replaced_by(fact)) if isinstance(fact, StoryFact) else (None, None)
+    for key, (fact, record) in newest.items():
+        story_id = replaces = None
+        if isinstance(fact, StoryFact):
+            story_id, replaces = facts.link_in(fact) or (fact.story_id, None)
         value = record.value or b""
         slot = erasable.fill(session.connection, value)
         rows.append((key, story_id, replaces, record.offset, record.timestamp, slot, len(value)))
         concerned.add(story_id)
     session.write("INSERT OR REPLACE INTO records VALUES {}", rows)
-    return concerned - {None}
+    return sorted(concerned - {None})
 
 
-def _record(session: Session, standings: Collection[Standing], position: int) -> None:
-    stored_at = dict(
-        session.among(
-            "SELECT key, timestamp FROM facts WHERE key IN ({})",
-            (each.versions[-1].key for each in standings if each.versions and not each.versions[-1].story.published),
-        )
+def _save_stories(session: Session, stories: Sequence[StoredStory], new_keys: Collection[str], position: int) -> None:
+    texts = [story.text for story in stories]
+    undated = (text.key for text in texts if text and not text.story.published)
+    stored_at = dict(session.among("SELECT key, timestamp FROM records WHERE key IN ({})", undated))
+    every_id = (story_id for story in stories for story_id in story.life.ids)
+    query = "SELECT id, text_key, labels, training_changed FROM stories WHERE id IN ({})"
+    before = {story_id: rest for story_id, *rest in session.among(query, every_id)}
+
+    def training(story_id: str, text_key: str | None, labels: bytes | None) -> tuple[object, ...]:
+        """A fact that changes nothing for the model, such as a hold on an uncoded story, must not lead to a refit."""
+        old_key, old_labels, changed = before.get(story_id, (None, None, None))
+        is_same = text_key == old_key and labels == old_labels and text_key not in new_keys
+        return changed if is_same else position, text_key, labels
+
+    rows: list[tuple[object, ...]] = []
+    for story, text in zip(stories, texts, strict=True):
+        dated = text_key = labels = None
+        if text:
+            dated = clock.milliseconds(text.story.published) if text.story.published else stored_at[text.key]
+            text_key = text.key if story.state == "coded" else None
+        if text_key or (story.coding.pins and story.state in ("coded", "held")):
+            labels = msgspec.msgpack.encode(Labels.of(story))
+        *earlier_ids, id = story.life.ids
+        rows.append((id, story.state, position, *training(id, text_key, labels), dated, story.due, len(story.waiting)))
+        state = "killed" if story.life.killed else "replaced"
+        rows += [(id, state, position, *training(id, None, None), None, None, 0) for id in earlier_ids]
+    session.write("INSERT OR REPLACE INTO stories VALUES {}", rows)
+
+
+def _save_corrections(session: Session, stories: Collection[StoredStory]) -> None:
+    session.among("DELETE FROM corrections WHERE story_id IN ({})", (id for story in stories for id in story.life.ids))
+    session.write(
+        "INSERT INTO corrections VALUES {}",
+        (
+            (fact.story_id, fact.name, fact.key, fact.correction.editor, fact.order[0], fact.order in story.undone)
+            for story in stories
+            for fact in (*story.corrections, *story.waiting)
+        ),
     )
-    stories: list[tuple[object, ...]] = []
-    corrections = []
-    for standing in standings:
-        *earlier_ids, story_id = standing.ids
-        dated = None
-        if standing.versions:
-            newest = standing.versions[-1]
-            dated = clock.milliseconds(newest.story.published) if newest.story.published else stored_at[newest.key]
-        text, verdict = standing.text, standing.verdict
-        coding = msgspec.msgpack.encode(Coding(verdict.codes or [], verdict.pins, tuple(earlier_ids), standing.settled))
-        text_key = text.key if text and standing.state == "coded" else None
-        stories.append(
-            (story_id, position, standing.state, text_key, dated, standing.due, len(standing.waiting), coding)
-        )
-        stories += [(earlier, position, "replaced", None, None, None, 0, None) for earlier in earlier_ids]
-        corrections += [
-            (fact.story_id, fact.name, fact.key, fact.correction.editor, fact.order[0], fact.order in standing.undone)
-            for fact in (*standing.corrections, *standing.waiting)
-        ]
-    session.among("DELETE FROM corrections WHERE story_id IN ({})", (row[0] for row in stories))
-    session.write("INSERT OR REPLACE INTO stories VALUES {}", stories)
-    session.write("INSERT INTO corrections VALUES {}", corrections)
-    scoreboard.record(session, standings)
+
+
+def _save_progress(
+    session: Session, records: Sequence[Record], read: Collection[tuple[Fact, Record]], position: int
+) -> None:
+    def newest(*kinds: type) -> int:
+        return max((record.timestamp for fact, record in read if isinstance(fact, kinds)), default=0)
+
+    last_record = max((record.timestamp for record in records), default=0)
+    session.run(
+        """UPDATE progress SET position = max(position, ?), last_record = max(last_record, ?),
+           last_import = max(last_import, ?), last_erasure = max(last_erasure, ?)""",
+        (position, last_record, newest(facts.Imported, facts.Importing), newest(facts.Erased)),
+    )

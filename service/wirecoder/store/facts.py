@@ -8,10 +8,14 @@ import msgspec
 from msgspec import Struct
 
 from wirecoder.brokers.interface import Outgoing
+from wirecoder.domain.links import Link, link_between
 from wirecoder.domain.messages import CodedStory, Correction, Story
 from wirecoder.support.errors import WirecoderError
 
 FORMAT = 1
+
+HEARTBEAT_KEY = b"heartbeat"
+"""The key of a record with no value, written only to make Kafka start a new segment."""
 
 Order = tuple[int, int, int]
 """A correction's timestamp, partition and offset. Unlike a training offset, it is the same after a replay."""
@@ -21,7 +25,7 @@ class _Fact(Struct, tag_field="fact", omit_defaults=True, gc=False):
     """Each kind states its tag, which is stored: renaming a class must not change it."""
 
 
-class Stamp(_Fact, tag="stamp"):
+class FormatStamp(_Fact, tag="stamp"):
     """The topic's first record. A topic that was made again has another, which tells a replica to drop its copy."""
 
     store_id: str
@@ -33,7 +37,7 @@ class Stamp(_Fact, tag="stamp"):
 
 
 class Importing(_Fact, tag="importing"):
-    """Brackets an import, so that nobody fits half of one."""
+    """Marks the start or the end of an import, so that no model is fitted on half of one."""
 
     ended: bool
 
@@ -42,7 +46,7 @@ class Importing(_Fact, tag="importing"):
         return "importing"
 
 
-class Vocabularies(_Fact, tag="vocabularies"):
+class VocabularyLoaded(_Fact, tag="vocabularies"):
     """The vocabulary in force: its concepts as MessagePack, compressed with zlib."""
 
     concepts: bytes
@@ -74,10 +78,11 @@ class Imported(_Version, tag="imported"):
         return f"import/{self.story.version}/{self.story.id}"
 
 
-class Text(_Version, tag="text"):
+class Received(_Version, tag="text"):
     """A version of a story as it came on the wire, or else as a correction `carried` it.
 
-    `seen` is the timestamp and offset of its assignment, or of that correction.
+    `seen` is the timestamp and offset of its assignment, or of that correction. Where only a version's hold or
+    `replaces` is wanted, it is stored without its text.
     """
 
     seen: tuple[int, int]
@@ -107,7 +112,7 @@ class Killed(_Fact, tag="killed"):
 
 
 class Released(_Fact, tag="released"):
-    """The time `embargo` has passed. Writing that down keeps the clock out of a story's state."""
+    """The time `embargo` has passed. Recording that makes a story's state depend on the topic alone, not the clock."""
 
     story_id: str
     embargo: int
@@ -137,31 +142,31 @@ class _AboutCorrection(_Fact):
         return f"{self.__struct_config__.tag}/{timestamp}/{partition}/{offset}/{self.story_id}"
 
 
-class Filed(_AboutCorrection):
+class CorrectionFact(_AboutCorrection):
     """A correction as it was received, less any text that it carried."""
 
     correction: Correction
 
     @property
     def name(self) -> str:
-        """How people refer to it."""
+        """Its `correction_id`, or else an id made from its place in the corrections topic."""
         return self.correction.correction_id or "-".join(map(str, self.order))
 
 
-class Waiting(Filed, tag="waiting"):
+class Waiting(CorrectionFact, tag="waiting"):
     """A correction whose story has not come, with its message's key and value in case it never does."""
 
     message: tuple[bytes | None, bytes | None]
 
 
-class Corrected(Filed, tag="corrected"):
-    """A correction that has met this `version` of its story, and the assignment it judged, if there was one."""
+class Corrected(CorrectionFact, tag="corrected"):
+    """A correction that has been applied to this `version` of its story, and the assignment it judged, if any."""
 
     version: int | None
     judged: Judged | None
 
 
-class Lapsed(_AboutCorrection, tag="lapsed"):
+class TimedOut(_AboutCorrection, tag="lapsed"):
     """The story never came, and the correction went to the dead letters."""
 
 
@@ -169,8 +174,8 @@ class Undone(_AboutCorrection, tag="undone"):
     """The correction stays in the history and counts for nothing else."""
 
 
-StoryFact = Imported | Text | Erased | Killed | Released | Waiting | Corrected | Lapsed | Undone
-Fact = Stamp | Importing | Vocabularies | StoryFact
+StoryFact = Imported | Received | Erased | Killed | Released | Waiting | Corrected | TimedOut | Undone
+Fact = FormatStamp | Importing | VocabularyLoaded | StoryFact
 
 _decode = msgspec.msgpack.Decoder(Fact).decode
 
@@ -187,8 +192,11 @@ def as_message(topic: str, fact: Fact) -> Outgoing:
     return Outgoing(topic, fact.key.encode(), msgspec.msgpack.encode(fact))
 
 
-def replaced_by(fact: StoryFact) -> str | None:
-    """The other id that this fact's story takes the place of."""
-    if isinstance(fact, Imported | Text | Erased | Killed) and fact.replaces != fact.story_id:
-        return fact.replaces
-    return None
+def link_in(fact: StoryFact) -> Link | None:
+    return link_between(fact.story_id, fact.replaces) if isinstance(fact, _Version | Erased | Killed) else None
+
+
+def received_at(order: Order) -> tuple[int, int]:
+    """The `seen` of the text that a correction carried."""
+    timestamp, _, offset = order
+    return timestamp, offset

@@ -1,9 +1,9 @@
-"""Which stories were coded in the last seven days, and where their assignments lie.
+"""The ledger: which stories were coded in the last seven days, and where their assignments are.
 
-It holds no codes and no text: those are fetched from the topics when they are wanted.
+It holds no codes and no text. Those are fetched from the topics when they are wanted.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,30 +11,43 @@ from msgspec.structs import astuple
 
 from wirecoder.brokers.assignments import AssignmentReader
 from wirecoder.brokers.interface import Record
-from wirecoder.domain.messages import Version
+from wirecoder.domain.lifecycle import Origin, Revision
+from wirecoder.domain.links import Link
+from wirecoder.domain.messages import Status, Version
+from wirecoder.store.links import links_from
+from wirecoder.store.stored_story import CORRECTION_WAIT
+from wirecoder.support import clock
 from wirecoder.support.database import Database
 
-FORMAT = 1
+FORMAT = 2
+
+RETENTION = CORRECTION_WAIT
+"""An assignment is remembered for as long as a correction may have been waiting for it."""
 
 _SCHEMA = """
 CREATE TABLE entries (
     story_id TEXT, version INTEGER, at INTEGER, partition INTEGER, offset INTEGER, assignment_id TEXT, replaces TEXT,
-    withdrawn INTEGER, has_text INTEGER, held INTEGER, review TEXT
+    withdrawn INTEGER, has_text INTEGER, held INTEGER, review TEXT, embargo INTEGER
 );
 CREATE UNIQUE INDEX entries_by_story ON entries (story_id, at, partition, offset);
 CREATE INDEX entries_by_time ON entries (at);
-CREATE INDEX replacements ON entries (replaces) WHERE replaces IS NOT NULL;
-CREATE INDEX for_review ON entries (review, at) WHERE review IS NOT NULL;
-CREATE INDEX for_desk ON entries (at) WHERE review IS NOT NULL OR held;
+CREATE INDEX replacements ON entries (replaces) WHERE replaces NOTNULL;
+CREATE INDEX for_review ON entries (review, at) WHERE review NOTNULL;
+CREATE INDEX for_desk ON entries (at) WHERE review NOTNULL OR held;
 
 CREATE TABLE positions (partition INTEGER PRIMARY KEY, position INTEGER);
-CREATE TABLE tended (position INTEGER);
-INSERT INTO tended VALUES (0)
+CREATE TABLE reconciled (position INTEGER);
+INSERT INTO reconciled VALUES (0)
 """
+
+_ENTRIES_AT_ONCE = 250
 
 
 class Entry(Struct, frozen=True, gc=False):
-    """`at`, `partition` and `offset` are those of the assignment's message."""
+    """One assignment. `at`, `partition` and `offset` are those of its message.
+
+    `embargo` is when a `held` story is released. It is None if the story is withheld, or could not be read again.
+    """
 
     story_id: str
     version: int
@@ -47,13 +60,24 @@ class Entry(Struct, frozen=True, gc=False):
     has_text: bool
     held: bool
     review: str | None
+    embargo: int | None = None
 
-    @property
-    def recency(self) -> tuple[int, int, int]:
-        return self.version, self.at, self.offset
+    def revision(self) -> "Revision[Entry]":
+        status: Status = "canceled" if self.withdrawn else "withheld" if self.held and not self.embargo else "usable"
+        return Revision(
+            self,
+            Origin.WIRE,
+            self.story_id,
+            self.version,
+            (self.at, self.offset),
+            not self.has_text,
+            status,
+            clock.moment(self.embargo) if self.embargo else None,
+            self.replaces,
+        )
 
 
-class _Heading(Struct, gc=False):
+class _Summary(Struct, gc=False):
     """The part of an assignment that the ledger keeps."""
 
     assignment_id: str
@@ -66,26 +90,27 @@ class _Heading(Struct, gc=False):
     replaces: str | None = None
 
 
-_read_heading = AssignmentReader(_Heading)
+_read_summary = AssignmentReader(_Summary)
 
 
 def entries_of(records: Iterable[Record]) -> list[Entry]:
+    """Without their embargoes, which are not in an assignment."""
     return [
         Entry(
-            said.story_id,
-            said.story_version,
+            summary.story_id,
+            summary.story_version,
             record.timestamp,
             record.partition,
             record.offset,
-            said.assignment_id,
-            said.replaces,
-            said.status == "withdrawn",
-            said.reason != "no_text",
-            said.held,
-            said.review,
+            summary.assignment_id,
+            summary.replaces,
+            summary.status == "withdrawn",
+            summary.reason != "no_text",
+            summary.held,
+            summary.review,
         )
         for record in records
-        if (said := _read_heading(record))
+        if (summary := _read_summary(record))
     ]
 
 
@@ -93,53 +118,73 @@ class Ledger:
     """Every method blocks."""
 
     def __init__(self, path: Path) -> None:
-        self.database = Database(path, _SCHEMA, FORMAT)
+        self._database = Database(path, _SCHEMA, FORMAT)
 
     def close(self) -> None:
-        self.database.close()
+        self._database.close()
 
     def add(self, entries: Sequence[Entry]) -> None:
-        with self.database.writing() as session:
+        with self._database.writing() as session:
             session.write("INSERT OR IGNORE INTO entries VALUES {}", map(astuple, entries))
 
     def prune(self, before: int) -> None:
-        with self.database.writing() as session:
+        with self._database.writing() as session:
             session.run("DELETE FROM entries WHERE at < ?", (before,))
 
-    def about(self, ids: Collection[str]) -> set[Entry]:
-        """The entries for these stories, and for any that replace them."""
-        with self.database.reading() as session:
-            rows = session.among("SELECT * FROM entries WHERE story_id IN ({})", ids)
-            rows += session.among("SELECT * FROM entries WHERE replaces IN ({})", ids)
-        return {Entry(*row) for row in rows}
+    def entries(self, ids: Iterable[str]) -> list[Entry]:
+        with self._database.reading() as session:
+            return [Entry(*row) for row in session.among("SELECT * FROM entries WHERE story_id IN ({})", ids)]
 
-    def audited(self, since: int) -> set[str]:
-        """The stories drawn for audit that have text, and that no kill or other story has taken the place of."""
-        with self.database.reading() as session:
+    def links(self, ids: Iterable[str]) -> set[Link]:
+        with self._database.reading() as session:
+            return links_from(session, "entries", ids)
+
+    def mentioned(self, ids: Collection[str]) -> set[str]:
+        """Those ids that an entry is for, or replaces."""
+        with self._database.reading() as session:
+            rows = session.among("SELECT DISTINCT story_id FROM entries WHERE story_id IN ({})", ids)
+            rows += session.among("SELECT DISTINCT replaces FROM entries WHERE replaces IN ({})", ids)
+        return {story_id for (story_id,) in rows}
+
+    def newest_first(self, *, for_review: bool) -> Iterator[list[Entry]]:
+        """Page after page of the entries with text, or else of those that are held or marked for review."""
+        where = "review NOTNULL OR held" if for_review else "has_text"
+        query = f"SELECT at, rowid, * FROM entries WHERE ({where}) AND (at, rowid) < (?, ?) ORDER BY 1 DESC, 2 DESC"
+        after = (2**62, 0)
+        while True:
+            with self._database.reading() as session:
+                rows = session.run(f"{query} LIMIT {_ENTRIES_AT_ONCE}", after).fetchall()
+            if not rows:
+                return
+            yield [Entry(*row[2:]) for row in rows]
+            after = rows[-1][:2]
+
+    def drawn_for_audit(self, since: int) -> dict[str, bool]:
+        """The ids with text that were drawn for audit, each with whether the ledger knows any more of it than that."""
+        with self._database.reading() as session:
             rows = session.run(
-                """SELECT story_id FROM entries AS drawn WHERE review = 'audit' AND at >= ? AND has_text
-                   AND NOT EXISTS (SELECT 1 FROM entries WHERE story_id = drawn.story_id AND withdrawn)
-                   AND NOT EXISTS (
-                       SELECT 1 FROM entries WHERE replaces = drawn.story_id AND replaces != story_id AND has_text
-                   )""",
+                """SELECT story_id, replaces NOTNULL OR EXISTS (
+                       SELECT 1 FROM entries WHERE story_id = drawn.story_id AND rowid != drawn.rowid
+                   ) OR EXISTS (SELECT 1 FROM entries WHERE replaces = drawn.story_id)
+                   FROM entries AS drawn WHERE review = 'audit' AND at >= ? AND has_text""",
                 (since,),
             )
-            return {story_id for (story_id,) in rows}
+            return dict(rows)
 
     def positions(self) -> dict[int, int]:
         """How far the assignments have been read and acted on."""
-        with self.database.reading() as session:
+        with self._database.reading() as session:
             return dict(session.run("SELECT * FROM positions"))
 
     def save_positions(self, positions: Mapping[int, int]) -> None:
-        with self.database.writing() as session:
+        with self._database.writing() as session:
             session.write("INSERT OR REPLACE INTO positions VALUES {}", positions.items())
 
-    def tended(self) -> int:
-        """How far the store's changes have been compared with the ledger."""
-        with self.database.reading() as session:
-            return int(session.value("SELECT position FROM tended"))
+    def reconciled(self) -> int:
+        """The training position up to which the store's changes have been reconciled with the ledger."""
+        with self._database.reading() as session:
+            return int(session.value("SELECT position FROM reconciled"))
 
-    def save_tended(self, position: int) -> None:
-        with self.database.writing() as session:
-            session.run("UPDATE tended SET position = ?", (position,))
+    def save_reconciled(self, position: int) -> None:
+        with self._database.writing() as session:
+            session.run("UPDATE reconciled SET position = ?", (position,))

@@ -1,128 +1,164 @@
-"""Compares what the store knows of a story with what was published about it, and says what the store is owed.
+"""Works out which facts the training store lacks for a story, given its history and the corrections just read. Pure.
 
-The answer depends on the two states alone, never on which changed last, so any replica may ask at any time.
+The answer depends only on the present state of the store and the ledger, not on the order in which they changed, so
+any replica may reconcile any story at any time.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from msgspec.structs import asdict, replace
-
+from wirecoder.domain.lifecycle import Origin, Revision, link_of
+from wirecoder.domain.links import link_between
 from wirecoder.domain.messages import Story
-from wirecoder.store.facts import Corrected, Killed, Lapsed, Released, StoryFact, Text, Waiting
+from wirecoder.store import facts
+from wirecoder.store.coding import judged_codes
+from wirecoder.store.facts import Corrected, Killed, Received, Released, StoryFact, TimedOut, Waiting
 from wirecoder.store.ledger import Entry
-from wirecoder.store.lookup import Sighting
-from wirecoder.store.standing import PATIENCE, Standing, precedence
-from wirecoder.store.verdict import as_judged
+from wirecoder.store.published import Published
+from wirecoder.store.stored_story import CORRECTION_WAIT
+from wirecoder.store.story_history import StoryHistory
+from wirecoder.support import clock
 
-Sightings = Mapping[Entry, Sighting]
+Fetched = Mapping[Entry, Published]
 
 
-@dataclass
-class Case:
-    """`arrived` are corrections just read, with the text that each carried. `aged` is past the retention period."""
+class NewCorrection(NamedTuple):
+    """A correction just read from its topic, and the story that it carried."""
 
-    standing: Standing
-    entries: list[Entry] = field(default_factory=list)
-    arrived: list[tuple[Waiting, Story | None]] = field(default_factory=list)
-    aged: bool = False
+    fact: Waiting
+    story: Story | None
 
-    def __post_init__(self) -> None:
-        names = {fact.name for fact in (*self.standing.corrections, *self.standing.waiting)}
-        self.arrived = [(fact, story) for fact, story in self.arrived if fact.name not in names]
-        self.killed = self.standing.state == "killed" or any(entry.withdrawn for entry in self.entries)
-        self.open = [*self.standing.waiting, *(fact for fact, _ in self.arrived)]
 
-    def wanted(self) -> set[Entry]:
-        """The entries to look up before asking what is `owed`."""
-        return {*self._newer_entries(), *filter(None, map(self._judged_entry, self.open))}
+class Reconciliation:
+    """Fetch the entries in `to_fetch`, then write the `missing_facts`. An `expired` story is past its retention."""
 
-    def owed(self, sightings: Sightings, now: int) -> list[StoryFact]:
-        """In the order to write them: text comes before the correction that makes a lesson of it."""
-        texts = [] if self.killed or self.aged else list(self._texts(sightings))
-        facts = [*self._kills(), *texts, *self._corrections(sightings, texts, now)]
-        if self.standing.embargo is not None and self.standing.embargo <= now:
-            facts.append(Released(self.standing.id, self.standing.embargo))
-        erasures = self.standing.erasures if self.killed or self.aged else []
-        return [*(fact for fact in facts if fact.key not in self.standing.keys), *erasures]
+    def __init__(self, history: StoryHistory, new: Sequence[NewCorrection] = (), *, expired: bool = False) -> None:
+        self._history, self._life, self._stored = history, history.life, history.stored
+        self._erases = self._life.killed or expired
+        names = {fact.name for fact in (*self._stored.corrections, *self._stored.waiting)}
+        self._new = [correction for correction in new if correction.fact.name not in names]
+        self.open_corrections = [*self._stored.waiting, *(correction.fact for correction in self._new)]
+        self._judged = {fact.order: self._judged_entry(fact) for fact in self.open_corrections}
+
+        # Of a story that nobody has imported or corrected, the store keeps holds and kills but no text.
+        self._is_for_training = bool(self._new) or not all(map(_is_status_only, self._stored.facts))
+        text = self._life.text
+        wants_text = self._is_for_training and not self._erases
+        self._unstored_text = text.payload if wants_text and text and isinstance(text.payload, Entry) else None
+        self.to_fetch = set(filter(None, (self._unstored_text, *self._judged.values())))
+
+    def missing_facts(self, fetched: Fetched, now: int) -> list[StoryFact]:
+        """In the order to write them, so that no text is learnt before its hold is known."""
+        versions = [] if self._erases else [*self._wire_versions(fetched), *self._carried_versions()]
+        wanted = [*self._kills(), *versions, *self._releases(versions, now), *self._corrections(fetched, versions, now)]
+        stored = {fact.key: fact for fact in self._stored.facts}
+        missing = [fact for fact in wanted if fact.key not in stored or _adds_text(fact, stored[fact.key])]
+        return [*missing, *self._stored.erasures] if self._erases else missing
 
     def _kills(self) -> list[Killed]:
-        """A kill is kept even for a story that the store never had, so that no later import brings it in."""
-        if not self.killed:
+        """The kill, and every link by which it spreads. Both are kept even for ids that the store never had."""
+        if not self._life.killed:
             return []
-        ids = set(self.standing.ids)
-        links = {
-            (entry.story_id, entry.replaces)
-            for entry in self.entries
-            if entry.withdrawn or (entry.replaces and not {entry.story_id, entry.replaces} <= ids)
-        }
-        return [Killed(*link) for link in links]
+        entries, carried = self._history.entries, [new.story for new in self._new if new.story]
+        kills = {(entry.story_id, entry.replaces) for entry in entries if entry.withdrawn}
+        links = {link_of(entry.revision()) for entry in entries}
+        links |= {link_between(story.id, story.replaces) for story in carried}
+        return [Killed(*kill) for kill in kills.union(filter(None, links - self._stored.links))]
 
-    def _newer_entries(self) -> set[Entry]:
-        """For each id, its newest version and its newest with text, unless the store has a later one."""
-        if self.killed or not (self.standing.keys or self.arrived):
-            return set()
-        by_id = defaultdict(list)
-        for entry in sorted(self.entries, key=lambda entry: entry.recency):
-            by_id[entry.story_id].append(entry)
-        stored = {fact.story_id: precedence(fact) for fact in self.standing.versions}
-        return {
-            entry
-            for line in by_id.values()
-            for entry in (line[-1], *[entry for entry in line if entry.has_text][-1:])
-            if precedence(_text(entry, None)) > stored.get(entry.story_id, ())
-        }
+    def _wire_versions(self, fetched: Fetched) -> Iterator[Received]:
+        """The current text, and without text the other entries that the story's life depends on."""
+        life, entry = self._life, self._unstored_text
+        has_holds = any(revision.has_hold for revision in life.revisions)
+        if not (self._is_for_training or has_holds):
+            return
+        is_plain = len(life.ids) == 1 and not has_holds
+        story = fetched[entry].story if entry and entry in fetched else None
+        for revision in self._deciding_revisions(is_plain=is_plain):
+            if isinstance(revision.payload, Entry) and not (story and revision.payload is entry):
+                yield Received(_as_notice(revision), revision.received)
+        if entry and story and not (is_plain and self._has_copy(story)):
+            yield Received(story, (entry.at, entry.offset))
 
-    def _texts(self, sightings: Sightings) -> Iterator[Text]:
-        for fact, carried in self.arrived:
-            if carried and carried.status != "canceled":
-                yield Text(carried, (fact.order[0], fact.order[2]), carried=True)
+    def _deciding_revisions(self, *, is_plain: bool) -> list[Revision[Entry | StoryFact]]:
+        """Of those from the wire: each id's newest, and one for each link. With no holds or links, a closing notice."""
+        if is_plain:
+            return [revision for revision in self._life.revisions[-1:] if revision.is_notice]
+        newest = {}
+        for revision in self._life.revisions:
+            if revision.origin is Origin.WIRE:
+                newest[revision.id, None] = newest[revision.id, revision.replaces] = revision
+        return list({id(revision): revision for revision in newest.values()}.values())
 
-        replaces = {entry.story_id: entry.replaces for entry in self.entries if entry.replaces}
-        stored = {fact.story_id: asdict(fact.story) for fact in self.standing.versions if not _is_carried(fact)}
-        for entry in sorted(self._newer_entries(), key=lambda entry: entry.recency):
-            story = sightings[entry].story if entry in sightings else None
-            if story is None and not (entry.held or entry.replaces):
-                continue
-            text = _text(entry, story)
-            text.story = replace(text.story, replaces=text.replaces or replaces.get(entry.story_id))
-            if not asdict(text.story).items() <= stored.get(entry.story_id, {}).items():
-                yield text
+    def _has_copy(self, story: Story) -> bool:
+        """Whether the store has this very text already, as when a feed sends an imported story again."""
+        text = self._stored.text
+        if text is None or (isinstance(text, Received) and text.carried):
+            return False
+        return all(getattr(story, field) == getattr(text.story, field) for field in Story.__struct_fields__)
 
-    def _corrections(self, sightings: Sightings, texts: list[Text], now: int) -> Iterator[StoryFact]:
-        versions = [*self.standing.versions, *texts]
-        for fact in self.open:
-            entry = self._judged_entry(fact)
-            has_codes, is_undone = self.standing.verdict.codes is not None, fact.order in self.standing.undone
-            if entry and entry in sightings:
-                judged = as_judged(sightings[entry].assignment, self.standing.corrections)
+    def _carried_versions(self) -> Iterator[Received]:
+        for fact, story in self._new:
+            if story and story.status != "canceled":
+                yield Received(story, facts.received_at(fact.order), carried=True)
+
+    def _releases(self, versions: Sequence[Received], now: int) -> list[Released]:
+        embargoes = [clock.milliseconds(end) for version in versions if (end := version.story.embargo_until)]
+        ended = [end for end in (self._stored.embargo, *embargoes) if end is not None and end <= now]
+        return [Released(self._life.id, max(ended))] if ended else []
+
+    def _corrections(self, fetched: Fetched, versions: Sequence[Received], now: int) -> Iterator[StoryFact]:
+        stored = self._stored
+        for fact in self.open_corrections:
+            entry = self._judged[fact.order]
+            if entry and entry in fetched:
+                judged = judged_codes(fetched[entry].assignment, stored.corrections)
                 yield Corrected(fact.story_id, fact.order, fact.correction, entry.version, judged)
-            elif self.killed or is_undone or has_codes or (versions and not fact.correction.confirm):
-                version = max((each.story.version for each in versions if each.story_id == fact.story_id), default=None)
+                continue
+            version = self._stored_version(fact.story_id, versions)
+            # With no assignment, a confirmation has nothing to confirm unless the story has codes already.
+            can_apply = stored.coding.codes is not None or (version is not None and not fact.correction.confirm)
+            if can_apply or self._life.killed or fact.order in stored.undone:
                 yield Corrected(fact.story_id, fact.order, fact.correction, version, None)
-            elif now >= fact.order[0] + PATIENCE:
-                yield Lapsed(fact.story_id, fact.order)
+            elif now >= fact.order[0] + CORRECTION_WAIT:
+                yield TimedOut(fact.story_id, fact.order)
             else:
                 yield fact
 
+    def _stored_version(self, story_id: str, new: Sequence[Received]) -> int | None:
+        """The version of the text that the store has for an id, once it has the `new` facts."""
+        own = [fact.story.version for fact in new if fact.story_id == story_id and not fact.story.is_notice]
+        text = next(self._stored.life.texts_up_to(story_id), None) or self._stored.life.text
+        if text and (text.id == story_id or not own):
+            own.append(text.version)
+        return max(own, default=None)
+
     def _judged_entry(self, fact: Waiting) -> Entry | None:
         """The assignment named; else the latest when the correction was made; else, for an early one, the first."""
-        line = [entry for entry in self.entries if entry.story_id == fact.story_id and not entry.withdrawn]
-        # A notice with no words has no codes, and the editor is not looking at it.
-        line = [entry for entry in line if entry.has_text] or line
-        if named := [entry for entry in line if entry.assignment_id == fact.correction.assignment_id]:
-            return named[0]
-        if before := [entry for entry in line if entry.at <= fact.order[0]]:
-            return max(before, key=lambda entry: entry.recency)
-        return min(line, key=lambda entry: (entry.at, entry.offset), default=None)
+        entries = self._history.entries_up_to(fact.story_id)
+        entries = (
+            [entry for entry in entries if entry.story_id == fact.story_id]
+            or entries
+            or [entry for entry in self._history.entries if entry.story_id == fact.story_id and not entry.withdrawn]
+        )
+        named = (entry for entry in entries if entry.assignment_id == fact.correction.assignment_id)
+        earlier = (entry for entry in entries if entry.at <= fact.order[0])
+        first = min(entries, key=lambda entry: (entry.at, entry.offset), default=None)
+        return next(named, None) or next(earlier, first)
 
 
-def _text(entry: Entry, story: Story | None) -> Text:
-    """Where the wire's copy is gone, a notice with no words still carries its hold and what it replaces."""
-    notice = Story(id=entry.story_id, version=entry.version, status="withheld" if entry.held else "usable")
-    return Text(story or notice, (entry.at, entry.offset))
+def _as_notice(revision: Revision[Entry | StoryFact]) -> Story:
+    return Story(
+        id=revision.id,
+        version=revision.version,
+        status=revision.status,
+        embargo_until=revision.embargo_until,
+        replaces=revision.replaces,
+    )
 
 
-def _is_carried(fact: StoryFact) -> bool:
-    return isinstance(fact, Text) and fact.carried
+def _is_status_only(fact: StoryFact) -> bool:
+    return isinstance(fact, Released) or (isinstance(fact, Received) and fact.story.is_notice)
+
+
+def _adds_text(new: StoryFact, stored: StoryFact) -> bool:
+    return _is_status_only(stored) and not _is_status_only(new)

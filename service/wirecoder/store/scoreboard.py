@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable
 import msgspec
 
 from wirecoder.domain.tally import Tally
-from wirecoder.store.standing import Standing
-from wirecoder.store.verdict import Score
+from wirecoder.store.coding import Score
+from wirecoder.store.stored_story import StoredStory
 from wirecoder.support import clock
 from wirecoder.support.database import Session
 
@@ -29,12 +29,12 @@ UNNAMED = "other/"
 _decode = msgspec.msgpack.Decoder(Score).decode
 
 
-def record(session: Session, standings: Collection[Standing]) -> None:
-    every_id = (story_id for standing in standings for story_id in standing.ids)
+def record(session: Session, stories: Collection[StoredStory]) -> None:
+    every_id = (story_id for story in stories for story_id in story.life.ids)
     old = [
         _decode(row[0]) for row in session.among("DELETE FROM scores WHERE story_id IN ({}) RETURNING score", every_id)
     ]
-    new = {standing.id: score for standing in standings if (score := _public_score(standing))}
+    new = {story.life.id: score for story in stories if (score := _public_score(story))}
     session.write(
         "INSERT INTO scores VALUES {}",
         ((story_id, score.audit, msgspec.msgpack.encode(score)) for story_id, score in new.items()),
@@ -46,9 +46,9 @@ def record(session: Session, standings: Collection[Standing]) -> None:
     )
 
 
-def _public_score(standing: Standing) -> Score | None:
-    score = standing.verdict.score
-    if score is None or standing.state not in ("held", "killed"):
+def _public_score(story: StoredStory) -> Score | None:
+    score = story.coding.score
+    if score is None or story.state not in ("held", "killed"):
         return score
     return Score(score.at, score.audit, *([UNNAMED] * len(codes) for codes in (score.right, score.wrong, score.missed)))
 

@@ -1,4 +1,4 @@
-"""Finds the store that belongs to a training topic, and keeps it up with that topic."""
+"""The training store: its topic, and the cache that belongs to that topic and follows it."""
 
 import asyncio
 import hashlib
@@ -10,7 +10,7 @@ from contextlib import aclosing, asynccontextmanager, closing
 from pathlib import Path
 
 from wirecoder.brokers.connection import Connection
-from wirecoder.brokers.interface import Broker, Page
+from wirecoder.brokers.interface import Broker, Outgoing, Page
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import facts
 from wirecoder.store.cache import Cache
@@ -34,19 +34,26 @@ class TrainingStore:
         self._vocabulary = 0, Vocabulary(())
 
     def vocabulary(self) -> Vocabulary:
-        """The one in the store now. Blocks."""
+        """The one in the cache now. Blocks."""
         with self.cache.snapshot() as snapshot:
             if (version := snapshot.vocabulary_version()) != self._vocabulary[0]:
                 self._vocabulary = version, snapshot.vocabulary()
         return self._vocabulary[1]
 
     async def write(self, new: Iterable[facts.Fact]) -> None:
-        """Return once the facts are durable. They reach the store as the topic is followed."""
+        """Return once the facts are durable. They reach the cache as the topic is followed."""
         if messages := [facts.as_message(self.topic, fact) for fact in new]:
             await self.broker.publish(messages)
 
+    async def write_heartbeat(self) -> None:
+        await self.broker.publish([Outgoing(self.topic, facts.HEARTBEAT_KEY, None)])
+
+    async def end(self) -> int:
+        """The position after all that has been written so far."""
+        return (await self.broker.end_offsets(self.topic)).get(0, 0)
+
     async def follow(self) -> AsyncGenerator[Page]:
-        """Each page of the topic, once it is in the store."""
+        """Each page of the topic, once it is in the cache."""
         position = await asyncio.to_thread(self.cache.position)
         async with aclosing(self.broker.follow(self.topic, {0: position})) as pages:
             async for page in pages:
@@ -55,7 +62,7 @@ class TrainingStore:
 
     async def catch_up(self, progress: Progress = silent) -> None:
         """Read to where the topic now ends."""
-        end = (await self.broker.end_offsets(self.topic)).get(0, 0)
+        end = await self.end()
         position = await asyncio.to_thread(self.cache.position)
         async with aclosing(self.follow()) as pages:
             while position < end:
@@ -79,7 +86,7 @@ async def open_training_store(broker: Broker, connection: Connection) -> AsyncIt
     topic = connection.topics.training
     await broker.create_topics()
     while (store_id := await _store_id(broker, topic)) is None:
-        await broker.publish([facts.as_message(topic, facts.Stamp(uuid.uuid4().hex, facts.FORMAT))])
+        await broker.publish([facts.as_message(topic, facts.FormatStamp(uuid.uuid4().hex, facts.FORMAT))])
 
     folder = _cache_folder(connection, store_id)
     with closing(await asyncio.to_thread(_open_cache, folder)) as cache:
@@ -97,7 +104,7 @@ async def _store_id(broker: Broker, topic: str) -> str | None:
     if first is None or not (first.key or b"").startswith(b"stamp/"):
         raise WirecoderError(f"{topic} does not begin as a training topic does: name an empty one, or a whole one")
     stamp = facts.decode(first.value)
-    if not isinstance(stamp, facts.Stamp) or stamp.format != facts.FORMAT:
+    if not isinstance(stamp, facts.FormatStamp) or stamp.format != facts.FORMAT:
         raise WirecoderError(f"{topic} was written by a later wirecoder: this one reads format {facts.FORMAT}")
     return stamp.store_id
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from wirecoder.support import sqlite
 from wirecoder.support.errors import Unavailable, WirecoderError
-from wirecoder.support.iterables import batched as batched
+from wirecoder.support.iterables import batched
 
 # Python releases the GIL at every step of a statement and must then wait for the classifier's threads to give it
 # back, so one statement takes several hundred rows.

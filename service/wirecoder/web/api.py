@@ -31,7 +31,7 @@ async def classify(service: Service, body: bytes) -> Assignment | list[Assignmen
 
     def code() -> list[Assignment]:
         stories = read_stories(body, settings.mapping)
-        return service.model.code(stories, reasons=settings.reasons, ancestors=settings.ancestors)
+        return service.model.code(stories, reasons=settings.reasons, public=True)
 
     assignments = code() if len(body) <= _SMALL_BYTES else await asyncio.to_thread(code)
     return assignments[0] if len(assignments) == 1 else assignments

@@ -1,7 +1,7 @@
 """The desk's endpoints, which only a replica with the desk role serves."""
 
 import asyncio
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import Annotated
 
 from msgspec import Meta, Struct, msgpack
@@ -11,6 +11,7 @@ from wirecoder.discover import ClusterMethod
 from wirecoder.domain import limits
 from wirecoder.domain.messages import Code, Correction, Story, StoryId
 from wirecoder.runtime.corrections import accept_message
+from wirecoder.store.corrections import Selection
 from wirecoder.support import clock
 from wirecoder.web.api import Accepted, publish_corrections
 from wirecoder.web.desk import history, stories, trends
@@ -71,16 +72,11 @@ class Past(Struct):
     limit: Limit = 100
 
 
-class Undo(Struct, forbid_unknown_fields=True):
+class Undo(Selection, frozen=True, forbid_unknown_fields=True):
     """One correction by its id, or all of an editor's since a time."""
 
-    correction_id: StoryId | None = None
-    story_id: StoryId | None = None
-    editor: StoryId | None = None
-    since: datetime | None = None
-
     def __post_init__(self) -> None:
-        if not (self.correction_id or (self.editor and self.since)):
+        if not self.may_be_undone:
             raise ValueError("give correction_id, or both editor and since")
 
 
@@ -140,8 +136,7 @@ async def complete_code(desk: Desk, asked: Typed) -> list[Suggestion]:
 async def try_story(desk: Desk, asked: Draft) -> Card:
     """Code some text, with the headlines of its precedents. Nothing is kept."""
     draft = Story(id="(draft)", headline=asked.headline, body=asked.body)
-    code, ancestors = desk.service.model.code, desk.service.settings.ancestors
-    (assignment,) = await asyncio.to_thread(code, [draft], reasons=True, ancestors=ancestors)
+    (assignment,) = await asyncio.to_thread(desk.service.model.code, [draft], reasons=True, public=True)
     return card_of(draft, assignment, await desk.precedents(assignment))
 
 
@@ -169,21 +164,17 @@ async def clusters(desk: Desk, asked: Clustering) -> list[stories.Group]:
 @routes.get("/v1/desk/quality")
 async def quality(desk: Desk, asked: Scope) -> trends.Trend:
     """Precision and recall over time, by scheme and by code."""
-    ledger = await desk.ledger()
-    return await desk.ask(lambda store: trends.trend(store, ledger, _time(asked.since), asked.scheme, asked.code))
+    since = clock.milliseconds(asked.since) if asked.since else 0
+    return await desk.query(lambda ledger, snapshot: trends.trend(snapshot, ledger, since, asked.scheme, asked.code))
 
 
 @routes.get("/v1/desk/history")
 async def corrections_made(desk: Desk, asked: Past) -> list[history.Event]:
     """Corrections, newest first."""
-    return await history.events(desk, asked.editor, _time(asked.since), asked.limit)
+    return await history.events(desk, Selection(editor=asked.editor, since=asked.since), asked.limit)
 
 
 @routes.post("/v1/desk/undo")
 async def undo(desk: Desk, asked: Undo) -> UndoCount:
     """Undo corrections. They stay in the history and count for nothing else."""
-    return UndoCount(await history.undo(desk, asked.correction_id, asked.story_id, asked.editor, _time(asked.since)))
-
-
-def _time(since: datetime | None) -> int:
-    return clock.milliseconds(since.replace(tzinfo=since.tzinfo or UTC)) if since else 0
+    return UndoCount(await history.undo(desk, asked))

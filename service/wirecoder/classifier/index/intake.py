@@ -8,9 +8,11 @@ import numpy as np
 from wirecoder.classifier.compiled import Array, Rows, reordered, starts_of
 from wirecoder.classifier.index.pins import Ruling
 from wirecoder.classifier.text.terms import BEGIN, read
-from wirecoder.domain.lifecycle import Lineage
+from wirecoder.domain.archive import ArchiveRows
+from wirecoder.domain.lifecycle import revision_of
 from wirecoder.domain.messages import CodedStory, Story
 from wirecoder.domain.training_story import TrainingStory
+from wirecoder.support import clock
 from wirecoder.support.progress import Progress, silent
 
 AnyStory = TypeVar("AnyStory", bound=Story)
@@ -30,7 +32,7 @@ class Intake(NamedTuple):
     codes: list[tuple[str, ...]]
     rulings: list[Ruling]
     seen: set[str]
-    """Every id that was met, also of stories that were left out, and every earlier id."""
+    """The ids whose earlier stories these take the place of, including those of stories that were left out."""
 
 
 def batches(stories: Iterable[AnyStory]) -> Iterator[list[AnyStory]]:
@@ -47,8 +49,9 @@ def batches(stories: Iterable[AnyStory]) -> Iterator[list[AnyStory]]:
 
 
 def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progress = silent) -> Intake:
-    """Keep one version of each story. One that is canceled, held, replaced or has no terms is left out."""
-    lineage, earlier = Lineage[int](), set[str]()
+    """Read the stories as one archive, and keep the current text of each. One that is not public is left out."""
+    rows, superseded = ArchiveRows[int](), set[str]()
+    earlier: set[str] = set()
     rulings: dict[str, Ruling] = {}
     # A bytearray grows in place, where joining a list of parts would need twice the memory.
     hashes, values, mentions = bytearray(), bytearray(), bytearray()
@@ -59,18 +62,28 @@ def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progre
         values += bags.terms.values.data
         mentions += bags.mentions[:, :BEGIN].clip(max=2**16 - 1).astype(np.uint16).tobytes()
         for number, story in enumerate(batch, len(lengths)):
-            lineage.note(story, number)
+            rows.add(revision_of(story, number))
             if isinstance(story, TrainingStory):
+                superseded.update(story.earlier_ids, [story.id])
                 earlier.update(id for id in story.earlier_ids if id != story.id)
             if ruling := Ruling.of(story):
                 rulings[story.id] = ruling
         lengths += np.diff(bags.terms.starts).tolist()
         progress("Reading stories", len(lengths), None)
 
-    gone = lineage.gone() | earlier
-    rows = {id: line.text for id, line in lineage.lines.items() if not line.held and id not in gone}
-    ids = sorted(id for id, number in rows.items() if lengths[number])
-    numbers = [rows[id] for id in ids]
+    now, gone = clock.now(), rows.killed | earlier
+    current: dict[str, tuple[int, tuple[str, ...]]] = {}
+    for life in rows.lives():
+        text, is_public = life.text, life.is_public(now)
+        # A notice that neither holds nor kills leaves a story that was learnt earlier as it is.
+        if text or not is_public:
+            superseded.update(life.ids)
+            gone.update(life.ids[:-1])
+        if text and is_public and lengths[text.payload] and life.id not in gone:
+            current[life.id] = text.payload, tuple(sorted(set(life.codes or ())))
+    del rows
+    ids = sorted(current)
+    numbers = [current[id][0] for id in ids]
     sources, starts = starts_of(lengths)[numbers], starts_of([lengths[number] for number in numbers])
 
     def in_order(column: bytearray) -> Array:
@@ -82,7 +95,7 @@ def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progre
         ids,
         Rows(starts, in_order(hashes), in_order(values).view(np.float32)),
         in_order(mentions).view(np.uint16).reshape(-1, BEGIN),
-        [tuple(sorted(set(lineage.lines[id].codes))) for id in ids],
+        [current[id][1] for id in ids],
         [ruling for id, ruling in rulings.items() if id not in gone],
-        lineage.lines.keys() | gone,
+        superseded | gone,
     )

@@ -17,6 +17,7 @@ from wirecoder.runtime.activity import Activity
 from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.loops.pooling import Pool
 from wirecoder.runtime.output import message_writer
+from wirecoder.runtime.recent_kills import RecentKills
 from wirecoder.runtime.settings import Settings
 from wirecoder.support import clock
 from wirecoder.support.errors import BadInput
@@ -26,13 +27,13 @@ _MOST_THREADS = 4
 """The kernels run without the GIL, but reading and writing messages do not, so more threads only queue for it."""
 
 
-class _Reading(NamedTuple):
-    """What a page of messages holds. `origins` gives each story's message, and its place in that."""
+class _Page(NamedTuple):
+    """What a page of messages holds. `origins` gives each story's message and item number."""
 
     stories: list[Story]
     origins: list[tuple[Record, int]]
     refused: list[tuple[Record, BadInput]]
-    began: int
+    first_timestamp: int
 
 
 class CodeLoop:
@@ -42,6 +43,7 @@ class CodeLoop:
         self._activity = activity
         self._topics = settings.connection.topics
         self._as_message = message_writer(self._topics.assignments, settings.output_format)
+        self._recent_kills = RecentKills()
         self._audit_salt = zlib.crc32(follower.store.store_id.encode())
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -58,13 +60,13 @@ class CodeLoop:
     def _code(self, pages: list[Sequence[Record]]) -> list[Outcome]:
         model, settings = self._follower.model, self._settings
         assert model is not None
-        readings = [self._read(records) for records in pages]
-        stories = [story for reading in readings for story in reading.stories]
-        assignments = iter(model.code(stories, reasons=settings.reasons, ancestors=settings.ancestors))
-        return [self._outcome(reading, list(islice(assignments, len(reading.stories)))) for reading in readings]
+        read_pages = [self._read(records, model.killed) for records in pages]
+        stories = [story for page in read_pages for story in page.stories]
+        assignments = iter(model.code(stories, reasons=settings.reasons))
+        return [self._outcome(page, list(islice(assignments, len(page.stories)))) for page in read_pages]
 
-    def _read(self, records: Sequence[Record]) -> _Reading:
-        reading = stories, origins, refused, _ = _Reading([], [], [], records[0].timestamp)
+    def _read(self, records: Sequence[Record], killed: frozenset[str]) -> _Page:
+        page = stories, origins, refused, _ = _Page([], [], [], records[0].timestamp)
         for record in records:
             try:
                 read = read_stories(record.value, self._settings.mapping)
@@ -72,13 +74,13 @@ class CodeLoop:
                 refused.append((record, error))
                 continue
             for item, story in enumerate(read):
-                stories.append(story)
+                stories.append(self._recent_kills.applied_to(story, record, killed))
                 origins.append((record, item))
-        return reading
+        return page
 
-    def _outcome(self, reading: _Reading, assignments: list[Assignment]) -> Outcome:
-        stories, origins, refused, began = reading
-        self._sign(assignments, origins)
+    def _outcome(self, page: _Page, assignments: list[Assignment]) -> Outcome:
+        stories, origins, refused, first_timestamp = page
+        self._identify(assignments, origins)
         messages: list[Outgoing] = list(map(self._as_message, assignments, stories))
         messages += [
             dead_letter(self._topics.dead_letters, error, source_of(record), record.key, record.value)
@@ -87,9 +89,9 @@ class CodeLoop:
         outcomes: Counter[tuple[str, str | None]] = Counter(
             (assignment.status, assignment.reason) for assignment in assignments
         )
-        return Outcome(messages, lambda: self._count(outcomes, refused, began))
+        return Outcome(messages, lambda: self._count(outcomes, refused, first_timestamp))
 
-    def _sign(self, assignments: list[Assignment], origins: list[tuple[Record, int]]) -> None:
+    def _identify(self, assignments: list[Assignment], origins: list[tuple[Record, int]]) -> None:
         """Ids and the audit draw follow from the input alone, so a batch that is coded again gets the same."""
         audit_below = self._settings.audit_share * 2**32
         for assignment, (record, item) in zip(assignments, origins, strict=True):
@@ -100,11 +102,11 @@ class CodeLoop:
                 assignment.review = "audit"
 
     def _count(
-        self, outcomes: Counter[tuple[str, str | None]], refused: list[tuple[Record, BadInput]], began: int
+        self, outcomes: Counter[tuple[str, str | None]], refused: list[tuple[Record, BadInput]], first_timestamp: int
     ) -> None:
         for (status, reason), stories in outcomes.items():
             self._activity.stories.labels(status).inc(stories)
             if reason:
                 self._activity.abstentions.labels(reason).inc(stories)
         self._activity.refused((source_of(record), error) for record, error in refused)
-        self._activity.latency.observe(max(0, clock.now() - began) / 1000)
+        self._activity.latency.observe(max(0, clock.now() - first_timestamp) / 1000)

@@ -1,4 +1,4 @@
-"""The follow loop: copies the training topic into the store, and the store's changes into the index."""
+"""The follow loop: copies the training topic into the cache, and the cache's changes into the index."""
 
 import asyncio
 from contextlib import aclosing
@@ -36,13 +36,13 @@ class Follower:
         await self.moved.until(lambda: self.position >= position)
 
     async def watch(self) -> None:
-        """Raises `StaleCache` when the store no longer belongs to the topic."""
+        """Raises `StaleCache` when the cache no longer belongs to the topic."""
         while True:
             await asyncio.sleep(_CHECK_SECONDS)
             await self._health.retry(self.store.check)
 
     async def swap(self, model: ServingModel) -> None:
-        """Put a new model to work. It catches up with the store first, while the old one goes on learning."""
+        """Put a new model to work. It catches up with the cache first, while the old one goes on learning."""
         model = await asyncio.to_thread(self._refreshed, model)
         async with self._changing:
             self.model = await asyncio.to_thread(self._refreshed, model)

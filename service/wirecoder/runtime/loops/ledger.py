@@ -1,13 +1,13 @@
-"""The ledger loop: reads every assignment, for the learn loop and the desk."""
+"""The ledger loop: reads every assignment, for learning and for the desk."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 
-from wirecoder.brokers.interface import Broker, Record
+from wirecoder.brokers.interface import Record
 from wirecoder.runtime.health import LoopHealth
-from wirecoder.store.ledger import Entry, Ledger, entries_of
-from wirecoder.store.standing import PATIENCE
+from wirecoder.store.ledger import RETENTION, Entry, Ledger, entries_of
+from wirecoder.store.published import Fetcher
 from wirecoder.support import clock
 from wirecoder.support.tasks import Signal
 
@@ -15,16 +15,17 @@ _PRUNE_SECONDS = 60
 
 
 class LedgerLoop:
-    def __init__(self, ledger: Ledger, broker: Broker, topic: str, health: LoopHealth) -> None:
+    def __init__(self, ledger: Ledger, fetcher: Fetcher, health: LoopHealth) -> None:
         self.ledger = ledger
-        self._broker = broker
-        self._topic = topic
+        self.fetcher = fetcher
+        self._broker = fetcher.broker
+        self._topic = fetcher.assignments_topic
         self._health = health
         self._positions: dict[int, int] = {}
         self._moved = Signal()
 
     async def run(self, act: Callable[[Sequence[Entry]], Awaitable[None]] | None) -> None:
-        """The place is saved only after `act` has seen the entries before it, so a crash loses no kill."""
+        """The position is saved only after `act` has seen the entries before it, so a crash loses no kill."""
         await self._health.retry(lambda: self._read(act))
 
     async def catch_up(self) -> None:
@@ -35,13 +36,13 @@ class LedgerLoop:
     async def prune(self) -> None:
         while True:
             await asyncio.sleep(_PRUNE_SECONDS)
-            await self._health.retry(lambda: asyncio.to_thread(self.ledger.prune, clock.now() - PATIENCE))
+            await self._health.retry(lambda: asyncio.to_thread(self.ledger.prune, clock.now() - RETENTION))
 
     async def _read(self, act: Callable[[Sequence[Entry]], Awaitable[None]] | None) -> None:
         saved = await asyncio.to_thread(self.ledger.positions)
         async with aclosing(self._broker.follow(self._topic, saved)) as pages:
             async for page in pages:
-                entries = await asyncio.to_thread(self._enter, page.records) if page.records else []
+                entries = await self._add(page.records) if page.records else []
                 self._positions = page.positions
                 self._moved.fire()
                 if entries and act:
@@ -51,7 +52,7 @@ class LedgerLoop:
                     await asyncio.to_thread(self.ledger.save_positions, saved)
                 self._health.advanced(page.lag)
 
-    def _enter(self, records: Sequence[Record]) -> list[Entry]:
-        entries = entries_of(records)
-        self.ledger.add(entries)
+    async def _add(self, records: Sequence[Record]) -> Sequence[Entry]:
+        entries = await self.fetcher.with_embargoes(await asyncio.to_thread(entries_of, records))
+        await asyncio.to_thread(self.ledger.add, entries)
         return entries

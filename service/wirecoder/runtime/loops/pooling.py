@@ -1,4 +1,4 @@
-"""Lets small pieces of work share one call, since a call has a cost of its own."""
+"""Batches small pieces of work into one call on a thread, since each call has a fixed cost."""
 
 import asyncio
 from collections.abc import Callable, Sequence

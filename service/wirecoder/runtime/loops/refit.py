@@ -10,7 +10,7 @@ from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.runtime import saved_models
 from wirecoder.runtime.activity import Activity
 from wirecoder.runtime.loops.follow import Follower
-from wirecoder.runtime.serving_model import FRESH_FULL, ServingModel
+from wirecoder.runtime.serving_model import REFIT_AFTER_CHANGES, ServingModel
 from wirecoder.runtime.settings import Settings
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support import clock
@@ -19,7 +19,7 @@ from wirecoder.support.errors import Unavailable
 
 log = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 
 _WORTH_FITTING = 100
 """A model of a few stories is refitted as soon as the store has grown by this many, and by as many as it knew."""
@@ -34,7 +34,7 @@ def is_outgrown(model: ServingModel, snapshot: Snapshot) -> bool:
 def is_due(model: ServingModel, snapshot: Snapshot, *, timer: bool) -> bool:
     return (
         (timer and model.changes > 0)
-        or model.changes >= FRESH_FULL
+        or model.changes >= REFIT_AFTER_CHANGES
         or snapshot.vocabulary_version() > model.model_version
         or is_outgrown(model, snapshot)
     )
@@ -58,20 +58,23 @@ class Refitter:
         while True:
             if await asyncio.to_thread(self._wants_fit):
                 await self._refit()
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
 
     def _resume(self) -> ServingModel | None:
         """What can serve with no fit: the saved model, or an empty one if that was asked for."""
-        model = saved_models.load_newest(self._cache, self._settings.recipe)
+        model = self._load()
         with self._cache.snapshot() as snapshot:
-            if model is None and self._settings.start_empty and not snapshot.has_lessons():
-                model = ServingModel.of(Coder.fit([], self._settings.recipe), 0)
-            if model is None or not (self._settings.start_empty or snapshot.has_lessons()):
+            if model is None and self._settings.start_empty and not snapshot.has_training_stories():
+                model = ServingModel.of(Coder.fit([], self._settings.recipe), 0, ancestors=self._settings.ancestors)
+            if model is None or not (self._settings.start_empty or snapshot.has_training_stories()):
                 return None
             model = model.refreshed(snapshot)
             if is_outgrown(model, snapshot):
                 return None
         return _warmed(model)
+
+    def _load(self) -> ServingModel | None:
+        return saved_models.load_newest(self._cache, self._settings.recipe, ancestors=self._settings.ancestors)
 
     def _wants_fit(self) -> bool:
         model = self._follower.model
@@ -82,7 +85,7 @@ class Refitter:
             if model is not None:
                 timer = clock.monotonic() - self.fitted_at >= self._settings.refit_every
                 return is_due(model, snapshot, timer=timer)
-            if not (snapshot.has_lessons() or self._settings.start_empty):
+            if not (snapshot.has_training_stories() or self._settings.start_empty):
                 self._wait("the training store is empty: run `wirecoder import`, or serve with --start-empty")
                 return False
         self._wait("fitting the first model")
@@ -96,8 +99,8 @@ class Refitter:
     async def _refit(self) -> None:
         began = clock.monotonic()
         try:
-            await self._fit_elsewhere()
-            model = await asyncio.to_thread(saved_models.load_newest, self._cache, self._settings.recipe)
+            await self._fit_in_subprocess()
+            model = await asyncio.to_thread(self._load)
             if model is None:
                 raise Unavailable("the new model could not be loaded")
             await self._follower.swap(await asyncio.to_thread(_warmed, model))
@@ -113,7 +116,7 @@ class Refitter:
         self._activity.refit_seconds.set(seconds)
         log.info("fitted %d stories in %.1f s: model %d", model.fitted_stories, seconds, model.model_version)
 
-    async def _fit_elsewhere(self) -> None:
+    async def _fit_in_subprocess(self) -> None:
         command = saved_models.fit_command(self._cache, self._settings.recipe)
         # In a session of its own, Ctrl-C reaches the service alone.
         process = await asyncio.create_subprocess_exec(
@@ -121,18 +124,18 @@ class Refitter:
         )
         assert process.stderr is not None
         try:
-            complaints = (await process.stderr.read()).decode(errors="replace").strip()
+            stderr = (await process.stderr.read()).decode(errors="replace").strip()
             status = await process.wait()
         finally:
             if process.returncode is None:
                 process.kill()
                 await process.wait()
         if status:
-            raise Unavailable(complaints.rpartition("\n")[2] or f"its process ended with status {status}")
+            raise Unavailable(stderr.rpartition("\n")[2] or f"its process ended with status {status}")
 
 
 def _give_back_memory() -> None:
-    """glibc keeps what each thread has freed, and so in time a model's worth for every thread that has loaded one."""
+    """glibc keeps freed memory in an arena for each thread, so each thread that loads a model would keep its size."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 
@@ -140,7 +143,7 @@ def _give_back_memory() -> None:
 def _warmed(model: ServingModel) -> ServingModel:
     """Run every kernel once, so that no story and no correction waits for one to be loaded or compiled."""
     order = (0, 0, 0)
-    lesson = TrainingStory(id="warm", headline="Warm Up", codes=["up"], pins=(Pin("up", True, order),), corrected=order)
-    model.coder.classify([lesson])
-    model.coder.taught([lesson]).classify([lesson])
+    story = TrainingStory(id="warm", headline="Warm Up", codes=["up"], pins=(Pin("up", True, order),), corrected=order)
+    model.coder.classify([story])
+    model.coder.taught([story]).classify([story])
     return model

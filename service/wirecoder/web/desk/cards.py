@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from wirecoder.domain.lifecycle import Hold
 from wirecoder.domain.messages import Abstention, AssignedCode, Assignment, Story
 from wirecoder.domain.vocabulary import Vocabulary
+from wirecoder.store.coding import codes_if_confirmed, judged_codes
 from wirecoder.store.facts import Imported
-from wirecoder.store.lookup import Sighting
-from wirecoder.store.standing import Standing
-from wirecoder.store.verdict import as_judged, before_the_editor
+from wirecoder.store.published import Published
+from wirecoder.store.stored_story import StoredStory
+from wirecoder.store.story_history import StoryHistory
 from wirecoder.support import clock
-from wirecoder.web.desk.lines import Hold, Line
 
 OPENING_CHARACTERS = 200
 BODY_CHARACTERS = 100_000
@@ -77,44 +79,55 @@ def card_of(story: Story, assignment: Assignment | None, headlines: Mapping[str,
     )
 
 
-def story_of(line: Line, sighting: Sighting | None) -> Story | None:
-    """The wire's text, or the store's once the wire has let it go."""
-    if sighting and sighting.story:
-        return sighting.story
-    return text.story if (text := line.standing.text) else None
+def public_title(history: StoryHistory) -> str | None:
+    """From the store's text. That may be older than the wire's, so it must not be held itself."""
+    stored, now = history.stored, clock.now()
+    return (
+        title_of(stored.text.story)
+        if stored.text and history.life.is_public(now) and stored.life.is_public(now)
+        else None
+    )
 
 
-def card_of_line(
-    line: Line, sighting: Sighting | None, vocabulary: Vocabulary, headlines: Mapping[str, str] | None
+def current_story(history: StoryHistory, published: Published | None) -> Story | None:
+    """The current text under the current id. If that text has left the wire unstored, the store's is the next best."""
+    text, stored = history.life.text, history.stored.text
+    on_wire = published.story if published and text and text.payload is history.latest_entry else None
+    story = on_wire or (stored.story if stored else None)
+    return story and replace(story, id=history.life.id)
+
+
+def story_card(
+    history: StoryHistory, published: Published | None, vocabulary: Vocabulary, headlines: Mapping[str, str] | None
 ) -> Card | None:
     """With what editors have said since the assignment. None for a killed story, or one whose text is gone."""
-    story = story_of(line, sighting)
-    if story is None or line.killed:
+    story, life = current_story(history, published), history.life
+    if story is None or life.killed:
         return None
-    card = card_of(story, sighting.assignment if sighting else None, headlines)
-    card.judged, card.hold = line.judged, line.hold
-    if line.hold == "embargoed":
-        card.embargo_until = story.embargo_until
-    if line.coded:
-        card.at = clock.moment(line.coded.at)
-    card.codes = _as_they_stand(card.codes, line.standing, sighting, vocabulary)
+    card = card_of(story, published.assignment if published else None, headlines)
+    card.judged, card.hold = history.is_judged, life.hold(clock.now())
+    if card.hold == "embargoed" and life.embargo:
+        card.embargo_until = clock.moment(life.embargo)
+    if history.latest_entry:
+        card.at = clock.moment(history.latest_entry.at)
+    card.codes = _current_codes(card.codes, history.stored, published, vocabulary)
     return card
 
 
-def _as_they_stand(
-    assigned: list[CardCode], standing: Standing, sighting: Sighting | None, vocabulary: Vocabulary
+def _current_codes(
+    assigned: list[CardCode], stored: StoredStory, published: Published | None, vocabulary: Vocabulary
 ) -> list[CardCode]:
-    """Just what the store would hold if the editor confirmed, and the assignment's broader codes."""
-    verdict = standing.verdict
-    given = set(verdict.codes or ())
-    if sighting:
-        given = before_the_editor(verdict.pins, as_judged(sighting.assignment, standing.corrections))
-    archived = {code for fact in standing.versions if isinstance(fact, Imported) for code in fact.story.codes}
-    pins = {vocabulary.resolve(pin.code): pin.wanted for pin in verdict.pins}
+    """Exactly what the store would hold if the editor confirmed, and the assignment's broader codes."""
+    coding = stored.coding
+    given = set(coding.codes or ())
+    if published:
+        given = codes_if_confirmed(coding.pins, judged_codes(published.assignment, stored.corrections))
+    archived = {code for fact in stored.facts if isinstance(fact, Imported) for code in fact.story.codes}
+    pins = {vocabulary.resolve(pin.code): pin.wanted for pin in coding.pins}
 
     codes = {code.code: code for code in assigned if code.code in given or code.by == "derived"}
-    for stored in sorted(given):
-        by = "archive" if stored in archived else "editor" if stored in (verdict.codes or ()) else "model"
-        for code in vocabulary.current([stored]):
+    for spelt in sorted(given):
+        by = "archive" if spelt in archived else "editor" if spelt in (coding.codes or ()) else "model"
+        for code in vocabulary.current([spelt]):
             codes.setdefault(code, CardCode(code, vocabulary.label(code), by, None, [], []))
     return [code for code in codes.values() if pins.get(code.code, True)]

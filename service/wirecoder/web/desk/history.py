@@ -2,14 +2,14 @@
 
 import asyncio
 from contextlib import suppress
-from functools import partial
 
 from msgspec import Struct
 
-from wirecoder.store.facts import Filed, Undone
-from wirecoder.store.history import Remark
-from wirecoder.store.snapshot import Snapshot
-from wirecoder.web.desk.cards import title_of
+from wirecoder.store import corrections
+from wirecoder.store.corrections import Remark, Selection
+from wirecoder.store.facts import CorrectionFact
+from wirecoder.support import clock
+from wirecoder.web.desk.cards import public_title
 from wirecoder.web.desk.desk import Desk
 
 _FOLLOW_SECONDS = 5
@@ -23,36 +23,33 @@ class Event(Struct):
     killed: bool
 
 
-async def events(desk: Desk, editor: str | None, since: int, limit: int) -> list[Event]:
+async def events(desk: Desk, selection: Selection, limit: int) -> list[Event]:
     """Newest first, less those of held stories."""
-    reach = limit
+    asked = limit
     while True:
-        found = await desk.ask(partial(Snapshot.history, editor=editor, since=since, limit=reach))
+        found = await corrections.find(desk.service.store, selection, asked)
         shown = await _shown(desk, found)
-        if len(shown) >= limit or len(found) < reach:
+        if len(shown) >= limit or len(found) < asked:
             return shown[:limit]
-        reach *= 2
+        asked *= 2
 
 
-async def _shown(desk: Desk, found: list[tuple[Filed, bool]]) -> list[Event]:
-    lines = await desk.lines({fact.story_id for fact, _ in found})
+async def _shown(desk: Desk, found: list[tuple[CorrectionFact, bool]]) -> list[Event]:
+    stories, now = await desk.histories({fact.story_id for fact, _ in found}), clock.now()
     shown = []
     for fact, undone in found:
-        line = lines[fact.story_id]
-        if line.killed or not line.hold:
-            text = line.standing.text if line.public else None
-            shown.append(Event(Remark.of(fact, undone), title_of(text.story) if text else None, line.killed))
+        story = stories[fact.story_id]
+        if story.life.killed or not story.life.hold(now):
+            shown.append(Event(Remark.of(fact, undone), public_title(story), story.life.killed))
     return shown
 
 
-async def undo(desk: Desk, name: str | None, story_id: str | None, editor: str | None, since: int) -> int:
+async def undo(desk: Desk, selection: Selection) -> int:
     """How many corrections were undone. Returns once that is durable, and as a rule once the history shows it."""
-    found = await desk.ask(lambda snapshot: snapshot.history(name=name, story_id=story_id, editor=editor, since=since))
-    facts = [Undone(fact.story_id, fact.order) for fact, undone in found if not undone]
     store, follower = desk.service.store, desk.service.follower
-    await store.write(facts)
+    undone = await corrections.undo(store, selection)
     if follower:
         with suppress(TimeoutError):
             async with asyncio.timeout(_FOLLOW_SECONDS):
-                await follower.reached((await store.broker.end_offsets(store.topic))[0])
-    return len(facts)
+                await follower.reached(await store.end())
+    return len(undone or ())

@@ -9,17 +9,16 @@ from wirecoder.analysis import search
 from wirecoder.discover import ClusterMethod
 from wirecoder.discover.clusters import cluster
 from wirecoder.domain.messages import CodedStory, Neighbour, Story
-from wirecoder.store.ledger import Entry
+from wirecoder.store.ledger import Entry, Ledger
 from wirecoder.store.snapshot import Snapshot
+from wirecoder.store.story_history import StoryHistory
+from wirecoder.support import clock
 from wirecoder.support.errors import BadInput
-from wirecoder.web.desk.cards import Card
+from wirecoder.web.desk.cards import Card, current_story
 from wirecoder.web.desk.desk import Desk
-from wirecoder.web.desk.lines import Line
 
 RECENT = 1000
 """How many of the wire's newest stories are searched beside the store's, and how many unsure ones are clustered."""
-
-_FOR_REVIEW = "review IS NOT NULL OR held"
 
 
 class Group(Struct):
@@ -30,49 +29,49 @@ class Group(Struct):
 
 
 async def wire(desk: Desk, limit: int) -> list[Card]:
-    return list(filter(None, await desk.cards(await desk.latest("has_text", _is_current, limit))))
+    return list(filter(None, await desk.cards(await desk.newest(_is_current, limit))))
 
 
 async def story(desk: Desk, story_id: str) -> Card:
-    line = (await desk.lines([story_id]))[story_id]
-    return _found(await desk.card(line) if line.public else None, story_id)
+    history = await desk.history(story_id)
+    return _found(await desk.card(history) if _is_public(history) else None, story_id)
 
 
 async def gone(desk: Desk, ids: list[str]) -> list[str]:
-    return [story_id for story_id, line in (await desk.lines(ids)).items() if not line.public]
+    histories = await desk.histories(set(ids))
+    return [story_id for story_id in dict.fromkeys(ids) if not _is_public(histories[story_id])]
 
 
 async def queue(desk: Desk, limit: int) -> list[Card]:
-    lines = await desk.latest(_FOR_REVIEW, lambda _, line: _awaits_review(line), limit, unjudged=True)
-    return [_blind(card) for card in await desk.cards(lines) if card]
+    histories = await desk.newest(lambda _, history: _awaits_review(history), limit, for_review=True)
+    return [_blind(card) for card in await desk.cards(histories) if card]
 
 
 async def queued_story(desk: Desk, story_id: str) -> Card:
-    line = (await desk.lines([story_id]))[story_id]
-    return _blind(_found(await desk.card(line) if _awaits_review(line) else None, story_id))
+    history = await desk.history(story_id)
+    return _blind(_found(await desk.card(history) if _awaits_review(history) else None, story_id))
 
 
 async def like(desk: Desk, story_id: str, wanted: search.Filter, limit: int) -> list[Card]:
-    line = (await desk.lines([story_id]))[story_id]
-    (query,) = await desk.stories([line]) if line.public else (None,)
+    history = await desk.history(story_id)
+    (query,) = await desk.texts([history]) if _is_public(history) else (None,)
     if query is None:
         raise _no_such(story_id)
-    return await ranked(desk, query, wanted, limit, line.ids)
+    return await ranked(desk, query, wanted, limit, history.life.ids)
 
 
 async def ranked(desk: Desk, query: Story, wanted: search.Filter, limit: int, but: Iterable[str] = ()) -> list[Card]:
     """The store's stories and the wire's newest. A copy of the coder is taught those, so one scale ranks them all."""
     model, left_out = desk.service.model, set(but)
-    recent = await desk.latest("has_text", _is_current, RECENT)
-    recent = [line for line in recent if line.standing.state != "coded"]
-    sightings = await desk.sightings(recent)
+    recent = [history for history in await desk.newest(_is_current, RECENT) if history.stored.state != "coded"]
+    published = await desk.published(recent)
 
-    def find(snapshot: Snapshot) -> list[Neighbour]:
+    def find(_: Ledger, snapshot: Snapshot) -> list[Neighbour]:
         unlearnt = [
             CodedStory(id=story.id, headline=story.headline, body=story.body, codes=[])
-            for line, seen in zip(recent, sightings, strict=True)
-            if seen and line.coded and (story := seen.story)
-            if wanted.admits((code.code for code in seen.assignment.codes), line.coded.at)
+            for history, latest in zip(recent, published, strict=True)
+            if latest and history.latest_entry and (story := current_story(history, latest))
+            if wanted.admits((code.code for code in latest.assignment.codes), history.latest_entry.at)
         ]
         among = None
         if wanted != search.Filter():
@@ -81,14 +80,14 @@ async def ranked(desk: Desk, query: Story, wanted: search.Filter, limit: int, bu
                 for story_id, codes, dated in snapshot.codes_and_dates()
                 if wanted.admits(model.vocabulary.current(codes) if wanted.codes else (), dated)
             ]
-        # Some may prove to be held or killed by a message that the store has yet to hear of.
+        # Ask for more than the limit: some may be held or killed by a message that the store has yet to hear of.
         return model.coder.taught(unlearnt).search(query, 2 * limit + len(left_out), among)
 
-    found = [each for each in await desk.ask(find) if each.id not in left_out]
-    lines = await desk.lines([each.id for each in found])
-    found = [each for each in found if lines[each.id].public][:limit]
+    found = [each for each in await desk.query(find) if each.id not in left_out]
+    histories = await desk.histories([each.id for each in found])
+    found = [each for each in found if _is_public(histories[each.id])][:limit]
     cards = {}
-    for each, card in zip(found, await desk.cards([lines[each.id] for each in found]), strict=True):
+    for each, card in zip(found, await desk.cards([histories[each.id] for each in found]), strict=True):
         if card and card.id not in cards:
             card.similarity, cards[card.id] = round(each.similarity, 4), card
     return list(cards.values())
@@ -97,24 +96,29 @@ async def ranked(desk: Desk, query: Story, wanted: search.Filter, limit: int, bu
 async def groups(desk: Desk, count: int | None, method: ClusterMethod) -> list[Group]:
     """Among the recent unsure stories that nobody has judged. A story on its own is no group."""
 
-    def is_unsure(entry: Entry, line: Line) -> bool:
-        return entry.review == "unsure" and _is_current(entry, line)
+    def is_unsure(entry: Entry, history: StoryHistory) -> bool:
+        return entry.review == "unsure" and _is_current(entry, history)
 
-    lines = await desk.latest(_FOR_REVIEW, is_unsure, RECENT, unjudged=True)
-    stories = [Story(id=each.id, headline=each.headline, body=each.body) for each in await desk.stories(lines) if each]
+    unsure = await desk.newest(is_unsure, RECENT, for_review=True)
+    stories = [Story(id=each.id, headline=each.headline, body=each.body) for each in await desk.texts(unsure) if each]
     clusters = await asyncio.to_thread(cluster, stories, count, method)
-    cards = {card.id: _blind(card) for card in await desk.cards(lines) if card}
+    cards = {card.id: _blind(card) for card in await desk.cards(unsure) if card}
     found = [Group(each.terms, [cards[id] for id in each.stories if id in cards]) for each in clusters]
     return [group for group in found if len(group.stories) > 1]
 
 
-def _is_current(entry: Entry, line: Line) -> bool:
-    return line.public and entry == line.coded
+def _is_public(history: StoryHistory) -> bool:
+    return history.life.is_public(clock.now())
 
 
-def _awaits_review(line: Line) -> bool:
+def _is_current(entry: Entry, history: StoryHistory) -> bool:
+    return entry == history.latest_entry and _is_public(history)
+
+
+def _awaits_review(history: StoryHistory) -> bool:
     """A held story is there however sure the model was, and even once judged, since it can be seen nowhere else."""
-    return not line.killed and line.coded is not None and bool(line.hold or line.coded.review)
+    entry, life = history.latest_entry, history.life
+    return entry is not None and not life.killed and bool(life.hold(clock.now()) or entry.review)
 
 
 def _blind(card: Card) -> Card:

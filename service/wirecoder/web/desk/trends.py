@@ -9,9 +9,9 @@ from wirecoder.domain.codes import scheme_of
 from wirecoder.domain.tally import Tally, most_used
 from wirecoder.store import scoreboard
 from wirecoder.store.audit import AuditResponse, Interval, intervals, response
+from wirecoder.store.coding import Score, tallies_by
 from wirecoder.store.ledger import Ledger
 from wirecoder.store.snapshot import Snapshot
-from wirecoder.store.verdict import Score, tallies_by
 from wirecoder.support import clock
 
 MOST_ROWS = 200

@@ -1,19 +1,21 @@
 import random
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from wirecoder.domain.messages import CodedStory, Correction, Story
 from wirecoder.domain.training_story import Pin
 from wirecoder.store import facts
-from wirecoder.store.facts import Corrected, Imported, Judged, Killed, Released, Text, Undone, Waiting
-from wirecoder.store.standing import fold
-from wirecoder.store.verdict import Score
+from wirecoder.store.coding import Score
+from wirecoder.store.facts import Corrected, Imported, Judged, Killed, Received, Released, Undone, Waiting
+from wirecoder.store.stored_story import stored_story
 from wirecoder.support import clock
 
 EMBARGO = datetime(2040, 1, 1, tzinfo=UTC)
 
 
 def text(story_id="a", seen=0, **fields):
-    return Text(Story(id=story_id, **{"body": "words"} | fields), (seen, 0))
+    return Received(Story(id=story_id, **{"body": "words"} | fields), (seen, 0))
 
 
 def corrected(at, own=None, pinned=(), assignment="first", version=1, **said):
@@ -28,48 +30,53 @@ def test_each_kind_of_correction_pins_only_what_it_changes():
         ({"confirm": True}, ["x", "y"], {}),
         ({"codes": []}, [], {"x": False, "y": False}),
     ]:
-        verdict = fold(["a"], [text(), corrected(1, "xy", **said)]).verdict
-        assert (verdict.codes, {pin.code: pin.wanted for pin in verdict.pins}) == (codes, pins)
+        coding = stored_story(["a"], [text(), corrected(1, "xy", **said)]).coding
+        assert (coding.codes, {pin.code: pin.wanted for pin in coding.pins}) == (codes, pins)
 
 
 def test_the_score_is_the_first_judged_assignment_against_the_final_set():
     first = corrected(1, "xy", add=["z"])
     second = corrected(2, "xyw", pinned="z", assignment="second", version=2, remove=["y"])
-    assert fold(["a"], [second, first]).verdict.score == Score(1, False, ["x"], ["y"], ["w", "z"])
+    assert stored_story(["a"], [second, first]).coding.score == Score(1, False, ["x"], ["y"], ["w", "z"])
 
 
 def test_pinned_codes_earn_the_model_nothing():
-    assert fold(["a"], [corrected(1, "x", pinned="z", confirm=True)]).verdict.score == Score(1, False, ["x"], [], ["z"])
+    assert stored_story(["a"], [corrected(1, "x", pinned="z", confirm=True)]).coding.score == Score(
+        1, False, ["x"], [], ["z"]
+    )
 
 
 def test_a_set_is_settled_only_for_the_version_that_the_editor_saw():
     known = [text(), corrected(1, "x", add=["z"])]
-    assert fold(["a"], known).settled == (1, 0, 0)
-    later = fold(["a"], [*known, text(version=2)])
-    assert (later.settled, later.verdict.pins) == (None, (Pin("z", True, (1, 0, 0)),))
+    assert stored_story(["a"], known).settled == (1, 0, 0)
+    later = stored_story(["a"], [*known, text(version=2)])
+    assert (later.settled, later.coding.pins) == (None, (Pin("z", True, (1, 0, 0)),))
 
 
 def test_an_addition_to_codes_that_nobody_saw_settles_nothing():
-    assert fold(["a"], [text(), corrected(1, add=["z"])]).settled is None
+    assert stored_story(["a"], [text(), corrected(1, add=["z"])]).settled is None
 
 
 def test_a_repeat_of_an_undone_correction_stays_undone():
     repeated = [corrected(at, "x", codes=["z"], correction_id="same") for at in (1, 2)]
-    assert fold(["a"], [text(), *repeated, Undone("a", (1, 0, 0))]).state == "uncoded"
+    assert stored_story(["a"], [text(), *repeated, Undone("a", (1, 0, 0))]).state == "uncoded"
 
 
-def test_a_release_lifts_only_the_embargo_that_it_names():
+def test_a_release_lifts_no_later_embargo():
     imported = Imported(CodedStory(id="a", body="words", codes=["x"], embargo_until=EMBARGO))
     time = clock.milliseconds(EMBARGO)
-    assert (fold(["a"], [imported]).due, fold(["a"], [imported, Released("a", time - 1)]).state) == (time, "held")
-    assert fold(["a"], [imported, Released("a", time)]).state == "coded"
+    assert (stored_story(["a"], [imported]).due, stored_story(["a"], [imported, Released("a", time - 1)]).state) == (
+        time,
+        "held",
+    )
+    assert stored_story(["a"], [imported, Released("a", time)]).state == "coded"
 
 
 def test_stories_that_replace_each_other_in_a_ring_still_have_a_newest():
-    assert fold(["a", "b"], [text("a", 2, replaces="b"), text("b", 1, replaces="a")]).id == "a"
+    assert stored_story(["a", "b"], [text("a", 2, replaces="b"), text("b", 1, replaces="a")]).life.id == "a"
 
 
-def test_neither_the_order_of_facts_nor_their_encoding_changes_a_standing():
+def test_neither_the_order_of_facts_nor_their_encoding_changes_a_story():
     chance = random.Random(7)
     pool = [
         Imported(CodedStory(id="a", body="archive", codes=["x"])),
@@ -88,4 +95,5 @@ def test_neither_the_order_of_facts_nor_their_encoding_changes_a_standing():
     for _ in range(300):
         known = chance.sample(pool, chance.randint(1, len(pool)))
         shuffled = [facts.decode(facts.as_message("t", fact).value) for fact in chance.sample(known, len(known))]
-        assert fold(["a", "b", "c"], known) == fold(["c", "b", "a"], shuffled)
+        one, other = stored_story(["a", "b", "c"], known), stored_story(["c", "b", "a"], shuffled)
+        assert one == replace(other, facts=known)

@@ -1,9 +1,15 @@
-"""Versions, kills, embargoes and retention."""
+"""Particular cases of versions, kills, embargoes and retention, on a running service."""
 
 from datetime import UTC, datetime, timedelta
 
+import msgspec
+import pytest
+
 from tests.newsroom import archive, coded, codes_of, eventually, story
+from wirecoder.brokers.interface import Outgoing, Record
 from wirecoder.domain.messages import Story
+from wirecoder.runtime.recent_kills import RecentKills
+from wirecoder.runtime.settings import Role
 from wirecoder.support import clock
 
 
@@ -42,7 +48,7 @@ async def test_a_kill_masks_erases_and_is_final(newsroom):
 
     kill = await newsroom.code_one({"id": "k2", "version": 2, "status": "canceled"})
     assert (kill.status, kill.codes) == ("withdrawn", [])
-    await newsroom.until(lambda store: not store.standings(["k"])[0].versions)
+    await newsroom.until(lambda store: not store.stories(["k"])[0].life.revisions)
     assert not {"k", "k2"} & neighbours_of(newsroom, secret)
 
     assert (await newsroom.import_stories([secret])).killed == 1
@@ -107,3 +113,95 @@ async def test_retention_erases_only_older_stories(newsroom):
     await newsroom.start(retention=86400)
     await newsroom.until_state("aged", "expired")
     assert len(newsroom.stored()) == len(newsroom.service.model.coder) == 90
+
+
+@pytest.mark.parametrize("version", [0, 1, 5])
+@pytest.mark.parametrize("carried", [{}, {"version": 9}, {"id": "e2", "replaces": "e"}])
+async def test_no_text_that_a_correction_carries_lifts_an_embargo(running, version, carried):
+    text = story("e", "topic/oil", "place/south")
+    await running.code(text | {"version": version, "embargo_until": "2100-01-01T00:00:00Z"})
+    text |= carried
+    await running.correct({"story_id": text["id"], "codes": ["topic/oil"], "story": text})
+    await running.settled()
+    assert not {"e", "e2"} & {*running.stored(), *neighbours_of(running, text)}
+
+
+async def test_an_archive_with_no_versions_lifts_no_embargo_on_version_0(running):
+    await running.code(story("e", "topic/oil", version=0, embargo_until="2100-01-01T00:00:00Z"))
+    await running.settled()
+    await running.import_stories([coded("e", "topic/oil")])
+    assert "e" not in running.stored()
+
+
+async def test_classify_gives_away_no_pin_of_a_held_story_until_it_is_released(running):
+    async def pinned(**naming):
+        async with running.http.post("/v1/classify", json=story("guess", "topic/cocoa") | naming) as response:
+            return [code["code"] for code in (await response.json())["codes"] if code["by"] == "editor"]
+
+    await running.code(story("first", "topic/oil", status="withheld"))
+    await running.correct({"story_id": "first", "add": ["company/zenith"]})
+    await running.code(story("e", "topic/oil", replaces="first", embargo_until="2100-01-01T00:00:00Z"))
+    await running.until_state("e", "held")
+    namings = [{"id": "e"}, {"id": "first"}, {"replaces": "e"}, {"id": "e", "status": "withheld"}]
+    for _ in ("running", "restarted"):
+        assert [await pinned(**naming) for naming in namings] == [[]] * 4
+        await running.stop()
+        await running.start()
+
+    await running.code({"id": "e", "version": 2})
+    await running.until_state("e", "coded")
+    assert await pinned(id="e") == ["company/zenith"]
+
+
+@pytest.mark.parametrize("hold", [{"status": "withheld"}, {"embargo_until": "2100-01-01T00:00:00Z"}])
+async def test_a_hold_on_a_story_not_yet_stored_outlasts_the_ledger_and_keeps_no_text(newsroom, hold):
+    await newsroom.start(start_empty=True)
+    await newsroom.code(*(story(name, "topic/oil", headline="zebrafish", **hold) for name in ("held", "released")))
+    await newsroom.settled()
+    await newsroom.code({"id": "released"})
+    await newsroom.settled()
+    assert newsroom.service.model.changes == 0
+    assert not any(b"zebrafish" in path.read_bytes() for path in newsroom.service.store.cache.folder.glob("*.sqlite*"))
+
+    newsroom.service.ledger_loop.ledger.prune(clock.now() + 1)
+    await newsroom.import_stories([coded("held", "topic/oil"), coded("released", "topic/oil")])
+    assert list(newsroom.stored()) == ["released"]
+
+
+async def test_retention_erases_no_hold_on_a_story_not_yet_stored(newsroom, monkeypatch):
+    await newsroom.import_stories([coded("aged", "topic/oil")])
+    await newsroom.start(retention=86400)
+    await newsroom.code(story("held", "topic/oil", status="withheld"))
+    await newsroom.until_state("held", "held")
+    later = clock.now() + 2 * clock.DAY
+    monkeypatch.setattr(clock, "now", lambda: later)
+    await newsroom.until_state("aged", "expired")
+    await newsroom.settled()
+    assert newsroom.ask(lambda store: store.states(["held"])) == {"held": "held"}
+
+
+@pytest.mark.parametrize("restart", [False, True])
+async def test_a_story_that_comes_after_its_kill_is_withdrawn(either_newsroom, restart):
+    room = either_newsroom
+    await room.start(start_empty=True, roles=frozenset(Role if restart else [Role.CODE]))
+    kills = [msgspec.json.encode({"id": f"k{n}", "status": "canceled"}) for n in range(12)]
+    for kill in kills:
+        await room.broker.publish([Outgoing(room.topics.stories, None, kill)])
+    await room.assignments(len(kills))
+    if restart:
+        await room.settled()
+        await room.stop()
+        await room.start(start_empty=True)
+    late = [story(f"k{n}", "topic/oil") for n in range(12)] + [story("next", "topic/oil", replaces="k0")]
+    *withdrawn, other = await room.code(*late, story("other", "topic/oil"))
+    assert ({each.status for each in withdrawn}, other.status) == ({"withdrawn"}, "abstained")
+
+
+def test_a_kill_that_is_later_in_the_partition_does_not_reach_back():
+    def status(story, partition, offset):
+        return kills.applied_to(story, Record("t", partition, offset, 0, None, None, ()), frozenset()).status
+
+    kills = RecentKills()
+    status(Story(id="k", status="canceled"), 0, 5)
+    places = [(0, 4), (0, 6), (1, 0)]
+    assert [status(Story(id="k"), *place) for place in places] == ["usable", "canceled", "canceled"]

@@ -24,56 +24,57 @@ class Score(Struct, array_like=True, gc=False):
     missed: list[str]
 
 
-class Verdict(Struct, gc=False):
-    """`codes` is None until somebody has coded the story. `whole` says that nothing is missing from them."""
+class Coding(Struct, gc=False):
+    """`codes` is None until somebody has coded the story. `is_complete` says that none is missing from them."""
 
     codes: list[str] | None
-    whole: bool = False
+    is_complete: bool = False
     pins: tuple[Pin, ...] = ()
     score: Score | None = None
 
 
-def verdict_of(imported: list[str] | None, corrections: Sequence[Corrected]) -> Verdict:
+def coding_of(imported: Sequence[str] | None, corrections: Sequence[Corrected]) -> Coding:
     """Apply `corrections`, oldest first, each to the codes that its editor was looking at."""
     if not corrections:
-        return Verdict(imported, imported is not None)
+        return Coding(None) if imported is None else Coding(list(imported), is_complete=True)
 
     codes = set(imported or ())
-    whole = imported is not None
+    is_complete = imported is not None
     pins: dict[str, Pin] = {}
     for fact in corrections:
         if fact.judged:
-            codes = before_the_editor(pins.values(), fact.judged)
-            whole = True
+            codes = codes_if_confirmed(pins.values(), fact.judged)
+            is_complete = True
         said = fact.correction
         settled = (codes | set(said.add)) - set(said.remove) if said.codes is None else set(said.codes)
         for code in {*(settled ^ codes), *said.add, *said.remove}:
             pins[code] = Pin(code, code in settled, fact.order)
         codes = settled
-        whole = whole or said.codes is not None
-    return Verdict(sorted(codes), whole, tuple(pins[code] for code in sorted(pins)), _score(corrections, codes))
+        is_complete = is_complete or said.codes is not None
+    return Coding(sorted(codes), is_complete, tuple(pins[code] for code in sorted(pins)), _score(corrections, codes))
 
 
-def before_the_editor(pins: Iterable[Pin], judged: Judged) -> set[str]:
+def codes_if_confirmed(pins: Iterable[Pin], judged: Judged) -> set[str]:
     """What a confirmation would settle: the assignment's codes, with all that editors have added and removed."""
     wanted = {pin.code: pin.wanted for pin in pins}
     return {code for code in (*judged.own, *judged.pinned, *wanted) if wanted.get(code, True)}
 
 
-def as_judged(assignment: Assignment, corrections: Sequence[Corrected]) -> Judged:
-    """An assignment's codes, free of the pins of its own story's `corrections`, any of which may be undone.
+def judged_codes(assignment: Assignment, corrections: Sequence[Corrected]) -> Judged:
+    """An assignment's codes without the effect of its own story's `corrections`, so that those can still be undone.
 
-    A pin hides what the model thought of a code, so that code goes back to how it stood before it was first corrected.
+    The assignment does not show what the model thought of a pinned code, so each such code is taken to be as it was
+    before its first correction.
     """
-    stood: dict[str, bool] = {}
+    was_shown: dict[str, bool] = {}
     for fact in corrections:
         said, shown = fact.correction, {*fact.judged.own, *fact.judged.pinned} if fact.judged else set()
         for code in (*said.add, *said.remove) if said.codes is None else shown ^ set(said.codes):
-            stood.setdefault(code, code in shown)
+            was_shown.setdefault(code, code in shown)
     own, pinned, derived = (
         [code.code for code in assignment.codes if code.by == by] for by in ("model", "editor", "derived")
     )
-    given = dict.fromkeys(pinned, True) | stood
+    given = dict.fromkeys(pinned, True) | was_shown
     others = sorted(code for code in given.keys() - own if given[code])
     return Judged(assignment.assignment_id, own, others, derived, assignment.review == "audit")
 

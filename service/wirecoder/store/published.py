@@ -1,0 +1,90 @@
+"""Fetches the assignment that a ledger entry stands for, and the story that it was made from."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wirecoder.brokers.assignments import read_assignment
+from wirecoder.brokers.interface import Broker, Record
+from wirecoder.domain.messages import Assignment, Story
+from wirecoder.formats.mapping import FieldMapping
+from wirecoder.formats.wire import read_stories
+from wirecoder.store.ledger import Entry
+from wirecoder.support import clock
+from wirecoder.support.errors import BadInput
+
+Address = tuple[str, int, int]
+"""A topic, a partition and an offset."""
+
+
+class Published(Struct):
+    """`story` is None once it has left the stories topic."""
+
+    assignment: Assignment
+    story: Story | None
+
+
+@dataclass(frozen=True)
+class Fetcher:
+    broker: Broker
+    assignments_topic: str
+    mapping: FieldMapping | None
+
+    async def fetch(self, entries: Collection[Entry]) -> dict[Entry, Published]:
+        """Leaves out entries whose assignments are gone. Checks what it reads, since a topic can be made again."""
+        if not entries:
+            return {}
+        addresses = {entry: (self.assignments_topic, entry.partition, entry.offset) for entry in entries}
+        records = await self._records(addresses.values())
+        found = await asyncio.to_thread(_assignments, addresses, records)
+        sources = (source for each in found.values() if (source := each.assignment.source))
+        records = await self._records((source.topic, source.partition, source.offset) for source in sources)
+        await asyncio.to_thread(self._add_stories, found.values(), records)
+        return found
+
+    async def with_embargoes(self, entries: Sequence[Entry]) -> Sequence[Entry]:
+        """An assignment says only that its story was held. Until when is read from the story."""
+        embargoes = {
+            entry: clock.milliseconds(story.embargo_until)
+            for entry, published in (await self.fetch([entry for entry in entries if entry.held])).items()
+            if (story := published.story) and story.status == "usable" and story.embargo_until
+        }
+        if not embargoes:
+            return entries
+        return [replace(entry, embargo=embargoes.get(entry)) if entry.held else entry for entry in entries]
+
+    async def _records(self, addresses: Iterable[Address]) -> dict[Address, Record]:
+        offsets = defaultdict(set)
+        for topic, partition, offset in addresses:
+            offsets[topic, partition].add(offset)
+        found = await asyncio.gather(*(self.broker.fetch(*partition, some) for partition, some in offsets.items()))
+        return {(record.topic, record.partition, record.offset): record for some in found for record in some.values()}
+
+    def _add_stories(self, found: Iterable[Published], records: dict[Address, Record]) -> None:
+        @cache
+        def stories_at(address: Address) -> list[Story]:
+            try:
+                return read_stories(records[address].value, self.mapping)
+            except (KeyError, BadInput):
+                return []
+
+        for published in found:
+            assignment = published.assignment
+            if source := assignment.source:
+                for story in stories_at((source.topic, source.partition, source.offset))[source.item : source.item + 1]:
+                    if (story.id, story.version) == (assignment.story_id, assignment.story_version):
+                        published.story = story
+
+
+def _assignments(addresses: dict[Entry, Address], records: dict[Address, Record]) -> dict[Entry, Published]:
+    found = {}
+    for entry, address in addresses.items():
+        assignment = read_assignment(records[address]) if address in records else None
+        if assignment and assignment.assignment_id == entry.assignment_id:
+            found[entry] = Published(assignment, None)
+    return found
