@@ -104,8 +104,8 @@ class Bench:
 
     def _peer_folder(self, kind: type[Peer], corpus: Corpus) -> Path:
         """Named for all that shapes the model, so that a stale one is never loaded."""
-        lessons = [(story.headline, story.body, story.codes) for story in corpus.train]
-        recipe = f"{getsource(kind.fit)} {version('scikit-learn')} {lessons}"
+        examples = [(story.headline, story.body, story.codes) for story in corpus.train]
+        recipe = f"{getsource(kind.fit)} {version('scikit-learn')} {examples}"
         return self.cache / f"{kind.__name__}-{zlib.crc32(recipe.encode()):08x}"
 
     def _read_corpus(self, name: str) -> Corpus:

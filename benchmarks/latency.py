@@ -74,15 +74,15 @@ def corrections_table(
 ) -> Table:
     """Each correction brings a new story, so the nth is in the index once that has grown by n."""
     size = bench.scaled(CORRECTIONS)
-    lessons = new_lessons(stories)
+    corrections = new_corrections(stories)
     indexed: list[float] = []
     # One correction is not counted: it shows that the learn loop has joined its group.
     before = int(replica.metric("index_stories")) + 1
-    newsroom.send(lane.corrections, next(lessons))
+    newsroom.send(lane.corrections, next(corrections))
     replica.process.wait_until(lambda: replica.metric("index_stories") >= before)
     with newsroom.feeding(lane.stories, on_the_wire(stories), LOAD_A_SECOND):
         replica.process.wait_until(lambda: newsroom.length(lane.assignments) > LOAD_A_SECOND)
-        with newsroom.feeding(lane.corrections, lessons, CORRECTIONS_A_SECOND) as sent:
+        with newsroom.feeding(lane.corrections, corrections, CORRECTIONS_A_SECOND) as sent:
             while len(indexed) < size:
                 time.sleep(SCRAPE_SECONDS)
                 grown = int(replica.metric("index_stories")) - before
@@ -98,7 +98,7 @@ def corrections_table(
     )
 
 
-def new_lessons(stories: Sequence[CodedStory]) -> Iterator[Message]:
+def new_corrections(stories: Sequence[CodedStory]) -> Iterator[Message]:
     for number in count():
         story, story_id = stories[number % len(stories)], f"corrected-{number}"
         correction = {"story_id": story_id, "codes": story.codes, "story": as_fields(story, story_id)}

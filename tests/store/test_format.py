@@ -1,15 +1,20 @@
-"""A training topic outlives the release that wrote it."""
+"""A training topic and a data folder outlive the release that wrote them."""
 
 import json
+import tarfile
 from pathlib import Path
 from typing import get_args
 
 from tests.commands import printed
+from tests.newsroom import codes_of, open_newsroom
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.store import facts
 
 FORMAT_1 = Path(__file__).with_name("format-1.jsonl")
 """One record of every kind, as hexadecimal. Never regenerate it: add a file for each new format."""
+
+DATA_FOLDER = Path(__file__).with_name("data-folder-0.1.0.tar.gz")
+"""As 0.1.0 left it, cache included, after imports, a replacement, a kill, two corrections and an undo."""
 
 
 def test_every_kind_of_fact_is_written_with_the_key_and_bytes_of_format_1():
@@ -39,3 +44,27 @@ async def test_a_topic_of_format_1_opens_whole(newsroom):
         ("first", False),
     ]
     assert [(each["code"], each["labels"]) for each in printed("vocabulary", *reach)] == [("topic/a", ["A"])]
+
+
+async def test_a_data_folder_of_the_first_release_opens_whole(tmp_path):
+    with tarfile.open(DATA_FOLDER) as packed:
+        for member in filter(tarfile.TarInfo.isfile, packed):
+            (path := tmp_path / member.name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(packed.extractfile(member).read())
+
+    async with open_newsroom(tmp_path, prefix="wirecoder") as room:
+        await room.start()
+        assert {story.id: story.codes for story in room.stored().values()} == {
+            "cocoa": ["topic/cocoa"],
+            "oil": ["topic/oil"],
+            "second": ["topic/rates"],
+            "wire": ["place/ghana", "topic/cocoa"],
+        }
+        assert room.ask(lambda store: store.states(["libel", "embargoed"])) == {"libel": "killed", "embargoed": "held"}
+        history = room.ask(lambda store: store.corrections())
+        assert [(fact.name, undone) for fact, undone in history] == [("mistake", True), ("kept", False)]
+        assert await room.metric("wirecoder_recall", scheme="all", sample="audit") == 0.5
+
+        # Coding goes on from the one story that was left unread.
+        *_, unread = await room.assignments(5)
+        assert (unread.story_id, codes_of(unread), unread.codes[0].label) == ("unread", {"topic/oil"}, "Oil")

@@ -68,10 +68,10 @@ class Tour:
         self._topics = service.settings.connection.topics
         self._assignments = assignments
         self._console = Console(highlight=False, markup=False, soft_wrap=True)
-        self._archive, self._wire, self._lesson = (
-            list(read_archive([_SAMPLE / f"{name}.jsonl"])) for name in ("archive", "wire", "lesson")
+        self._archive, self._wire, self._new_code = (
+            list(read_archive([_SAMPLE / f"{name}.jsonl"])) for name in ("archive", "wire", "new-code")
         )
-        self._headlines = {story.id: story.headline for story in (*self._archive, *self._wire, *self._lesson)}
+        self._headlines = {story.id: story.headline for story in (*self._archive, *self._wire, *self._new_code)}
 
     async def import_archive(self) -> None:
         self._heading(f"1. Import {len(self._archive)} coded stories")
@@ -89,7 +89,7 @@ class Tour:
             self._show(story, assignment)
         self._console.print(f"... and {len(self._wire) - _SHOWN} more.")
 
-        first, second = self._lesson
+        first, second = self._new_code
         self._heading("3. A story on a subject that the archive has no code for")
         self._show(first, *await self._code([first]))
         self._console.print(f"An editor corrects it to: {', '.join(first.codes)}")

@@ -112,8 +112,8 @@ def _newest_by_key(records: Sequence[Record]) -> dict[str, tuple[Fact, Record]]:
 def _save_records(session: Session, newest: Mapping[str, tuple[Fact, Record]]) -> list[str]:
     """Store each record under its key, erasing the one that was there. Returns the ids of the stories concerned."""
     concerned = set()
-    for slot, was_replaced in session.among("SELECT slot, replaces FROM records WHERE key IN ({})", newest):
-        erasable.erase(session.connection, slot)
+    for blob_id, was_replaced in session.among("SELECT slot, replaces FROM records WHERE key IN ({})", newest):
+        erasable.erase(session.connection, blob_id)
         concerned.add(was_replaced)
     rows = []
     for key, (fact, record) in newest.items():
@@ -121,8 +121,8 @@ def _save_records(session: Session, newest: Mapping[str, tuple[Fact, Record]]) -
         if isinstance(fact, StoryFact):
             story_id, replaces = facts.link_in(fact) or (fact.story_id, None)
         value = record.value or b""
-        slot = erasable.fill(session.connection, value)
-        rows.append((key, story_id, replaces, record.offset, record.timestamp, slot, len(value)))
+        blob_id = erasable.fill(session.connection, value)
+        rows.append((key, story_id, replaces, record.offset, record.timestamp, blob_id, len(value)))
         concerned.add(story_id)
     session.write("INSERT OR REPLACE INTO records VALUES {}", rows)
     return sorted(concerned - {None})
