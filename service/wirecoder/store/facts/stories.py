@@ -1,62 +1,16 @@
-"""The records of the training topic.
+"""Facts about one story: its versions, holds, kills and corrections."""
 
-Each fact has a key of its own, so compaction loses no history and a replay writes the same record again.
-Changing how a fact is encoded means a new FORMAT and a migration: users keep this topic for good.
-"""
-
-import msgspec
 from msgspec import Struct
 
-from wirecoder.brokers.interface import Outgoing
 from wirecoder.domain.links import Link, link_between
 from wirecoder.domain.messages import CodedStory, Correction, Story
-from wirecoder.support.errors import WirecoderError
-
-FORMAT = 1
-
-HEARTBEAT_KEY = b"heartbeat"
-"""The key of a record with no value, written only to make Kafka start a new segment."""
+from wirecoder.store.facts.base import BaseFact
 
 Order = tuple[int, int, int]
 """A correction's timestamp, partition and offset. Unlike a training offset, it is the same after a replay."""
 
 
-class _Fact(Struct, tag_field="fact", omit_defaults=True, gc=False):
-    """Each kind states its tag, which is stored: renaming a class must not change it."""
-
-
-class FormatStamp(_Fact, tag="stamp"):
-    """The topic's first record. A topic that was made again has another, which tells a replica to drop its copy."""
-
-    store_id: str
-    format: int
-
-    @property
-    def key(self) -> str:
-        return f"stamp/{self.store_id}"
-
-
-class Importing(_Fact, tag="importing"):
-    """Marks the start or the end of an import, so that no model is fitted on half of one."""
-
-    ended: bool
-
-    @property
-    def key(self) -> str:
-        return "importing"
-
-
-class VocabularyLoaded(_Fact, tag="vocabularies"):
-    """The vocabulary in force: its concepts as MessagePack, compressed with zlib."""
-
-    concepts: bytes
-
-    @property
-    def key(self) -> str:
-        return "vocabulary"
-
-
-class _Version(_Fact):
+class _Version(BaseFact):
     story: Story
 
     @property
@@ -94,7 +48,7 @@ class Received(_Version, tag="text"):
         return f"{'carried' if self.carried else 'text'}/{self.story.version}/{timestamp}/{offset}/{self.story.id}"
 
 
-class Erased(_Fact, tag="erased"):
+class Erased(BaseFact, tag="erased"):
     """Overwrites a version. A tombstone would not do: a replica that was away might never see it."""
 
     key: str
@@ -102,7 +56,7 @@ class Erased(_Fact, tag="erased"):
     replaces: str | None
 
 
-class Killed(_Fact, tag="killed"):
+class Killed(BaseFact, tag="killed"):
     story_id: str
     replaces: str | None = None
 
@@ -111,7 +65,7 @@ class Killed(_Fact, tag="killed"):
         return f"kill/{len(self.story_id)}/{self.story_id}/{self.replaces or ''}"
 
 
-class Released(_Fact, tag="released"):
+class Released(BaseFact, tag="released"):
     """The time `embargo` has passed. Recording that makes a story's state depend on the topic alone, not the clock."""
 
     story_id: str
@@ -132,7 +86,7 @@ class Judged(Struct, gc=False):
     audit: bool
 
 
-class _AboutCorrection(_Fact):
+class _AboutCorrection(BaseFact):
     story_id: str
     order: Order
 
@@ -175,21 +129,6 @@ class Undone(_AboutCorrection, tag="undone"):
 
 
 StoryFact = Imported | Received | Erased | Killed | Released | Waiting | Corrected | TimedOut | Undone
-Fact = FormatStamp | Importing | VocabularyLoaded | StoryFact
-
-_decode = msgspec.msgpack.Decoder(Fact).decode
-
-
-def decode(value: bytes | None) -> Fact:
-    try:
-        fact: Fact = _decode(value or b"")
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise WirecoderError(f"not a training record of format {FORMAT}: {error}") from None
-    return fact
-
-
-def as_message(topic: str, fact: Fact) -> Outgoing:
-    return Outgoing(topic, fact.key.encode(), msgspec.msgpack.encode(fact))
 
 
 def link_in(fact: StoryFact) -> Link | None:
