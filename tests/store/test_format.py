@@ -62,7 +62,7 @@ async def test_a_data_folder_of_the_first_release_opens_whole(tmp_path):
         }
         assert room.ask(lambda store: store.states(["libel", "embargoed"])) == {"libel": "killed", "embargoed": "held"}
         history = room.ask(lambda store: store.corrections())
-        assert [(fact.name, undone) for fact, undone in history] == [("mistake", True), ("kept", False)]
+        assert [(fact.name, undone) for fact, undone in history] == [("kept", False), ("mistake", True)]
         assert await room.metric("wirecoder_recall", scheme="all", sample="audit") == 0.5
 
         # Coding goes on from the one story that was left unread.

@@ -66,7 +66,7 @@ class Reconciler:
     ) -> int:
         """Write the facts that the store lacks for these stories, and return how many that was."""
         written, done = 0, set[str]()
-        for some in batched((story_id for story_id in ids if story_id not in done), _STORIES_AT_ONCE):
+        for some in batched((story_id for story_id in sorted(ids) if story_id not in done), _STORIES_AT_ONCE):
             stories = await asyncio.to_thread(self._reconciliations, some, corrections, expired, done)
             fetched = await self._ledger_loop.fetcher.fetch({each for story in stories for each in story.to_fetch})
             facts, timed_out = await asyncio.to_thread(self._missing_facts, stories, fetched)
