@@ -46,6 +46,8 @@ class StateCollector(Collector):
     def _loops(self) -> Iterator[Metric]:
         loops = {(name,): health for name, health in list(self._service.activity.loops.items())}
         yield _gauge("ready", "1 when the index is loaded.", self._service.not_ready is None)
+        replaced = "Times that the training topic was found deleted, cut short or restored from an older copy."
+        yield CounterMetricFamily("wirecoder_training_topic_resets", replaced, self._service.logs_replaced)
         for family, name, text, field in (
             (GaugeMetricFamily, "lag", "Offsets that the loop has yet to read.", "lag"),
             (GaugeMetricFamily, "stalled_seconds", "Time since the loop last made progress.", "stalled"),

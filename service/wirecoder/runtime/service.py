@@ -19,7 +19,7 @@ from wirecoder.runtime.serving_model import ServingModel
 from wirecoder.runtime.settings import Role, Settings
 from wirecoder.store.ledger import Ledger
 from wirecoder.store.published import Fetcher
-from wirecoder.store.training_store import TrainingStore, digest, open_training_store
+from wirecoder.store.training_store import LogReplaced, TrainingStore, digest, open_training_store
 from wirecoder.support.database import StaleCache
 from wirecoder.support.errors import Unavailable
 from wirecoder.support.tasks import Loop, all_of, first_of
@@ -41,6 +41,8 @@ class Service:
         self.follower: Follower | None = None
         self.refitter: Refitter | None = None
         self.ledger_loop: LedgerLoop | None = None
+        self.logs_replaced = 0
+        """How often the training topic has proved not to be the log that the cache was read from."""
         self.stopping = asyncio.Event()
 
     def stop(self) -> None:
@@ -79,6 +81,7 @@ class Service:
             try:
                 await first_of(self._run_on_cache(), self._stop_deadline())
             except StaleCache as error:
+                self.logs_replaced += isinstance(error, LogReplaced)
                 log.warning("rebuilding the cache: %s", error)
             except Unavailable as error:
                 log.warning("starting again: %s", error)
@@ -87,6 +90,7 @@ class Service:
     async def _run_on_cache(self) -> None:
         """Work from one cache, until told to stop or until that cache proves stale."""
         async with open_training_store(self.broker, self.settings.connection) as store:
+            self.logs_replaced += store.log_was_replaced
             with ExitStack() as stack:
                 stack.callback(self._forget_loops)
                 follower = Follower(store, self.activity.loop("follow"))

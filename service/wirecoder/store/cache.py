@@ -1,6 +1,5 @@
 """A replica's copy of the training topic in SQLite, with each story's state worked out as its facts arrive."""
 
-import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,15 +7,12 @@ from pathlib import Path
 import msgspec
 
 from wirecoder.brokers.interface import Record
-from wirecoder.store import facts, scoreboard
+from wirecoder.store import anchors, facts, scoreboard
 from wirecoder.store.facts import Fact, StoryFact
 from wirecoder.store.snapshot import Labels, Snapshot
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.support import clock, erasable
 from wirecoder.support.database import Database, Session
-from wirecoder.support.errors import WirecoderError
-
-log = logging.getLogger(__name__)
 
 FORMAT = 3
 """Raise it whenever the schema or the lifecycle's rules change. A cache of another format is rebuilt."""
@@ -24,6 +20,7 @@ FORMAT = 3
 _SCHEMA = f"""
 CREATE TABLE progress (position INTEGER, last_record INTEGER, last_import INTEGER, last_erasure INTEGER);
 INSERT INTO progress VALUES (0, 0, 0, 0);
+CREATE TABLE anchors (offset INTEGER, timestamp INTEGER, key BLOB PRIMARY KEY);
 
 {";".join(erasable.SCHEMA)};
 CREATE TABLE records (
@@ -79,16 +76,17 @@ class Cache:
             return snapshot.position
 
     def apply(self, records: Sequence[Record], position: int) -> None:
-        """Take in the topic up to `position`, all or nothing."""
+        """Take in partition 0 of the topic up to `position`, all or nothing."""
         if position > self.position():
             with self._database.writing() as session:
                 snapshot = Snapshot(session)
-                unread = [record for record in records if record.offset >= snapshot.position]
+                unread = [record for record in records if record.partition == 0 and record.offset >= snapshot.position]
                 newest = _newest_by_key(unread)
                 stories = snapshot.stories(_save_records(session, newest))
                 _save_stories(session, stories, newest.keys(), position)
                 _save_corrections(session, stories)
                 scoreboard.record(session, stories)
+                _save_anchors(session, [record for _, record in newest.values()])
                 _save_progress(session, unread, newest.values(), position)
             self._log_holds_erased_text |= any(isinstance(fact, facts.Erased) for fact, _ in newest.values())
         if self._log_holds_erased_text:
@@ -96,17 +94,7 @@ class Cache:
 
 
 def _newest_by_key(records: Sequence[Record]) -> dict[str, tuple[Fact, Record]]:
-    newest = {}
-    for record in records:
-        if record.key == facts.HEARTBEAT_KEY:
-            continue
-        try:
-            fact = facts.decode(record.value)
-        except WirecoderError:
-            log.warning("passed over offset %d of %s: it is not a training record", record.offset, record.topic)
-            continue
-        newest[fact.key] = fact, record
-    return newest
+    return {fact.key: (fact, record) for record in records if (fact := facts.read(record))}
 
 
 def _save_records(session: Session, newest: Mapping[str, tuple[Fact, Record]]) -> list[str]:
@@ -131,7 +119,7 @@ def _save_records(session: Session, newest: Mapping[str, tuple[Fact, Record]]) -
 def _save_stories(session: Session, stories: Sequence[StoredStory], new_keys: Collection[str], position: int) -> None:
     texts = [story.text for story in stories]
     undated = (text.key for text in texts if text and not text.story.published)
-    stored_at = dict(session.among("SELECT key, timestamp FROM records WHERE key IN ({})", undated))
+    stored_at = Snapshot(session).record_timestamps(undated)
     every_id = (story_id for story in stories for story_id in story.life.ids)
     query = "SELECT id, text_key, labels, training_changed FROM stories WHERE id IN ({})"
     before = {story_id: rest for story_id, *rest in session.among(query, every_id)}
@@ -169,15 +157,27 @@ def _save_corrections(session: Session, stories: Collection[StoredStory]) -> Non
     )
 
 
+def _save_anchors(session: Session, records: list[Record]) -> None:
+    records.sort(key=lambda record: record.offset)
+    kept = [record for record in records[:1] if record.offset == 0] + records[-anchors.KEPT :]
+    session.write("INSERT OR REPLACE INTO anchors VALUES {}", ((r.offset, r.timestamp, r.key or b"") for r in kept))
+    session.run(
+        "DELETE FROM anchors WHERE offset > 0 AND offset NOT IN (SELECT offset FROM anchors ORDER BY 1 DESC LIMIT ?)",
+        (anchors.KEPT,),
+    )
+
+
 def _save_progress(
     session: Session, records: Sequence[Record], read: Collection[tuple[Fact, Record]], position: int
 ) -> None:
     def newest(*kinds: type) -> int:
         return max((record.timestamp for fact, record in read if isinstance(fact, kinds)), default=0)
 
+    # A stamp of a later format overwrites the first, and version 0.1.0 stops only once that has been compacted away.
+    raised = (record.timestamp for fact, record in read if isinstance(fact, facts.FormatStamp) and fact.format > 1)
     last_record = max((record.timestamp for record in records), default=0)
     session.run(
         """UPDATE progress SET position = max(position, ?), last_record = max(last_record, ?),
            last_import = max(last_import, ?), last_erasure = max(last_erasure, ?)""",
-        (position, last_record, newest(facts.Imported, facts.Importing), newest(facts.Erased)),
+        (position, last_record, newest(facts.Imported, facts.Importing), max([newest(facts.Erased), *raised])),
     )

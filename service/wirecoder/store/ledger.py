@@ -131,6 +131,16 @@ class Ledger:
         with self._database.writing() as session:
             session.run("DELETE FROM entries WHERE at < ?", (before,))
 
+    def clear(self) -> None:
+        with self._database.writing() as session:
+            for table in ("entries", "positions"):
+                session.run(f"DELETE FROM {table}")
+
+    def last_added(self) -> Entry | None:
+        with self._database.reading() as session:
+            row = session.run("SELECT * FROM entries ORDER BY rowid DESC LIMIT 1").fetchone()
+        return Entry(*row) if row else None
+
     def entries(self, ids: Iterable[str]) -> list[Entry]:
         with self._database.reading() as session:
             return [Entry(*row) for row in session.among("SELECT * FROM entries WHERE story_id IN ({})", ids)]

@@ -13,6 +13,7 @@ from wirecoder.domain.messages import CodedStory
 from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.domain.vocabulary import Concept, Vocabulary
 from wirecoder.store import facts
+from wirecoder.store.anchors import Anchor
 from wirecoder.store.facts import CorrectionFact, Fact, Imported, Order, Received, StoryFact
 from wirecoder.store.links import links_from
 from wirecoder.store.stored_story import StoredStory, stored_story
@@ -58,6 +59,15 @@ class Snapshot:
         position, *timestamps = session.run("SELECT * FROM progress").fetchone()
         self.position: int = position
         self.timestamps = Timestamps(*timestamps)
+
+    def anchors(self) -> list[Anchor]:
+        return [Anchor(*row) for row in self.session.run("SELECT * FROM anchors")]
+
+    def stamp(self) -> facts.FormatStamp | None:
+        """The earliest stamp's id, with the latest format of any."""
+        values = self._column("SELECT value FROM facts WHERE key GLOB 'stamp/*' ORDER BY offset")
+        stamps = [cast(facts.FormatStamp, _decode(value)) for value in values]
+        return facts.FormatStamp(stamps[0].store_id, max(stamp.format for stamp in stamps)) if stamps else None
 
     def training_stories(self) -> Iterator[TrainingStory]:
         """All there is to learn. A held story comes as its pins alone."""
@@ -128,6 +138,9 @@ class Snapshot:
 
     def values(self, keys: Iterable[str]) -> dict[str, bytes]:
         return dict(self.session.among("SELECT key, value FROM facts WHERE key IN ({})", keys))
+
+    def record_timestamps(self, keys: Iterable[str]) -> dict[str, int]:
+        return dict(self.session.among("SELECT key, timestamp FROM records WHERE key IN ({})", keys))
 
     def changed_ids(self, since: int) -> list[str]:
         """The ids of the stories that have gained any fact after that position."""

@@ -39,7 +39,8 @@ class Follower:
         """Raises `StaleCache` when the cache no longer belongs to the topic."""
         while True:
             await asyncio.sleep(_CHECK_SECONDS)
-            await self._health.retry(self.store.check)
+            await self._health.retry(self.store.check_log)
+            await self._health.retry(self.store.adopt_strays)
 
     async def swap(self, model: ServingModel) -> None:
         """Put a new model to work. It catches up with the cache first, while the old one goes on learning."""

@@ -1,6 +1,7 @@
 """The ledger loop: reads every assignment, for learning and for the desk."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 
@@ -10,6 +11,8 @@ from wirecoder.store.ledger import RETENTION, Entry, Ledger, entries_of
 from wirecoder.store.published import Fetcher
 from wirecoder.support import clock
 from wirecoder.support.tasks import Signal
+
+log = logging.getLogger(__name__)
 
 _PRUNE_SECONDS = 60
 
@@ -39,6 +42,9 @@ class LedgerLoop:
             await self._health.retry(lambda: asyncio.to_thread(self.ledger.prune, clock.now() - RETENTION))
 
     async def _read(self, act: Callable[[Sequence[Entry]], Awaitable[None]] | None) -> None:
+        if not await self._is_same_log():
+            log.warning("%s has been deleted, cut short or restored: reading it again from its start", self._topic)
+            await asyncio.to_thread(self.ledger.clear)
         saved = await asyncio.to_thread(self.ledger.positions)
         async with aclosing(self._broker.follow(self._topic, saved)) as pages:
             async for page in pages:
@@ -51,6 +57,16 @@ class LedgerLoop:
                     saved = dict(page.positions)
                     await asyncio.to_thread(self.ledger.save_positions, saved)
                 self._health.advanced(page.lag)
+
+    async def _is_same_log(self) -> bool:
+        """Whether the ledger was read from this log. Its last entry must be there unchanged, or have aged out."""
+        positions, ends = await asyncio.to_thread(self.ledger.positions), await self._broker.end_offsets(self._topic)
+        if any(position > ends.get(partition, 0) for partition, position in positions.items()):
+            return False
+        if (entry := await asyncio.to_thread(self.ledger.last_added)) is None:
+            return True
+        found = await self._broker.fetch(self._topic, entry.partition, [entry.offset])
+        return all(record.timestamp == entry.at for record in found.values())
 
     async def _add(self, records: Sequence[Record]) -> Sequence[Entry]:
         entries = await self.fetcher.with_embargoes(await asyncio.to_thread(entries_of, records))

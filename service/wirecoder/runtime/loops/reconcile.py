@@ -6,6 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
+import msgspec
+from msgspec.structs import replace
+
 from wirecoder.brokers.dead_letters import dead_letter
 from wirecoder.domain.messages import Source
 from wirecoder.runtime.activity import Activity
@@ -13,7 +16,7 @@ from wirecoder.runtime.corrections import Rejection
 from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.loops.ledger import LedgerLoop
 from wirecoder.runtime.settings import Settings
-from wirecoder.store.facts import Received, StoryFact, TimedOut
+from wirecoder.store.facts import CorrectionFact, Received, StoryFact, TimedOut, Waiting
 from wirecoder.store.ledger import Entry
 from wirecoder.store.reconciliation import Fetched, NewCorrection, Reconciliation
 from wirecoder.store.story_history import histories
@@ -27,6 +30,9 @@ _STORIES_AT_ONCE = 2000
 """Bounds the text held in memory while a backlog is worked through."""
 
 _POLL_SECONDS = 0.25
+
+_LARGEST_USUAL_CORRECTION = 256 * 1024
+"""In bytes. If a smaller one does not fit, the topic's limit is at fault, and learning waits for it to be raised."""
 
 
 class Reconciler:
@@ -122,24 +128,36 @@ class Reconciler:
             facts += missing
             orders = {fact.order for fact in missing if isinstance(fact, TimedOut)}
             for waiting in (each for each in story.open_corrections if each.order in orders):
-                made, partition, offset = waiting.order
                 why = f"no story {waiting.story_id!r} came within seven days of its correction"
-                source = Source(self._topics.corrections, partition, offset)
-                timed_out.append(Rejection(BadInput(why, "unknown_story"), source, *waiting.message, made))
+                timed_out.append(self._rejection(waiting, BadInput(why, "unknown_story")))
         return facts, timed_out
 
+    def _rejection(self, fact: CorrectionFact, error: BadInput) -> Rejection:
+        made, partition, offset = fact.order
+        key, value = fact.message if isinstance(fact, Waiting) else (None, None)
+        message = key or fact.story_id.encode(), value or msgspec.json.encode(fact.correction)
+        return Rejection(error, Source(self._topics.corrections, partition, offset), *message, made)
+
     async def _write(self, facts: Sequence[StoryFact]) -> None:
-        """A training topic made by hand may be too small for a story. Its opening is then stored, and learnt."""
+        """A training topic made by hand may be too small for a fact. That must not hold up the others."""
         try:
             await self._store.write(facts)
         except BadInput as error:
-            if len(facts) > 1:
-                for fact in facts:
-                    await self._write([fact])
-            elif isinstance(fact := facts[0], Received) and not fact.story.is_notice:
-                log.warning("halving a story to store it: %s", error)
-                story = fact.story
-                story.headline, story.body = (text[: len(text) // 2] for text in (story.headline, story.body))
-                await self._write(facts)
-            else:
-                raise Unavailable(str(error)) from error
+            if len(facts) == 1:
+                await self._write([await self._smaller(facts[0], error)])
+                return
+            for fact in facts:
+                await self._write([fact])
+
+    async def _smaller(self, fact: StoryFact, error: BadInput) -> StoryFact:
+        """What to write in place of a fact that is too large."""
+        if isinstance(fact, Received) and not fact.story.is_notice:
+            log.warning("halving a story to store it: %s", error)
+            headline, body = (text[: len(text) // 2] for text in (fact.story.headline, fact.story.body))
+            return replace(fact, story=replace(fact.story, headline=headline, body=body))
+        if isinstance(fact, Waiting) and any(fact.message):
+            return replace(fact, message=(None, None))
+        if isinstance(fact, CorrectionFact) and len(msgspec.msgpack.encode(fact)) > _LARGEST_USUAL_CORRECTION:
+            await self.reject([self._rejection(fact, error)])
+            return TimedOut(fact.story_id, fact.order)
+        raise Unavailable(str(error)) from error

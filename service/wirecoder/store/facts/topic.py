@@ -4,7 +4,7 @@ from wirecoder.store.facts.base import BaseFact
 
 
 class FormatStamp(BaseFact, tag="stamp"):
-    """The topic's first record. A topic that was made again has another, which tells a replica to drop its copy."""
+    """Written first, and again before any fact that needs a later `format`. Of several ids, the earliest counts."""
 
     store_id: str
     format: int
