@@ -36,7 +36,6 @@ async def test_topics_are_made_in_the_shape_that_the_service_needs(broker, topic
         ({}, "would expire"),
         ({"cleanup_policy": "compact,delete"}, "would expire"),
         ({"retention_ms": -1, "retention_bytes": 10**9}, "would expire"),
-        ({"cleanup_policy": "compact", "partitions": 2}, "one partition, not 2"),
     ],
 )
 async def test_a_training_topic_that_could_lose_facts_is_refused(broker, topics, outsider, settings, complaint):
@@ -61,6 +60,38 @@ async def test_a_training_topic_that_may_keep_erased_text_gets_one_warning(
     await broker.create_topics()
     warnings = [message for message in caplog.messages if topics.training in message]
     assert [remedy in warning for warning in warnings] == ([True] if remedy else [])
+
+
+async def test_a_training_topic_with_added_partitions_gets_one_warning_and_only_its_first_is_written(
+    broker, topics, outsider, caplog
+):
+    await broker.create_topics()
+    outsider.widen(topics.training, 4)
+    for _ in range(2):
+        await broker.create_topics()
+    await broker.publish([*numbered(topics.training, range(20)), Outgoing(topics.training, b"heartbeat", None)])
+    assert await broker.end_offsets(topics.training) == {0: 21, 1: 0, 2: 0, 3: 0}
+    assert ["has 4 partitions" in message for message in caplog.messages if topics.training in message] == [True]
+
+
+async def test_a_deleted_training_topic_is_made_again_and_written_at_once(broker, topics, outsider):
+    outsider.create(topics.training, cleanup_policy="compact", max_message_bytes=1000)
+    for n in range(3):
+        await broker.publish(numbered(topics.training, [n]))
+    outsider.delete(topics.training)
+    await broker.create_topics()
+    for n in (7, 8):
+        await broker.publish(numbered(topics.training, [n], size=5000))
+    assert [(each.offset(), each.key()) for each in outsider.read(topics.training)] == [(0, b"7"), (1, b"8")]
+
+
+async def test_a_training_topic_that_returns_with_the_clusters_defaults_is_refused(broker, topics, outsider):
+    await broker.create_topics()
+    await broker.publish(numbered(topics.training, [1]))
+    outsider.delete(topics.training)
+    outsider.create(topics.training)
+    with pytest.raises(WirecoderError, match="would expire"):
+        await broker.create_topics()
 
 
 async def test_the_segment_age_follows_the_topics_settings(broker, topics, outsider):

@@ -67,12 +67,15 @@ class Broker(Protocol):
     async def create_topics(self) -> None:
         """Create the topics that are missing.
 
-        Refuses a training topic that could expire data or has several partitions, and logs a warning, once, if it
-        could keep erased text for ever.
+        Refuses a training topic that could expire data. Logs a warning, once, if it could keep erased text for ever
+        or has several partitions. Each call looks afresh, so call it again after a topic has been deleted.
         """
 
     async def publish(self, messages: Sequence[Outgoing]) -> None:
-        """Return once every message is durable. Raises `BadInput`, before sending any, if one is too large."""
+        """Return once every message is durable. Raises `BadInput`, before sending any, if one is too large.
+
+        On the training topic, every message goes to partition 0, however many there are.
+        """
 
     async def end_offsets(self, topic: str) -> dict[int, int]:
         """For each partition, the position at which a reader has seen everything committed so far."""

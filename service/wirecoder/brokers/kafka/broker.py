@@ -50,10 +50,13 @@ class KafkaBroker:
         self._warned: set[str] = set()
 
     async def create_topics(self) -> None:
-        warning = await with_retries(partial(create_missing, self._client, self._connection.topics))
-        if warning and warning not in self._warned:
-            self._warned.add(warning)
-            log.warning("%s", warning)
+        # A topic may have been deleted, or made again with other settings, since it was last looked at.
+        self._client.invalidate_metadata()
+        self._publisher.forget_topics()
+        for warning in await with_retries(partial(create_missing, self._client, self._connection.topics)):
+            if warning not in self._warned:
+                self._warned.add(warning)
+                log.warning("%s", warning)
 
     async def publish(self, messages: Sequence[Outgoing]) -> None:
         await self._publisher.publish(messages)

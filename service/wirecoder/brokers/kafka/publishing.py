@@ -61,9 +61,13 @@ class Publisher:
             self._topic_info[topic] = (clock.monotonic() + _TOPIC_INFO_SECONDS, info)
         return self._topic_info[topic][1]
 
+    def forget_topics(self) -> None:
+        """Have the next write look up its topic's partitions and size limit afresh."""
+        self._topic_info.clear()
+
     def close(self) -> None:
         if self._producer is not None and self._starting is not None:
             self._starting.cancel()
             self._producer.close()
         self._producer = self._starting = None
-        self._topic_info.clear()
+        self.forget_topics()

@@ -27,7 +27,7 @@ _KAFKA_DEFAULT_BYTES = 1024 * 1024
 
 @dataclass(frozen=True)
 class TopicInfo:
-    """`max_bytes` is the most that one batch, and so one message, may hold."""
+    """`partitions` is how many are written to. `max_bytes` is the most that one batch, and so one message, may hold."""
 
     partitions: int
     max_bytes: int
@@ -40,8 +40,10 @@ async def describe_topic(client: Client, topics: Topics, topic: str) -> TopicInf
     if not (leaders := await client.leaders(topic)):
         raise Unavailable(f"there is no topic {topic}")
     limit = int((await _settings(client, topic)).get("max.message.bytes", _KAFKA_DEFAULT_BYTES))
+    # Facts must be in one order, and partitions that someone has added cannot be taken away again.
+    partitions = 1 if topic == topics.training else len(leaders)
     # Leave a margin for the batch's header, and for what compression adds to data that does not compress.
-    return TopicInfo(len(leaders), limit - limit // 128 - 128)
+    return TopicInfo(partitions, limit - limit // 128 - 128)
 
 
 async def segment_ms(client: Client, topic: str) -> int:
@@ -53,12 +55,12 @@ async def segment_ms(client: Client, topic: str) -> int:
     return min(age, _max_compaction_lag(settings)) if _is_compacted(settings) else age
 
 
-async def create_missing(client: Client, topics: Topics) -> str | None:
+async def create_missing(client: Client, topics: Topics) -> list[str]:
     """Create and check the topics, skipping any that this user may not see.
 
-    Returns a warning for the user if erased text could stay in the training topic.
+    Returns warnings for the user about the training topic.
     """
-    warning = None
+    warnings: list[str] = []
     for topic in astuple(topics):
         try:
             leaders = await client.leaders(topic)
@@ -72,9 +74,9 @@ async def create_missing(client: Client, topics: Topics) -> str | None:
             raise Unavailable(f"{topic} has a partition with no leader")
         if topic == topics.training:
             settings = await _settings(client, topic)
-            _check_training(topic, len(leaders), settings)
-            warning = _erasure_warning(topic, settings) if settings else None
-    return warning
+            _check_training(topic, settings)
+            warnings += filter(None, [_width_warning(topic, len(leaders)), _erasure_warning(topic, settings)])
+    return warnings
 
 
 async def _create(client: Client, topic: str, *, is_training: bool) -> None:
@@ -102,9 +104,7 @@ async def _settings(client: Client, topic: str) -> dict[str, str]:
     return settings
 
 
-def _check_training(topic: str, partitions: int, settings: dict[str, str]) -> None:
-    if partitions > 1:
-        raise WirecoderError(f"the training topic {topic} must have one partition, not {partitions}")
+def _check_training(topic: str, settings: dict[str, str]) -> None:
     if not settings:
         log.warning("cannot check that %s keeps its data: this user lacks DescribeConfigs on it", topic)
         return
@@ -113,7 +113,15 @@ def _check_training(topic: str, partitions: int, settings: dict[str, str]) -> No
         raise WirecoderError(f"the training topic {topic} would expire its data: set its cleanup.policy to compact")
 
 
+def _width_warning(topic: str, partitions: int) -> str | None:
+    if partitions == 1:
+        return None
+    return f"the training topic {topic} has {partitions} partitions and needs only one: only the first is written"
+
+
 def _erasure_warning(topic: str, settings: dict[str, str]) -> str | None:
+    if not settings:
+        return None
     if not _is_compacted(settings):
         remedy = "set its cleanup.policy to compact and its"
     elif _max_compaction_lag(settings) == _NO_COMPACTION_DEADLINE:
