@@ -14,6 +14,7 @@ from wirecoder.classifier.finishing import Finisher
 from wirecoder.classifier.finishing.interface import Context, ScoredBatch
 from wirecoder.classifier.index import files
 from wirecoder.classifier.index.archive import Archive
+from wirecoder.classifier.index.fields import FieldRecorder, Fields, fields_of
 from wirecoder.classifier.index.fresh import Fresh, Tier, nearest_of
 from wirecoder.classifier.index.index import Index
 from wirecoder.classifier.index.intake import Intake, batches, take_in
@@ -44,6 +45,7 @@ class Coder:
         """Every code that it knows: the fitted ones in sorted order, then those that it has been taught."""
         self._model = model
         self._index = index
+        self._story_fields = model.method.story_fields()
         self._shrinkage = Shrinkage.of(model.counts, index.fresh.codes, len(codes), len(index.fitted.ids))
         thresholds = model.thresholds_with(codes[len(model.codes) :])
         self._context = Context(model, index, not len(self), codes, thresholds, _NO_VOCABULARY, with_ancestors=False)
@@ -65,10 +67,10 @@ class Coder:
         are left out. `labels` gives each code's names, which are looked for in a story's text.
         """
         recipe = recipe or Recipe()
-        stems = method_named(recipe.method).STEMS
-        intake = take_in(map(as_coded_story, stories), stems, progress)
+        kind = method_named(recipe.method)
+        intake, fields = _read_archive(stories, kind, progress)
         progress("Indexing", 0, None)
-        archive, rulings = Archive.of(intake, labels or {}, stems), Rulings.of(intake.rulings)
+        archive, rulings = Archive.of(intake, labels or {}, kind.STEMS, fields), Rulings.of(intake.rulings)
         del intake
         model = fit_model(archive, recipe, progress)
         index = Index(archive.segment, Fresh([]), rulings)
@@ -107,9 +109,9 @@ class Coder:
         ids. A notice that neither holds nor kills changes nothing. A coder remembers no versions and no kills from one
         call to the next.
         """
-        intake = take_in(map(as_coded_story, stories), self._model.method.STEMS)
+        intake, fields = _read_archive(stories, type(self._model.method))
         codes = self.codes + sorted({code for codes in intake.codes for code in codes}.difference(self.codes))
-        tier = self._tier(intake, codes) if intake.ids else None
+        tier = self._tier(intake, fields, codes) if intake.ids else None
         index = self._index.changed(
             intake.seen.union([forget] if isinstance(forget, str) else forget), tier, intake.rulings
         )
@@ -172,15 +174,16 @@ class Coder:
     def _vectors(self, terms: Rows) -> Rows:
         return weigh(self._index.fitted.lexicon.numbered(terms), self._model.idf)
 
-    def _batch(self, scanned: ScannedText) -> Batch:
+    def _batch(self, scanned: ScannedText, fields: Fields) -> Batch:
         vectors, fitted = self._vectors(scanned.terms), self._index.fitted
-        return Batch(scanned, vectors, fitted.nearest(vectors, self._model.neighbours), fitted)
+        return Batch(scanned, vectors, fitted.nearest(vectors, self._model.neighbours), fitted, fields)
 
     def _score(self, stories: list[Story]) -> ScoredBatch:
-        fields: list[str] = []
+        texts: list[str] = []
         for story in stories:
-            fields += ("", "") if story.status == "canceled" else (story.headline, story.body)
-        batch = self._batch(read_fields(fields, self._model.method.STEMS))
+            texts += ("", "") if story.status == "canceled" else (story.headline, story.body)
+        fields = fields_of(stories, self._story_fields) if self._story_fields else {}
+        batch = self._batch(read_fields(texts, self._model.method.STEMS), fields)
         scored = ScoredBatch(stories, batch.scanned, batch.vectors, batch.neighbours, self._model.confidences(batch))
         return self._with_taught(scored) if self._index.fresh.tiers else scored
 
@@ -192,12 +195,20 @@ class Coder:
         neighbours = nearest_of(scored.neighbours, taught, len(fitted.ids), self._model.neighbours)
         return ScoredBatch(scored.stories, scored.scanned, scored.vectors, neighbours, confidences)
 
-    def _tier(self, intake: Intake, codes: list[str]) -> Tier:
+    def _tier(self, intake: Intake, fields: Fields, codes: list[str]) -> Tier:
         numbers = {code: number for number, code in enumerate(codes)}
         story_codes = Rows.of([numbers[code] for code in story] for story in intake.codes)
-        batch = self._batch(ScannedText(intake.terms, intake.mentions.astype(np.uint32), b""))
+        batch = self._batch(ScannedText(intake.terms, intake.mentions.astype(np.uint32), b""), fields)
         residuals = residuals_of(self._model.confidences(batch), story_codes, len(codes))
         return Tier.of(intake.ids, batch.vectors._replace(keys=intake.terms.keys), story_codes, residuals)
+
+
+def _read_archive(
+    stories: Iterable[CodedStory | Mapping[str, Any]], method: type[Method], progress: Progress = silent
+) -> tuple[Intake, Fields]:
+    recorder = FieldRecorder(method.story_fields())
+    intake = take_in(recorder.watch(map(as_coded_story, stories)), method.STEMS, progress)
+    return intake, recorder.fields(intake.ids)
 
 
 class _Heading(Struct):

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.duplicates import duplicate_groups, vote_weights_of
+from wirecoder.classifier.index.fields import Fields
 from wirecoder.classifier.index.intake import Intake
 from wirecoder.classifier.index.segment import Segment, mask_of
 from wirecoder.classifier.text.lexicon import Lexicon, weigh
@@ -44,9 +45,13 @@ class Archive(NamedTuple):
     """A row of terms for each name of each code."""
     name_codes: Array
     """The code that each row of `names` belongs to."""
+    fields: Fields
+    """Those that the method asked for."""
 
     @classmethod
-    def of(cls, intake: Intake, labels: Mapping[str, Sequence[str]], stems: bool = False) -> "Archive":
+    def of(
+        cls, intake: Intake, labels: Mapping[str, Sequence[str]], stems: bool = False, fields: Fields | None = None
+    ) -> "Archive":
         """Overwrites `intake.terms` with the vectors, because a huge archive has no room for both."""
         codes = sorted({code for story in intake.codes for code in story} | labels.keys())
         numbers = {code: number for number, code in enumerate(codes)}
@@ -66,7 +71,7 @@ class Archive(NamedTuple):
         eligible[segment.numbers_of(ruling.story_id for ruling in intake.rulings)] = True
         segment = structs.replace(segment, eligible=mask_of(eligible))
         names = lexicon.numbered(names)
-        return cls(segment, idf, codes, vote_weights, duplicate_group, intake.mentions, names, name_codes)
+        return cls(segment, idf, codes, vote_weights, duplicate_group, intake.mentions, names, name_codes, fields or {})
 
     def schemes(self) -> tuple[list[str], Array]:
         """The sorted names of the schemes, and each code's index in them."""
@@ -90,11 +95,8 @@ class Archive(NamedTuple):
         A story's fold follows from a hash of the ids, so it is repeatable. Near duplicates are always in one fold.
         """
         ids, eligible = self.segment.ids, self.vote_weights > 0
-        shuffled = (
-            np.array([crc32(id.encode(errors="replace")) for id in ids], np.int64)
-            .argsort()
-            .argsort()[self.duplicate_group]
-        )
+        hashes = np.array([crc32(id.encode(errors="replace")) for id in ids], np.int64)
+        shuffled = hashes.argsort().argsort()[self.duplicate_group]
         parts = max(FOLDS, len(ids) // ENOUGH_HELD_OUT)
         for part in range(min(parts, -(-enough * parts // max(len(ids), 1)))):
             held_out = shuffled % parts == part

@@ -1,5 +1,6 @@
 """A saved model: a folder with a JSON description, and one file of arrays that is mapped into memory.
 
+It holds what msgspec can encode, arrays, and objects with `to_stored()` and `from_stored(part, decode)`.
 Kernels check no bounds, so nothing is used until both files match the checksums in the manifest.
 """
 
@@ -7,7 +8,7 @@ import mmap
 import os
 import tempfile
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, Protocol, TypeVar
 from zlib import crc32
 
 import msgspec
@@ -24,6 +25,12 @@ MANIFEST, DESCRIPTION, ARRAYS = "manifest.json", "model.json", "arrays.bin"
 ALIGNMENT = 64
 
 T = TypeVar("T")
+
+
+class Decode(Protocol):
+    """Turns a part of the description, as plain JSON values, into `shape` with its arrays."""
+
+    def __call__(self, part: Any, shape: type[T], /) -> T: ...
 
 
 class _Manifest(msgspec.Struct):
@@ -81,12 +88,17 @@ class Saved:
 
     def read(self, shape: type[T]) -> T:
         try:
-            return msgspec.json.decode(self._description, type=shape, dec_hook=self._array)
+            return msgspec.json.decode(self._description, type=shape, dec_hook=self._restore)
         except msgspec.MsgspecError as error:
             raise self._damaged(str(error)) from error
 
-    def _array(self, _: type, reference: Any) -> Array:
-        stored = msgspec.convert(reference, _Stored)
+    def _decode(self, part: Any, shape: type[T]) -> T:
+        return msgspec.json.decode(msgspec.json.encode(part), type=shape, dec_hook=self._restore)
+
+    def _restore(self, kind: type, part: Any) -> Any:
+        if hasattr(kind, "from_stored"):
+            return kind.from_stored(part, self._decode)
+        stored = msgspec.convert(part, _Stored)
         count = int(np.prod(stored.shape))
         return np.frombuffer(self._arrays, stored.dtype, count, stored.offset).reshape(stored.shape)
 
@@ -98,7 +110,10 @@ def _write(model: object, folder: Path) -> None:
     folder.mkdir()
     with (folder / ARRAYS).open("w+b") as arrays, (folder / DESCRIPTION).open("w+b") as description:
 
-        def store(array: Array) -> _Stored:
+        def store(value: Any) -> Any:
+            return store_array(value) if isinstance(value, np.ndarray) else value.to_stored()
+
+        def store_array(array: Array) -> _Stored:
             arrays.write(bytes(ALIGNMENT - arrays.tell() % ALIGNMENT))
             stored = _Stored(array.dtype.str, array.shape, arrays.tell())
             arrays.write(np.ascontiguousarray(array).data)

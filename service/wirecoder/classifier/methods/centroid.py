@@ -32,6 +32,10 @@ class Centroid(Struct, frozen=True):
     candidates: int
     term_code_weights: Rows = field(name="clues")
 
+    @staticmethod
+    def story_fields() -> set[str]:
+        return set()
+
     @classmethod
     def fit(cls, archive: Archive, neighbours: int, progress: Progress) -> tuple[Self, HeldOutScores]:
         segment, folds = archive.segment, list(archive.folds())

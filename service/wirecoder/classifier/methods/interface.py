@@ -4,6 +4,7 @@ from typing import ClassVar, NamedTuple, Protocol, Self
 
 from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.archive import Archive
+from wirecoder.classifier.index.fields import Fields
 from wirecoder.classifier.index.segment import Segment
 from wirecoder.classifier.text.terms import ScannedText
 from wirecoder.support.progress import Progress
@@ -18,6 +19,8 @@ class Batch(NamedTuple):
     """By cosine among the segment's eligible stories, nearest first."""
     segment: Segment
     """The fitted stories, with those masked that have been replaced or forgotten since the fit."""
+    fields: Fields
+    """Those that the method asked for."""
 
 
 class HeldOutScores(NamedTuple):
@@ -28,7 +31,7 @@ class HeldOutScores(NamedTuple):
 
 
 class Method(Protocol):
-    """Immutable. It is saved as a msgspec Struct of arrays, Rows and plain values."""
+    """Immutable. To be saved, it is a msgspec Struct of arrays, Rows and plain values, or it has `to_stored`."""
 
     NEIGHBOURS: ClassVar[int]
     """How many neighbours it takes unless the recipe says."""
@@ -38,6 +41,10 @@ class Method(Protocol):
 
     STEMS: ClassVar[bool]
     """Whether the first letters of each word are a term too."""
+
+    @staticmethod
+    def story_fields() -> set[str]:
+        """The attributes of `Story` that it reads besides the text."""
 
     @property
     def term_code_weights(self) -> Rows:

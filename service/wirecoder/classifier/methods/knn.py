@@ -26,6 +26,10 @@ class Knn(Struct, frozen=True):
     code_count: int
     term_code_weights: Rows = field(name="clues")
 
+    @staticmethod
+    def story_fields() -> set[str]:
+        return set()
+
     @classmethod
     def fit(cls, archive: Archive, neighbours: int, progress: Progress) -> tuple[Self, HeldOutScores]:
         method = cls(archive.vote_weights, len(archive.codes), strongest_by_term(summed_vectors(archive)))

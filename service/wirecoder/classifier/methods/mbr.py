@@ -45,6 +45,10 @@ class Mbr(Struct, frozen=True):
     term_code_weights: Rows = field(name="clues")
     proximity: Proximity = PROXIMITIES[0]
 
+    @staticmethod
+    def story_fields() -> set[str]:
+        return set()
+
     @classmethod
     def fit(cls, archive: Archive, neighbours: int, progress: Progress) -> tuple[Self, HeldOutScores]:
         segment, folds = archive.segment, list(archive.folds())

@@ -1,4 +1,4 @@
-"""`blend`: neighbours, cues, names and a linear model for each code, weighed by two small networks."""
+"""`blend`: several sources of evidence on each candidate code, weighed by two small networks."""
 
 from wirecoder.classifier.methods.blend.method import Blend
 

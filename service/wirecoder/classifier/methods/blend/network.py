@@ -5,19 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from wirecoder.classifier.compiled import Array, kernel
-from wirecoder.classifier.methods.blend.features import GUESS
+from wirecoder.classifier.methods.blend.evidence.interface import GUESS
 from wirecoder.classifier.methods.calibration import logistic
 
 HIDDEN = 32
 BATCH = 256
-"""Products of this size are too small for BLAS to share out among threads, which would vary the sums."""
+"""Matrix products of this size are too small for BLAS to split among threads, which would make sums vary by run."""
 
 EPOCHS = 10
 FEWEST_STEPS, MOST_STEPS = 300, 4000
 RATE = 0.01
 
 DECAY = 15.0
-"""The pull of the weights towards zero, against the summed loss. It is what keeps a small archive near the guess."""
+"""L2 weight decay, against the summed loss. It keeps the network of a small archive near the guess."""
 
 _LANES = 64
 """Rows are run this many at a time, side by side in vector registers."""
@@ -29,7 +29,8 @@ class Network(NamedTuple):
     hidden: Array
     output: Array
     bounds: Array
-    """The least and the most that it has seen in each column. Beyond those it would only be guessing wildly."""
+    """The least and the most that it was fitted on in each column. Inputs are clipped to these, so as not to
+    extrapolate."""
 
     @classmethod
     def fit(cls, evidence: Array, right: Array) -> "Network":
@@ -53,7 +54,7 @@ class Network(NamedTuple):
         return cls(hidden, output, np.array([some.min(axis=0), some.max(axis=0)]))
 
     def probabilities(self, evidence: Array, tempering: tuple[float, float] = (1.0, 0.0)) -> Array:
-        """The log-odds are multiplied by the first of `tempering`, and moved by the second."""
+        """Each row's probability, after its log-odds are multiplied by `tempering[0]` and moved by `tempering[1]`."""
         return _run(evidence, self.hidden, self.output, self.bounds, *tempering)
 
 
@@ -78,7 +79,7 @@ def _train(inputs: Array, guesses: Array, right: Array) -> tuple[Array, Array]:
         momentum += 0.1 * (gradient - momentum)
         scale += 0.01 * (gradient * gradient + 1e-16 - scale)
         parameters -= RATE * min(1, step / 30) * (1 - step / steps) * momentum / np.sqrt(scale)
-    # A unit that has died away would leave denormal numbers, which some processors are very slow at.
+    # A dead unit would leave denormal numbers, which some processors are very slow at.
     parameters[np.abs(parameters) < 1e-6] = 0
     return hidden.copy(), output.copy()
 

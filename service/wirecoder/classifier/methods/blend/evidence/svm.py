@@ -1,7 +1,8 @@
-"""A linear model for each code, which tells its own stories from those that wrongly shortlist it.
+"""Fits a linear model for each code, which tells its own stories from those that wrongly shortlist it.
 
-Each is a support vector machine with squared hinge loss, fitted by dual coordinate descent (Hsieh et al. 2008). Terms
-that go with the code are cheaper to lean on, so the weights gather on a few of them and the rest can be dropped.
+Each is a support vector machine with squared hinge loss, fitted by dual coordinate descent (Hsieh et al. 2008). Each
+term has a scale that divides the penalty on its weight. Terms that correlate with the code have larger scales, so the
+weights gather on a few of them and the rest can be dropped.
 """
 
 from typing import NamedTuple
@@ -23,32 +24,32 @@ from wirecoder.classifier.compiled import (
 from wirecoder.classifier.methods.term_code_weights import codes_per_term, count_terms, strongest
 
 COST = 0.5
-"""What an error weighs against the size of the weights."""
+"""The SVM's C: what an error weighs against the size of the weights."""
 
 PASSES = 6
 SHRINK_BEYOND = 0.15
-"""A story this far beyond the margin is not visited again."""
+"""Shrinking: a story that is this far beyond the margin is not visited again."""
 
 INITIAL_BIAS = -0.5
 BIAS_SCALE = 0.3
-"""A code's bias starts at INITIAL_BIAS, as most candidates are wrong, and has this scale next to a plain term's 1."""
+"""A code's bias starts at INITIAL_BIAS, as most candidates are wrong. It has this scale, where a plain term has 1."""
 
 NAME_SCALE = 6.0
 NAME_STORIES = 30
-"""A word of the code's name moves this much more easily: by half as much once the code has this many stories."""
+"""A word of the code's name has NAME_SCALE added to its scale, and half as much once the code has NAME_STORIES."""
 
 CORRELATION_BOOST = 3.0
-"""A term's weight moves (1 + CORRELATION_BOOST × its correlation with the code)² times as easily as a plain one."""
+"""A term's scale is (1 + CORRELATION_BOOST × its correlation with the code)²."""
 
 FULL_BOOST_TERMS = 220
-"""The focus fades where stories have more terms than this. A long story has evidence to spare, and the few terms that
-go best with its code are then a byline or a footer as often as not."""
+"""The boost fades where the average story has more terms than this. A long story has evidence to spare, and the few
+terms that correlate best with its code are then a byline or a footer as often as not."""
 
 LEAST_WEIGHT = 0.02
-"""Lighter weights are dropped, which spares nine tenths of the work of scoring. The least rises with the focus."""
+"""Lighter weights are dropped, which spares nine tenths of the work of scoring. It is multiplied by 1 + the boost."""
 
 MOST_EXAMPLES = 20_000
-"""Of each kind, for one code. It bounds the time that a huge archive takes."""
+"""The most positives, and the most negatives, for one code. It bounds the time that a huge archive takes."""
 
 
 class Examples(NamedTuple):
@@ -109,7 +110,7 @@ def _correlation(both: int, with_term: int, with_code: int, stories: int) -> flo
 
 @step
 def _labelled(positives: Array, negatives: Array) -> tuple[Array, Array]:
-    """Both kinds of story, and the sign of each. Too many are thinned out evenly."""
+    """The positives and negatives together, and the sign of each. Too many of either are thinned out evenly."""
     count = min(len(positives), MOST_EXAMPLES) + min(len(negatives), MOST_EXAMPLES)
     stories, signs, placed = np.empty(count, np.uint32), np.empty(count, np.float32), 0
     for kind, sign in ((positives, 1), (negatives, -1)):
@@ -122,7 +123,7 @@ def _labelled(positives: Array, negatives: Array) -> tuple[Array, Array]:
 
 @step
 def _descend(vectors: Rows, stories: Array, signs: Array, scales: Array, weights: Array) -> tuple[float, Array]:
-    """Fit `weights`, which start at zero. Return the bias, and the stories that ever moved them."""
+    """Fit `weights`, which start at zero. Return the bias, and the stories that ever moved them (support vectors)."""
     starts, terms, values = vectors
     duals, curvatures = np.zeros(len(stories)), np.zeros(len(stories))
     supports, support_count = np.empty(len(stories), np.uint32), 0
@@ -158,7 +159,7 @@ def _descend(vectors: Rows, stories: Array, signs: Array, scales: Array, weights
 
 @inner_step
 def _shuffle(order: Array, count: int, random: int) -> int:
-    """Shuffle the first `count` by a generator of its own, so that a fit is repeatable. Return its new state."""
+    """Shuffle the first `count`, and return the new state of `random`. Its own generator keeps a fit repeatable."""
     for place in range(1, count):
         random = random * 48271 % 2147483647
         other = random * (place + 1) >> 31

@@ -1,0 +1,136 @@
+"""Evidence from each code's own linear model, with the code's statistics and its lead over rival candidates."""
+
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from msgspec import Struct
+
+from wirecoder.classifier.compiled import Array, Rows, inner_step, kernel, prefetch_rows, row_of, starts_of
+from wirecoder.classifier.methods.blend.evidence.interface import GUESS, Evidence, Stage
+from wirecoder.classifier.methods.blend.evidence.names import WHOLE_NAME
+from wirecoder.classifier.methods.blend.evidence.sample import Sample
+from wirecoder.classifier.methods.blend.evidence.shortlist import COLUMN as SHORTLIST
+from wirecoder.classifier.methods.blend.evidence.svm import Examples, fit_linear
+
+
+class Columns(NamedTuple):
+    linear: int
+    """The score of the code's linear model."""
+    name_precision: int
+    """If the story has the code's whole name, the share of such stories that have the code. Otherwise zero."""
+    linear_lead: int
+    """By how much `linear` leads or trails that of the best other candidate in the same scheme."""
+    vote_lead: int
+    cues_lead: int
+    log_stories: int
+    """The log of one more than the code's number of stories. This and the rest are the same for every story."""
+    bias: int
+    name_recall: int
+    """The share of the code's stories that have its whole name."""
+    scheme_codes: int
+    """The root of how many codes of its scheme the average story has."""
+    scheme_size: int
+    """The log of how many codes its scheme has."""
+
+
+COLUMN = Columns(*range(len(Columns._fields)))
+"""Counted from this source's first."""
+
+PER_CODE = Columns._fields[COLUMN.log_stories :]
+_BIAS = PER_CODE.index("bias")
+
+
+class Linear(Struct, frozen=True):
+    """It also writes GUESS, as a fixed mix of its score with the shortlist's vote and name."""
+
+    NAME: ClassVar[str] = "linear"
+    STAGE: ClassVar[Stage] = "first_pass"
+    COLUMNS: ClassVar[tuple[str, ...]] = Columns._fields
+    FIELDS: ClassVar[tuple[str, ...]] = ()
+
+    weights: Rows
+    """For each term, its weight in the model of each code."""
+    per_code: Array
+    """A row for each code, with the PER_CODE columns."""
+    name_precisions: Array
+    schemes: Array
+
+    @classmethod
+    def fit(cls, sample: Sample) -> Self:
+        archive, counts, schemes = sample.archive, sample.counts, sample.schemes
+        stories, codes, right, named = sample.shortlisted()
+
+        def by_code(marked: Array) -> Array:
+            return np.bincount(codes[marked], minlength=len(counts))
+
+        wrong = ~right & (counts[codes] > 0)
+        negatives = Rows(starts_of(by_code(wrong)), stories[wrong], np.ones(wrong.sum(), np.float32))
+        examples = Examples(sample.code_stories, negatives)
+        weights, biases = fit_linear(
+            archive.segment.vectors, examples, sample.frequencies, sample.size, archive.name_terms()
+        )
+        named_and_right = by_code(named & right) + 0.5
+        statistics = {
+            "log_stories": np.log1p(counts),
+            "bias": biases,
+            "name_recall": named_and_right / (by_code(right) + 1),
+            "scheme_codes": np.sqrt(np.bincount(schemes, counts)[schemes] / max(sample.size, 1)),
+            "scheme_size": np.log(np.bincount(schemes)[schemes]),
+        }
+        per_code = np.stack([statistics[column] for column in PER_CODE], axis=1, dtype=np.float32)
+        return cls(weights, per_code, (named_and_right / (by_code(named) + 1.5)).astype(np.float32), schemes)
+
+    def fill(self, evidence: Evidence) -> None:
+        model = self.weights, self.per_code, self.name_precisions, self.schemes
+        _fill(evidence.vectors, evidence.candidates, evidence.rows, evidence.columns["linear"], model)
+
+
+@kernel
+def _fill(vectors: Rows, candidates: Rows, rows: Array, offset: int, model: tuple[Rows, Array, Array, Array]) -> None:
+    """`offset` is the index of this source's first column."""
+    by_term, per_code, name_precisions, schemes = model
+    starts, codes, weights = by_term
+    # Every code's sum is added to, as that needs no branch. Only the candidates' are reset and read.
+    sums = np.zeros(len(schemes), np.float32)
+    best = np.empty((len(schemes), 2), np.float32)
+    leads = (
+        (offset + COLUMN.linear, offset + COLUMN.linear_lead, -2),
+        (SHORTLIST.vote, offset + COLUMN.vote_lead, 0),
+        (SHORTLIST.cues, offset + COLUMN.cues_lead, 0),
+    )
+    for story in range(len(vectors.starts) - 1):
+        first, last = candidates.starts[story], candidates.starts[story + 1]
+        prefetch_rows(by_term, row_of(vectors, story)[0])
+        for entry in range(first, last):
+            sums[candidates.keys[entry]] = per_code[candidates.keys[entry], _BIAS]
+        for entry in range(vectors.starts[story], vectors.starts[story + 1]):
+            term, value = vectors.keys[entry], vectors.values[entry]
+            for weight in range(np.uint64(starts[term]), np.uint64(starts[term + 1])):
+                sums[codes[weight]] += value * weights[weight]
+        for entry in range(first, last):
+            code, name = candidates.keys[entry], rows[entry, SHORTLIST.name]
+            rows[entry, GUESS] = 2 * sums[code] + 3 * rows[entry, SHORTLIST.vote] + 3 * name * name - 1.5
+            rows[entry, offset + COLUMN.linear] = sums[code]
+            rows[entry, offset + COLUMN.name_precision] = name_precisions[code] * (name >= WHOLE_NAME)
+            for column in range(len(PER_CODE)):
+                rows[entry, offset + COLUMN.log_stories + column] = per_code[code, column]
+        own_codes, own_rows = candidates.keys[first:last], rows[first:last]
+        for column, lead, floor in leads:
+            _write_leads(own_codes, schemes, own_rows, column, lead, floor, best)
+
+
+@inner_step
+def _write_leads(codes: Array, schemes: Array, rows: Array, column: int, lead: int, floor: int, best: Array) -> None:
+    """Write in `lead` each candidate's `column` less that of the best other in its scheme, or less `floor` if greater.
+
+    `best` is scratch for the top two values in each scheme.
+    """
+    for code in codes:
+        best[schemes[code], 0] = best[schemes[code], 1] = floor
+    for entry, code in enumerate(codes):
+        scheme, value = schemes[code], rows[entry, column]
+        best[scheme, 1] = max(best[scheme, 1], min(best[scheme, 0], value))
+        best[scheme, 0] = max(best[scheme, 0], value)
+    for entry, code in enumerate(codes):
+        scheme, value = schemes[code], rows[entry, column]
+        rows[entry, lead] = value - best[scheme, int(value >= best[scheme, 0])]

@@ -1,0 +1,105 @@
+"""Runs a set of fitted sources of evidence over a batch, stage by stage, and numbers their columns."""
+
+from collections.abc import Iterable, Sequence
+from typing import get_args
+
+import numpy as np
+
+from wirecoder.classifier.compiled import Array, Rows, inner_step, kernel
+from wirecoder.classifier.methods.blend.evidence.interface import GUESS, Evidence, Source, Stage
+
+STAGES: tuple[Stage, ...] = get_args(Stage)
+
+POSSIBLE = 0.04
+"""A candidate gets a second pass only if the first gave it this probability."""
+
+PROMINENT = 0.12
+"""About the weight of a rare word in the headline of a long story."""
+
+
+def columns_of(sources: Iterable[Source | type[Source]], last: Stage) -> dict[str, int]:
+    """The index of each column up to the stage `last`: GUESS, and then the sources' in the order that they run."""
+    listed, stages = list(sources), STAGES[: STAGES.index(last) + 1]
+    names = ["guess", *(name for stage in stages for each in listed if stage == each.STAGE for name in each.COLUMNS)]
+    if len(set(names)) < len(names):
+        raise ValueError(f"two sources of evidence have a column named {max(names, key=names.count)!r}")
+    return {name: index for index, name in enumerate(names)}
+
+
+class Passes:
+    """`counts` says, as float32, how many of the stories that `sources` were fitted on have each code."""
+
+    def __init__(self, sources: Sequence[Source], counts: Array) -> None:
+        self.sources, self.counts = sources, counts
+        self.first_columns, self._second_columns = columns_of(sources, "first_pass"), columns_of(sources, "second_pass")
+        (self.shortlist,), self._first, self._second = (
+            [source.fill for source in sources if stage == source.STAGE] for stage in STAGES
+        )
+        self._name_columns = self.first_columns["name_precision"], self.first_columns["name_weight"]
+
+    def first(self, evidence: Evidence) -> None:
+        """Complete the rows that `shortlist` made, for the first network."""
+        for fill in self._first:
+            fill(evidence)
+
+    def second(self, evidence: Evidence, probabilities: Array) -> tuple[Array, Array]:
+        """The entries of the candidates that are still POSSIBLE, and their wider rows for the second network.
+
+        A code with no stories gets no second pass. Its final probability is written into `probabilities` instead.
+        """
+        columns, (starts, codes, _) = self._second_columns, evidence.candidates
+        entries, rows, starts, codes, kept = _possible(
+            starts, codes, probabilities, evidence.rows, len(columns), self.counts, self._name_columns
+        )
+        candidates = Rows(starts, codes, kept)
+        wider = Evidence(
+            evidence.vectors, evidence.neighbours, evidence.story_codes, evidence.fields, columns, candidates, rows
+        )
+        for fill in self._second:
+            fill(wider)
+        return entries, rows
+
+
+@kernel
+def _possible(
+    starts: Array,
+    codes: Array,
+    probabilities: Array,
+    rows: Array,
+    width: int,
+    counts: Array,
+    name_columns: tuple[int, int],
+) -> tuple[Array, Array, Array, Array, Array]:
+    """The POSSIBLE entries, their rows padded with zeros to `width`, and their starts, codes and probabilities.
+
+    Each row's GUESS becomes the log-odds of its probability.
+    """
+    precision, weight = name_columns
+    entries, new_starts, count = np.empty(len(codes), np.uint32), np.zeros(len(starts), np.int64), 0
+    for story in range(len(starts) - 1):
+        for entry in range(starts[story], starts[story + 1]):
+            if counts[codes[entry]] == 0:
+                probabilities[entry] = _by_name_alone(rows[entry, precision], rows[entry, weight] ** 2)
+                continue
+            entries[count] = entry
+            count += probabilities[entry] >= POSSIBLE
+        new_starts[story + 1] = count
+    wider = np.zeros((count, width), np.float32)
+    kept_codes, kept = np.empty(count, np.uint32), np.empty(count, np.float32)
+    for row in range(count):
+        entry = entries[row]
+        kept_codes[row], kept[row] = codes[entry], probabilities[entry]
+        for column in range(rows.shape[1]):
+            wider[row, column] = rows[entry, column]
+        wider[row, GUESS] = np.log((probabilities[entry] + 1e-4) / (1 - probabilities[entry] + 1e-4))
+    return entries[:count], wider, new_starts, kept_codes, kept
+
+
+@inner_step
+def _by_name_alone(precision: float, weight: float) -> float:
+    """The probability of a code with no stories. It is a rule of thumb, as the networks had no example to learn from.
+
+    It is at most 2/3, for a name that no archived story has. It falls with every archived story that has the name
+    and not the code, and when the story mentions the name only in passing.
+    """
+    return 2 * precision * min(1, weight / PROMINENT)
