@@ -44,6 +44,14 @@ def test_ancestors_come_last_and_pass_over_a_retired_code():
     ]
 
 
+def test_a_coder_can_be_given_one_vocabulary_after_another():
+    for vocabulary, ancestors, count in [(VOCABULARY, True, 4), (VOCABULARY, False, 2), (Vocabulary(), True, 2)]:
+        coder = fitted().with_vocabulary(vocabulary, ancestors=ancestors)
+        assert coder is coder.with_vocabulary(vocabulary, ancestors=ancestors)
+        assert len(given(coder, STORY)) == count
+    assert "topic/t1" in given(fitted().with_vocabulary(VOCABULARY).with_vocabulary(Vocabulary()), STORY)
+
+
 def test_the_vocabulary_is_kept_through_teaching_and_governs_pins_too():
     coder = fitted().with_vocabulary(VOCABULARY, ancestors=True).taught([corrected(STORY, ["topic/t2", "topic/t3"])])
     assert given(coder, STORY) == {

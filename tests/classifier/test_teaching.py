@@ -33,7 +33,7 @@ def test_pins_bind_the_story_its_versions_and_its_near_duplicates(learn):
     rewritten = story("other", "topic/t1", "place/p1")
     for bound in (
         copy_of(STORY, "same text"),
-        copy_of(STORY, "near copy", " Reuter"),
+        copy_of(STORY, "near duplicate", " Reuter"),
         replace(rewritten, id="wrong", version=2),
         replace(rewritten, replaces="wrong"),
         replace(rewritten, id="first"),

@@ -17,7 +17,7 @@ seeded = settings(derandomize=True, deadline=None, max_examples=200, database=No
 
 def plain_bag(headline, body):
     """The scanner's twin, for Latin letters, digits, ideographs and a little punctuation."""
-    stress, counts, worth = Counter(), Counter(), {}
+    boosted, counts, weights = Counter(), Counter(), {}
     for in_headline, field in ((True, headline), (False, body)):
         last, place = None, 0
         for token in re.findall(r"[一-龥]|[^\W一-龥]+|\W", field):
@@ -32,11 +32,11 @@ def plain_bag(headline, body):
             if last and last[0] == kind and kind in (True, "han"):
                 found[f"{last[1]} {word}"] = 1 if kind == "han" else 0.7
             for term in found:
-                stress[term] += 3 if in_headline or place < 8 else 2 if place < 30 else 1
+                boosted[term] += 3 if in_headline or place < 8 else 2 if place < 30 else 1
             counts.update(found.keys())
-            worth |= found
+            weights |= found
             last, place = (kind, word), place + 1
-    return [worth[term] * (1 + math.log(min(stress[term], 255))) for term in stress], list(counts.values())
+    return [weights[term] * (1 + math.log(min(boosted[term], 255))) for term in boosted], list(counts.values())
 
 
 def hashes(text, stems=False):

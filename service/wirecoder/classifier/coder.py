@@ -1,6 +1,7 @@
 """The library's entry point: fit a coder on an archive, then code stories with it."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import copy
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
@@ -25,7 +26,6 @@ from wirecoder.classifier.methods.interface import Batch, Method
 from wirecoder.classifier.methods.model import AnyMethod, Model, fit_model
 from wirecoder.classifier.methods.residuals import TAUGHT_NEIGHBOURS, Shrinkage, adjust, residuals_of
 from wirecoder.classifier.recipe import ALL_SCHEMES, Recipe
-from wirecoder.classifier.text.lexicon import weigh
 from wirecoder.classifier.text.terms import ScannedText, read, read_fields
 from wirecoder.domain.messages import Assignment, CodedStory, Neighbour, Story
 from wirecoder.domain.tally import Tally
@@ -125,9 +125,9 @@ class Coder:
         """
         if vocabulary is self._context.vocabulary and ancestors == self._context.with_ancestors:
             return self
-        context = structs.replace(self._context, vocabulary=vocabulary, with_ancestors=ancestors)
-        coder = object.__new__(type(self))
-        vars(coder).update(vars(self), _context=context, _finishers={})
+        coder = copy(self)
+        coder._context = structs.replace(self._context, vocabulary=vocabulary, with_ancestors=ancestors)
+        coder._finishers = {}
         return coder
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -172,7 +172,7 @@ class Coder:
         return dict(self._model.holdout)
 
     def _vectors(self, terms: Rows) -> Rows:
-        return weigh(self._index.fitted.lexicon.numbered(terms), self._model.idf)
+        return self._index.fitted.lexicon.vectors(terms, self._model.idf)
 
     def _batch(self, scanned: ScannedText, fields: Fields) -> Batch:
         vectors, fitted = self._vectors(scanned.terms), self._index.fitted

@@ -1,6 +1,7 @@
 """What every compiled kernel shares: how it is compiled, and the flat arrays that it takes and returns.
 
-Kernels check no bounds. Each states its preconditions, and its Python caller must meet them.
+Kernels check no bounds. Each states its preconditions, and its Python caller must meet them. Hot loops count in
+`np.uint64`, which spares them Numba's test for a negative index.
 
 Numba's cache watches only a kernel's own file: after changing a step or a constant that other files use, delete the
 `__pycache__` folders.

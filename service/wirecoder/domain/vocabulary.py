@@ -10,8 +10,7 @@ from wirecoder.domain.newscodes import to_qcode
 from wirecoder.support.errors import BadInput
 
 _MISTYPED_SCHEME = 0.8
-"""How similar to a governed scheme's name another must be to count as a typo: `topics` and `tpoic` are, `region` not.
-"""
+"""How like a governed scheme's name another must be to count as a typo: `topics` and `tpoic` are, `region` is not."""
 
 
 class Concept(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -24,6 +23,10 @@ class Concept(Struct, frozen=True, omit_defaults=True, gc=False):
     replaced_by: str | None = None
     blocked: bool = False
     aliases: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str | None:
+        return self.labels[0] if self.labels else None
 
     @property
     def assignable(self) -> bool:
@@ -44,26 +47,25 @@ class Vocabulary:
         return len(self.concepts)
 
     def __contains__(self, code: str) -> bool:
-        return self._find(code) is not None
+        return self.concept(code) is not None
 
     def resolve(self, code: str) -> str:
         """The vocabulary's own spelling of a code, qcode, URI or alias. An unknown code is returned as it is."""
-        concept = self._find(code)
+        concept = self.concept(code)
         return concept.code if concept else code
 
     def label(self, code: str) -> str | None:
-        concept = self._find(code)
-        return concept.labels[0] if concept and concept.labels else None
+        concept = self.concept(code)
+        return concept.label if concept else None
 
     def labels(self) -> Mapping[str, Sequence[str]]:
         """The names of every code that may be assigned."""
         return {concept.code: concept.labels for concept in self.concepts if concept.assignable}
 
     def check(self, codes: Iterable[str]) -> None:
-        """Raise `BadInput` (`unknown_code`) for the first code that an editor may not give, with advice on what to
-        give."""
+        """Raise `BadInput` (`unknown_code`), with advice, for the first code that an editor may not give."""
         for code in codes:
-            concept = self._find(code)
+            concept = self.concept(code)
             if concept is None and self._governs(code):
                 raise BadInput(f"unknown code {code!r}; the nearest known is {self._nearest(code)}", "unknown_code")
             if concept is not None and not concept.assignable:
@@ -82,19 +84,15 @@ class Vocabulary:
         None if that is retired or blocked with no replacement. An unknown code is returned as it is.
         """
         passed: set[str] = set()
-        while (concept := self._find(code)) and not concept.assignable:
+        while (concept := self.concept(code)) and not concept.assignable:
             if concept.replaced_by is None or concept.code in passed:
                 return None
             passed.add(concept.code)
             code = concept.replaced_by
         return concept.code if concept else code
 
-    def parents(self, code: str) -> list[Concept]:
-        """The concepts directly above a code, whether or not they may be assigned."""
-        concept = self._find(code)
-        return [parent for parent in map(self._find, concept.parents) if parent] if concept else []
-
-    def _find(self, code: str) -> Concept | None:
+    def concept(self, code: str) -> Concept | None:
+        """The concept that a code, qcode, URI or alias stands for, whether or not it may be assigned."""
         return self._by_spelling.get(code) or self._by_spelling.get(to_qcode(code))
 
     def _governs(self, code: str) -> bool:

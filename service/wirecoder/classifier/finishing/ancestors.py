@@ -21,14 +21,13 @@ def _ancestors(codes: list[AssignedCode], vocabulary: Vocabulary) -> list[Assign
     """
     seen, derived = {assigned.code for assigned in codes}, []
     for assigned in codes:
-        climb = [assigned.code]
+        climb = [concept] if (concept := vocabulary.concept(assigned.code)) else []
         for child in climb:
-            for parent in vocabulary.parents(child):
-                if parent.code in seen:
+            for parent in map(vocabulary.concept, child.parents):
+                if parent is None or parent.code in seen:
                     continue
                 seen.add(parent.code)
-                climb.append(parent.code)
+                climb.append(parent)
                 if parent.assignable:
-                    label = vocabulary.label(parent.code)
-                    derived.append(AssignedCode(parent.code, assigned.confidence, "derived", [], [], label))
+                    derived.append(AssignedCode(parent.code, assigned.confidence, "derived", [], [], parent.label))
     return derived

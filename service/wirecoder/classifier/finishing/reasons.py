@@ -42,8 +42,8 @@ def is_needed(context: Context) -> bool:
 
 def apply(draft: Draft, batch: ScoredBatch, context: Context) -> None:
     index, given = context.index, draft.given
-    shown, cited = cite(batch.neighbours, given, index.fitted.codes, index.fresh.codes)
-    neighbours = list(map(Neighbour, index.ids_of(shown.keys.tolist()), to_four_places(shown.values).tolist()))
+    shown, similarities, cited = cite(batch.neighbours, given, index.fitted.codes, index.fresh.codes)
+    neighbours = list(map(Neighbour, index.ids_of(shown.keys.tolist()), similarities.tolist()))
     for assignment, (start, end) in zip(draft.assignments, pairwise(shown.starts.tolist()), strict=True):
         assignment.neighbours = neighbours[start:end]
 
@@ -79,17 +79,18 @@ def shared_words(scanned: ScannedText, vectors: Rows, story: int, neighbour: Row
 
 
 @kernel
-def cite(neighbours: Rows, given: Rows, fitted: Rows, fresh: Rows) -> tuple[Rows, Rows]:
-    """The neighbours to show for each story, and for each entry of `given` the nearest ones that have its code.
+def cite(neighbours: Rows, given: Rows, fitted: Rows, fresh: Rows) -> tuple[Rows, Array, Rows]:
+    """Each story's neighbours to show, their rounded similarities, and the nearest that have each code in `given`.
 
     `fitted` and `fresh` hold the codes of the index's stories. Fresh stories are numbered after the fitted ones.
     """
     height, first_fresh = len(neighbours.starts) - 1, len(fitted.starts) - 1
     shown = room_for(height, len(neighbours.keys))
     cited = room_for(len(given.keys), NEIGHBOURS_PER_CODE * len(given.keys))
+    all_cited = np.zeros(len(neighbours.keys), np.bool_)
     for story in range(height):
         near, similarities = row_of(neighbours, story)
-        is_cited = np.zeros(len(near), np.bool_)
+        is_cited = all_cited[neighbours.starts[story] :]
         for entry in range(given.starts[story], given.starts[story + 1]):
             end = cited.starts[entry]
             for place, neighbour in enumerate(near):
@@ -106,7 +107,8 @@ def cite(neighbours: Rows, given: Rows, fitted: Rows, fresh: Rows) -> tuple[Rows
                 shown.keys[end], shown.values[end] = neighbour, similarities[place]
                 end += 1
         shown.starts[story + 1] = end
-    return filled(shown), filled(cited)
+    shown = filled(shown)
+    return shown, to_four_places(shown.values), filled(cited)
 
 
 @inner_step

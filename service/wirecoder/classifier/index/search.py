@@ -60,7 +60,7 @@ def invert(vectors: Rows, starts: Array) -> Postings:
     stories, weights = np.empty(len(vectors.keys), np.uint32), np.empty(len(vectors.keys), np.uint16)
     ends = starts.copy()
     for story in range(len(vectors.starts) - 1):
-        for entry in range(vectors.starts[story], vectors.starts[story + 1]):
+        for entry in range(np.uint64(vectors.starts[story]), np.uint64(vectors.starts[story + 1])):
             term = vectors.keys[entry]
             stories[ends[term]], weights[ends[term]] = story, min(vectors.values[entry] * 65535 + 1, 65535)
             ends[term] += 1

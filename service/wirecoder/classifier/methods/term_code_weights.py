@@ -59,7 +59,7 @@ def _counts_among(terms: Rows, stories: Rows, vectors: Rows, width: int) -> Arra
     counts, seen_terms = np.zeros(width, np.int32), np.empty(width + 1, np.uint32)
     for row in range(len(terms.starts) - 1):
         distinct = count_terms(vectors, row_of(stories, row)[0], counts, seen_terms)
-        for entry in range(terms.starts[row], terms.starts[row + 1]):
+        for entry in range(np.uint64(terms.starts[row]), np.uint64(terms.starts[row + 1])):
             found[entry] = counts[terms.keys[entry]]
         for term in seen_terms[:distinct]:
             counts[term] = 0

@@ -39,6 +39,10 @@ class Lexicon(NamedTuple):
         """The same rows, with numbers in place of hashes."""
         return Rows(terms.starts, _look_up(self.hash_table, len(self.hashes), terms.keys), terms.values)
 
+    def vectors(self, terms: Rows, idf: Array) -> Rows:
+        """`weigh(self.numbered(terms), idf)` in one call of a kernel, which matters when there is only one story."""
+        return Rows(terms.starts, *_look_up_and_weigh(self.hash_table, len(self.hashes), *terms, idf))
+
     def idf(self, stories: int) -> Array:
         """Each term's inverse document frequency. An unknown term is the rarest of all."""
         return np.asarray(1 + np.log((1 + stories) / (1 + self.frequencies)), np.float32)
@@ -69,6 +73,14 @@ def _look_up(hash_table: Array, unknown: int, hashes: Array) -> Array:
             bucket = (bucket + 1) & last
         numbers[entry] = hash_table[bucket, 1]
     return numbers
+
+
+@kernel
+def _look_up_and_weigh(
+    hash_table: Array, unknown: int, starts: Array, hashes: Array, values: Array, idf: Array
+) -> tuple[Array, Array]:
+    numbers = _look_up(hash_table, unknown, hashes)
+    return numbers, _unit_weights(Rows(starts, numbers, values), idf)
 
 
 @kernel

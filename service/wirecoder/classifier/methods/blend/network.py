@@ -29,8 +29,7 @@ class Network(NamedTuple):
     hidden: Array
     output: Array
     bounds: Array
-    """The least and the most that it was fitted on in each column. Inputs are clipped to these, so as not to
-    extrapolate."""
+    """The least and the most that it saw in each column. Inputs are clipped to these, so as not to extrapolate."""
 
     @classmethod
     def fit(cls, evidence: Array, right: Array) -> "Network":

@@ -99,11 +99,11 @@ def _fill(vectors: Rows, candidates: Rows, rows: Array, offset: int, model: tupl
         (SHORTLIST.cues, offset + COLUMN.cues_lead, 0),
     )
     for story in range(len(vectors.starts) - 1):
-        first, last = candidates.starts[story], candidates.starts[story + 1]
+        first, last = np.uint64(candidates.starts[story]), np.uint64(candidates.starts[story + 1])
         prefetch_rows(by_term, row_of(vectors, story)[0])
         for entry in range(first, last):
             sums[candidates.keys[entry]] = per_code[candidates.keys[entry], _BIAS]
-        for entry in range(vectors.starts[story], vectors.starts[story + 1]):
+        for entry in range(np.uint64(vectors.starts[story]), np.uint64(vectors.starts[story + 1])):
             term, value = vectors.keys[entry], vectors.values[entry]
             for weight in range(np.uint64(starts[term]), np.uint64(starts[term + 1])):
                 sums[codes[weight]] += value * weights[weight]

@@ -166,7 +166,7 @@ def _tally_votes(
     for place, neighbour in enumerate(near):
         similarity, share = similarities[place], vote_weights[neighbour]
         vote, close_vote = share * similarity**2 / total, share * similarity**6 / close_total
-        for entry in range(starts[neighbour], starts[neighbour + 1]):
+        for entry in range(np.uint64(starts[neighbour]), np.uint64(starts[neighbour + 1])):
             row, count = _row_for(codes[entry], row_of_code, touched, count)
             tallies[row, COLUMN.vote] += vote
             tallies[row, COLUMN.close_vote] += close_vote
@@ -188,11 +188,11 @@ def _tally_names(
     """Tally each code's best name, and return the new count of codes. `matches` is scratch, zero before and after."""
     (starts, numbers, shares), codes = names
     for entry, term in enumerate(terms):
-        for part in range(starts[term], starts[term + 1]):
+        for part in range(np.uint64(starts[term]), np.uint64(starts[term + 1])):
             matches[numbers[part], 0] += shares[part]
             matches[numbers[part], 1] += shares[part] * weights[entry]
     for term in terms:
-        for part in range(starts[term], starts[term + 1]):
+        for part in range(np.uint64(starts[term]), np.uint64(starts[term + 1])):
             name = numbers[part]
             if matches[name, 0] >= LEAST_NAME:
                 row, count = _row_for(codes[name], row_of_code, touched, count)
