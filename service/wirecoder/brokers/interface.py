@@ -1,7 +1,7 @@
 """All that the service asks of a broker. One contract suite holds both brokers to it."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Coroutine, Mapping, Sequence
 from typing import Protocol
 
 from msgspec import Struct
@@ -38,14 +38,26 @@ class Page(Struct):
     lag: int
 
 
+class Pause(Struct):
+    """Leaves a partition uncommitted from `offset` on, until `wait` returns. It is then read again from there.
+
+    `wait` is cancelled if the partition is revoked or the loop is stopped. A paused partition counts as idle.
+    """
+
+    offset: int
+    wait: Callable[[], Coroutine[None, None, None]]
+
+
 class Outcome(Struct):
     """The messages to publish for a batch. `committed` is called once they are durable, and never if they are dropped.
 
     Each record must have one dead letter, or one or more assignments. Assignments must be in the records' order.
+    With a `pause`, the messages are for the records before its offset only.
     """
 
     messages: Sequence[Outgoing]
     committed: Callable[[], None]
+    pause: Pause | None = None
 
 
 class Watcher(Protocol):
@@ -79,6 +91,9 @@ class Broker(Protocol):
 
     async def end_offsets(self, topic: str) -> dict[int, int]:
         """For each partition, the position at which a reader has seen everything committed so far."""
+
+    async def stable_offsets(self, topic: str) -> dict[int, int]:
+        """For each partition, how far a reader can get now: to its oldest open transaction, or else to its end."""
 
     async def segment_ms(self, topic: str) -> int | None:
         """The age past which an append starts a new segment, so that the old one can be compacted.

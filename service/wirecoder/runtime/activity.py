@@ -7,6 +7,7 @@ from typing import get_args
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from wirecoder.domain.messages import Abstention, Source
+from wirecoder.runtime.flood_policy import PauseCause
 from wirecoder.runtime.health import LoopHealth
 from wirecoder.support import clock
 from wirecoder.support.errors import BadInput, Reason
@@ -38,6 +39,18 @@ class Activity:
             buckets=_LATENCIES,
             registry=registry,
         )
+        self.pauses = counter("pauses", "Times that a partition of stories was paused.", "cause", get_args(PauseCause))
+        self.paused = Gauge(
+            "wirecoder_paused_partitions", "Partitions of stories that are paused now.", ["cause"], registry=registry
+        )
+        for cause in get_args(PauseCause):
+            self.paused.labels(cause)
+        self.open_transaction = Gauge(
+            "wirecoder_open_transaction_seconds",
+            "How long one open transaction has been seen to hold back a topic's readers.",
+            ["topic"],
+            registry=registry,
+        )
         self.loops: dict[str, LoopHealth] = {}
         self._quiet_until: dict[str, float] = {}
 
@@ -52,4 +65,5 @@ class Activity:
             if now >= self._quiet_until.get(error.reason, now):
                 self._quiet_until[error.reason] = now + _QUIET_SECONDS
                 place = f"{source.topic}:{source.partition}:{source.offset}"
-                log.warning("refused %s as %s: `wirecoder dead-letters` lists it and any more", place, error.reason)
+                why = error if error.reason == "internal" else error.reason
+                log.warning("refused %s as %s: `wirecoder dead-letters` lists it and any more", place, why)

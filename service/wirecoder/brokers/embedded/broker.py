@@ -8,7 +8,8 @@ from functools import partial
 from wirecoder.brokers.connection import Connection
 from wirecoder.brokers.embedded.access import TablesThread, group_lock, open_tables
 from wirecoder.brokers.embedded.tables import Position, Tables
-from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Record, Watcher
+from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Pause, Record, Watcher
+from wirecoder.brokers.pausing import sit_out
 from wirecoder.brokers.policy import IDLE_SECONDS, RETENTION_MS, check_size
 from wirecoder.domain import limits
 from wirecoder.support import clock
@@ -56,6 +57,10 @@ class EmbeddedBroker:
 
     async def end_offsets(self, topic: str) -> dict[int, int]:
         return {0: await self._reader.run(lambda tables: tables.end(topic))}
+
+    async def stable_offsets(self, topic: str) -> dict[int, int]:
+        """A transaction here takes no offsets until it commits."""
+        return await self.end_offsets(topic)
 
     async def segment_ms(self, topic: str) -> int | None:
         return None
@@ -105,10 +110,21 @@ class EmbeddedBroker:
                     page = await self._next_page(topic, position, IDLE_SECONDS)
                     if page.records:
                         outcome = await work(page.records)
-                        await self._append(outcome.messages, Position(topic, group, page.positions[0]))
+                        reached = outcome.pause.offset if outcome.pause else page.positions[0]
+                        await self._append(outcome.messages, Position(topic, group, reached))
                         outcome.committed()
+                        if outcome.pause:
+                            await self._sit_out(topic, outcome.pause, watcher, stop)
+                            continue
                     watcher.advanced(page.lag)
                     backoff.reset()
+
+    async def _sit_out(self, topic: str, pause: Pause, watcher: Watcher, stop: asyncio.Event) -> None:
+        async def report_progress() -> None:
+            await self._enforce_retention()
+            watcher.advanced((await self.end_offsets(topic))[0] - pause.offset)
+
+        await sit_out(pause, report_progress, stop)
 
     async def _append(self, messages: Sequence[Outgoing], position: Position | None = None) -> None:
         await self._writer.run(lambda tables: tables.append(messages, position))

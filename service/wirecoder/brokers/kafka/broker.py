@@ -62,10 +62,16 @@ class KafkaBroker:
         await self._publisher.publish(messages)
 
     async def end_offsets(self, topic: str) -> dict[int, int]:
+        return await self._offsets(topic, self._client.end_offset)
+
+    async def stable_offsets(self, topic: str) -> dict[int, int]:
+        return await self._offsets(topic, self._client.stable_offset)
+
+    async def _offsets(self, topic: str, offset_of: Callable[[str, int], Awaitable[int]]) -> dict[int, int]:
         async def attempt() -> dict[int, int]:
             partitions = await self._client.leaders(topic)
-            ends = await asyncio.gather(*(self._client.end_offset(topic, partition) for partition in partitions))
-            return dict(zip(partitions, ends, strict=True)) or {0: 0}
+            offsets = await asyncio.gather(*(offset_of(topic, partition) for partition in partitions))
+            return dict(zip(partitions, offsets, strict=True)) or {0: 0}
 
         return await with_retries(attempt)
 

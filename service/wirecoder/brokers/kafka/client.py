@@ -109,8 +109,12 @@ class Client:
         """The high watermark. The last stable offset would miss records committed after an open transaction began."""
         return await self._list_offset(topic, partition, requests.LATEST)
 
-    async def _list_offset(self, topic: str, partition: int, timestamp: int) -> int:
-        doing, request = f"read {topic}", requests.list_offset(topic, partition, timestamp)
+    async def stable_offset(self, topic: str, partition: int) -> int:
+        """The first offset of the oldest open transaction, or else the high watermark."""
+        return await self._list_offset(topic, partition, requests.LATEST, stable=True)
+
+    async def _list_offset(self, topic: str, partition: int, timestamp: int, *, stable: bool = False) -> int:
+        doing, request = f"read {topic}", requests.list_offset(topic, partition, timestamp, stable=stable)
         error_code, offset = await self.send(doing, request, await self.leader(topic, partition))
         self.check(doing, error_code)
         return offset

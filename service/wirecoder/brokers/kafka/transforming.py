@@ -14,7 +14,7 @@ from functools import partial
 from aiokafka import TopicPartition
 
 from wirecoder.brokers.connection import Connection
-from wirecoder.brokers.interface import Watcher
+from wirecoder.brokers.interface import Page, Pause, Watcher
 from wirecoder.brokers.kafka.batching import ResultPartitioner, enforce_size_limits, split_into_batches
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
@@ -24,6 +24,7 @@ from wirecoder.brokers.kafka.producer import Producer
 from wirecoder.brokers.kafka.reading import Reader
 from wirecoder.brokers.kafka.resuming import resume_offset
 from wirecoder.brokers.kafka.topics import TopicInfo, describe_topic
+from wirecoder.brokers.pausing import sit_out
 from wirecoder.brokers.policy import BATCH_BYTES
 from wirecoder.support.backoff import Backoff
 from wirecoder.support.tasks import all_of, cancel_when_set
@@ -73,8 +74,8 @@ class PartitionWorker:
             async with self._backoff.on_outage(self._assigned.watcher.interrupted, revoked):
                 with closing(Client(cluster)) as client, closing(Producer(cluster, transactional_id)) as producer:
                     offset = await cancel_when_set(self._acquire(client, producer), revoked)
-                    if offset is not None:
-                        await self._process_from(offset, client, producer, revoked)
+                    if offset is not None and (pause := await self._process_from(offset, client, producer, revoked)):
+                        await sit_out(pause, partial(self._report_paused, client, pause), revoked)
 
     async def _acquire(self, client: Client, producer: Producer) -> int:
         """Take the partition over from its previous owner, and return the offset to resume from."""
@@ -91,22 +92,30 @@ class PartitionWorker:
         self._in_doubt = None
         return committed[0] if committed else await resume_offset(client, topics, self._partition)
 
-    async def _process_from(self, offset: int, client: Client, producer: Producer, revoked: asyncio.Event) -> None:
-        """Returns when the partition is revoked, or when the producer is no longer safe to use."""
+    async def _process_from(
+        self, offset: int, client: Client, producer: Producer, revoked: asyncio.Event
+    ) -> Pause | None:
+        """Returns when the partition is revoked or must pause, or when the producer is no longer safe to use."""
         assigned, partition = self._assigned, self._partition
         reader = Reader(
             client, self._topics.stories, {partition: offset}, assigned.watcher.skipped, assigned.fetch_bytes
         )
         async with aclosing(process_pages(reader.pages(), assigned.work, revoked)) as pipeline:
-            async for processed in pipeline:
-                last_page, _ = processed[-1]
+            async for finished in pipeline:
+                processed = _up_to_pause(finished, partition)
+                last_page, last_outcome = processed[-1]
                 if last_page.positions[partition] != offset:
                     offset = last_page.positions[partition]
                     await self._commit(producer, processed, offset)
                 assigned.advanced(partition, last_page.lag)
                 self._backoff.reset()
-                if producer.has_unanswered_request:
-                    return
+                if last_outcome.pause or producer.has_unanswered_request:
+                    return last_outcome.pause
+        return None
+
+    async def _report_paused(self, client: Client, pause: Pause) -> None:
+        end = await client.end_offset(self._topics.stories, self._partition)
+        self._assigned.advanced(self._partition, max(0, end - pause.offset))
 
     async def _commit(self, producer: Producer, processed: ProcessedPages, offset: int) -> None:
         partitioner = ResultPartitioner(self._topics, self._topic_info, self._partition, self._story_partitions)
@@ -119,6 +128,16 @@ class PartitionWorker:
         await producer.commit(batches, self._group, source, offset, self._commit_marker)
         self._in_doubt = None
         _report_committed(processed)
+
+
+def _up_to_pause(processed: ProcessedPages, partition: int) -> ProcessedPages:
+    """Drops all that comes at or after the first pause. It will be read again."""
+    for at, (page, outcome) in enumerate(processed):
+        if pause := outcome.pause:
+            records = [record for record in page.records if record.offset < pause.offset]
+            lag = page.lag + page.positions[partition] - pause.offset
+            return [*processed[:at], (Page(records, {partition: pause.offset}, lag), outcome)]
+    return processed
 
 
 def _report_committed(processed: ProcessedPages) -> None:

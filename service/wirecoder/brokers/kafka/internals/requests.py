@@ -78,14 +78,15 @@ class ListedOffset(NamedTuple):
     offset: int
 
 
-def list_offset(topic: str, partition: int, timestamp: int) -> Request[ListedOffset]:
-    """`LATEST` gives the high watermark, not the last stable offset."""
+def list_offset(topic: str, partition: int, timestamp: int, *, stable: bool = False) -> Request[ListedOffset]:
+    """`LATEST` gives the high watermark or, with `stable`, the last stable offset."""
 
     def parse(response: Any) -> ListedOffset:
         [(_, [(_, error_code, _, offset)])] = response.topics
         return ListedOffset(error_code, offset)
 
-    return Request(OffsetRequest(_NOT_A_REPLICA, _READ_UNCOMMITTED, [(topic, [(partition, timestamp)])]), parse)
+    isolation = _READ_COMMITTED if stable else _READ_UNCOMMITTED
+    return Request(OffsetRequest(_NOT_A_REPLICA, isolation, [(topic, [(partition, timestamp)])]), parse)
 
 
 class CommittedOffset(NamedTuple):

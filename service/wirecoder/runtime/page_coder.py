@@ -1,0 +1,138 @@
+"""Codes pages of messages: one assignment for each story in a message, or one dead letter for the whole message."""
+
+import traceback
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from wirecoder.brokers.dead_letters import dead_letter, source_of
+from wirecoder.brokers.interface import Outgoing, Record
+from wirecoder.domain.messages import Assignment, Source, Story
+from wirecoder.formats.wire import read_stories
+from wirecoder.runtime.flood_policy import Verdict
+from wirecoder.runtime.loops.follow import Follower
+from wirecoder.runtime.output import message_writer
+from wirecoder.runtime.recent_kills import RecentKills
+from wirecoder.runtime.settings import Settings
+from wirecoder.support.errors import BadInput
+
+_FRAMES_NAMED = 4
+
+
+class _ReadPage(NamedTuple):
+    """What a page of messages holds. `origins` gives each story's message and item number."""
+
+    stories: list[Story]
+    origins: list[tuple[Record, int]]
+    refused: list[tuple[Record, BadInput]]
+
+
+class CodedPage(NamedTuple):
+    """`outcomes` counts the assignments by status and reason. `coded` has the message of each that is not a kill."""
+
+    messages: list[Outgoing]
+    outcomes: Counter[tuple[str, str | None]]
+    coded: list[Record]
+    refused: list[tuple[Record, BadInput]]
+
+    def followed_by(self, other: "CodedPage") -> "CodedPage":
+        return CodedPage(
+            self.messages + other.messages,
+            self.outcomes + other.outcomes,
+            self.coded + other.coded,
+            self.refused + other.refused,
+        )
+
+    def verdicts(self, records: Sequence[Record]) -> list[Verdict]:
+        """One for each of the records that the page was made from."""
+        found = {record.offset: Verdict.CODED for record in self.coded}
+        for record, error in self.refused:
+            found[record.offset] = Verdict.CRASHED if error.reason == "internal" else Verdict.REFUSED
+        return [found.get(record.offset, Verdict.WITHDRAWN) for record in records]
+
+
+class PageCoder:
+    """There must already be a model. Blocks, and may be shared between threads."""
+
+    def __init__(self, follower: Follower, settings: Settings) -> None:
+        self._follower = follower
+        self._settings = settings
+        self._topics = settings.connection.topics
+        self._as_message = message_writer(self._topics.assignments, settings.output_format)
+        self._recent_kills = RecentKills()
+        self._audit_salt = zlib.crc32(follower.store.store_id.encode())
+
+    def code(self, pages: list[Sequence[Record]]) -> list[CodedPage]:
+        """A message that causes an unexpected error is refused as `internal`, and harms no other."""
+        try:
+            return self._code_together(pages)
+        except Exception:
+            return [self._code_by_halves(records) for records in pages]
+
+    def _code_by_halves(self, records: Sequence[Record]) -> CodedPage:
+        try:
+            return self._code_together([records])[0]
+        except Exception as error:
+            if len(records) == 1:
+                return self._written(_ReadPage([], [], [(records[0], _as_refusal(error))]), [])
+        middle = len(records) // 2
+        return self._code_by_halves(records[:middle]).followed_by(self._code_by_halves(records[middle:]))
+
+    def _code_together(self, pages: list[Sequence[Record]]) -> list[CodedPage]:
+        model = self._follower.model
+        assert model is not None
+        read_pages = [self._read(records, model.killed) for records in pages]
+        stories = [story for page in read_pages for story in page.stories]
+        assignments = iter(model.code(stories, reasons=self._settings.reasons) if stories else ())
+        return [self._written(page, list(islice(assignments, len(page.stories)))) for page in read_pages]
+
+    def _read(self, records: Sequence[Record], killed: frozenset[str]) -> _ReadPage:
+        page = stories, origins, refused = _ReadPage([], [], [])
+        for record in records:
+            try:
+                read = read_stories(record.value, self._settings.mapping)
+            except BadInput as error:
+                refused.append((record, error))
+                continue
+            for item, story in enumerate(read):
+                stories.append(self._recent_kills.applied_to(story, record, killed))
+                origins.append((record, item))
+        return page
+
+    def _written(self, page: _ReadPage, assignments: list[Assignment]) -> CodedPage:
+        stories, origins, refused = page
+        coded = self._identify(assignments, origins)
+        messages: list[Outgoing] = list(map(self._as_message, assignments, stories))
+        messages += [
+            dead_letter(self._topics.dead_letters, error, source_of(record), record.key, record.value)
+            for record, error in refused
+        ]
+        outcomes: Counter[tuple[str, str | None]] = Counter(
+            (assignment.status, assignment.reason) for assignment in assignments
+        )
+        return CodedPage(messages, outcomes, coded, refused)
+
+    def _identify(self, assignments: list[Assignment], origins: list[tuple[Record, int]]) -> list[Record]:
+        """Ids and the audit draw follow from the input alone, so a batch that is coded again gets the same.
+
+        Returns the message of each assignment that is not a kill.
+        """
+        audit_below, coded = self._settings.audit_share * 2**32, []
+        for assignment, (record, item) in zip(assignments, origins, strict=True):
+            assignment.assignment_id = f"{record.timestamp}-{record.partition}-{record.offset}-{item}"
+            assignment.source = Source(record.topic, record.partition, record.offset, item)
+            if assignment.status != "withdrawn":
+                coded.append(record)
+                if zlib.crc32(assignment.story_id.encode(), self._audit_salt) < audit_below:
+                    assignment.review = "audit"
+        return coded
+
+
+def _as_refusal(error: Exception) -> BadInput:
+    """Names the error's type and place. Its text is left out, as it may quote a story and this is logged."""
+    frames = list(traceback.walk_tb(error.__traceback__))[-_FRAMES_NAMED:]
+    places = ", from ".join(f"{Path(frame.f_code.co_filename).name}:{line}" for frame, line in reversed(frames))
+    return BadInput(f"a bug in wirecoder: {type(error).__name__} at {places}", "internal")
