@@ -1,11 +1,13 @@
 """The history of corrections as people are shown it, and undo."""
 
 import asyncio
+from collections import defaultdict
 from datetime import datetime
 
 from msgspec import Struct
 
 from wirecoder.domain.messages import StoryId
+from wirecoder.store.backlog import stories_by_id, unstored_corrections
 from wirecoder.store.facts import Corrected, CorrectionFact, Undone
 from wirecoder.store.training_store import TrainingStore
 from wirecoder.support import clock
@@ -48,6 +50,18 @@ class Selection(Struct, frozen=True):
         """Whether it is narrow enough: one correction, or one editor's since a time."""
         return bool(self.correction_id or (self.editor and self.since))
 
+    @property
+    def start(self) -> int:
+        return clock.milliseconds(self.since) if self.since else -(2**63)
+
+    def matches(self, fact: CorrectionFact) -> bool:
+        return (
+            self.correction_id in (None, fact.name)
+            and self.story_id in (None, fact.story_id)
+            and self.editor in (None, fact.correction.editor)
+            and fact.order[0] >= self.start
+        )
+
 
 async def find(store: TrainingStore, selection: Selection, limit: int = -1) -> list[tuple[CorrectionFact, bool]]:
     """Newest first, each with whether it has been undone."""
@@ -58,22 +72,43 @@ async def find(store: TrainingStore, selection: Selection, limit: int = -1) -> l
                 name=selection.correction_id,
                 story_id=selection.story_id,
                 editor=selection.editor,
-                since=clock.milliseconds(selection.since) if selection.since else 0,
+                since=selection.start,
                 limit=limit,
             )
 
     return await asyncio.to_thread(query)
 
 
-async def undo(store: TrainingStore, selection: Selection) -> list[Remark] | None:
-    """Returns the corrections that this call undid once that is durable, or None if the selection matches none."""
+async def undo(store: TrainingStore, selection: Selection, topic: str | None = None) -> list[Remark] | None:
+    """Returns the corrections that this call undid once that is durable, or None if the selection matches none.
+
+    Given the corrections `topic`, it also undoes those that no learner has stored yet.
+    """
     assert selection.may_be_undone
-    found = await find(store, selection)
-    # A correction's id is unique only within its story.
+    # The topic is read first, so that a correction that is stored meanwhile is found twice and never missed.
+    unstored = await _in_backlog(store, topic, selection) if topic else []
+    stored = [fact for fact, _ in await find(store, selection)]
+    stories = await asyncio.to_thread(stories_by_id, store, [*stored, *unstored])
+    sendings: dict[tuple[str, str], list[CorrectionFact]] = defaultdict(list)
+    for fact in (*stored, *unstored):
+        sendings[stories[fact.story_id].life.id, fact.name].append(fact)
+    # Of the corrections with one id for one story, the first counts.
+    found = [same for same in sendings.values() if selection.matches(same[0])]
     if selection.correction_id and len(found) > 1:
         raise BadInput(
             f"{len(found)} stories have a correction {selection.correction_id!r}: choose one with --story or story_id"
         )
-    in_force = [fact for fact, undone in found if not undone]
-    await store.write(Undone(fact.story_id, fact.order) for fact in in_force)
-    return [Remark.of(fact, undone=True) for fact in in_force] if found else None
+    in_force = [same for same in found if same[0].order not in stories[same[0].story_id].undone]
+    # Its repeats are undone too: a learner may meet one first, if it is in another partition.
+    await store.write(Undone(*each) for each in {(fact.story_id, fact.order) for same in in_force for fact in same})
+    in_force.sort(key=lambda same: same[0].order, reverse=True)
+    return [Remark.of(first, undone=True) for first, *_ in in_force] if found else None
+
+
+async def _in_backlog(store: TrainingStore, topic: str, selection: Selection) -> list[CorrectionFact]:
+    """The unstored corrections that match, and all others with the same id for the same story."""
+    matching = await unstored_corrections(store, topic, selection.matches)
+    if not any(fact.correction.correction_id for fact in matching):
+        return matching
+    names = {(fact.story_id, fact.name) for fact in matching}
+    return await unstored_corrections(store, topic, lambda fact: (fact.story_id, fact.name) in names)

@@ -47,7 +47,7 @@ async def _shown(desk: Desk, found: list[tuple[CorrectionFact, bool]]) -> list[E
 async def undo(desk: Desk, selection: Selection) -> int:
     """How many corrections were undone. Returns once that is durable, and as a rule once the history shows it."""
     store, follower = desk.service.store, desk.service.follower
-    undone = await corrections.undo(store, selection)
+    undone = await corrections.undo(store, selection, desk.service.settings.connection.topics.corrections)
     if follower:
         with suppress(TimeoutError):
             async with asyncio.timeout(_FOLLOW_SECONDS):
