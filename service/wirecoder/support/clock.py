@@ -10,6 +10,9 @@ DAY = 86_400_000
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
+EARLIEST, LATEST = -62_135_596_800_000, 253_402_300_799_999
+"""The start of the year 1 and the end of 9999, in UTC: the range of a `datetime`."""
+
 
 def now() -> int:
     return time.time_ns() // 1_000_000
@@ -25,7 +28,8 @@ def milliseconds(moment: datetime) -> int:
 
 
 def moment(milliseconds: int) -> datetime:
-    return _EPOCH + timedelta(milliseconds=milliseconds)
+    """In UTC. A time beyond the range of a `datetime`, as a message's timestamp may be, becomes the nearest within."""
+    return _EPOCH + timedelta(milliseconds=min(max(milliseconds, EARLIEST), LATEST))
 
 
 def in_zone(moment: datetime) -> datetime:

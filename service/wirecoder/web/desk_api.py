@@ -4,7 +4,7 @@ import asyncio
 from datetime import date, datetime
 from typing import Annotated
 
-from msgspec import Meta, Struct, msgpack
+from msgspec import Meta, Struct, json
 
 from wirecoder.analysis.search import Filter, as_query
 from wirecoder.discover import ClusterMethod
@@ -120,7 +120,7 @@ async def send_corrections(desk: Desk, asked: Annotated[list[Correction], Meta(m
 
     def checked() -> list[Correction]:
         vocabulary = desk.service.store.vocabulary()
-        return [accept_message(msgpack.encode(correction), vocabulary) for correction in asked]
+        return [accept_message(json.encode(correction), vocabulary) for correction in asked]
 
     return await publish_corrections(desk.service, await asyncio.to_thread(checked))
 

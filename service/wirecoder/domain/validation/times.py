@@ -10,6 +10,7 @@ _LONGEST = 64
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _YEAR_LAST = re.compile(r"\b(?<![-/.:])([0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{2})\b")
 _MAYBE_YEAR_FIRST = re.compile(r"(?<![-/.:0-9])([0-3][0-9])[-/年](0?[1-9]|1[0-2])[-/月]([0-2]?[0-9]|3[01])(?![0-9])")
+_FIRST_CENTURY = re.compile(r"(?<![+0-9])(?<! -)00[0-9]{2}(?![0-9])")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Unambiguous abbreviations. CST, IST and BST each name several zones, so they are refused.
@@ -22,7 +23,7 @@ def read_time(value: object, *, day_first: bool | None = None) -> datetime | Non
         moment = value if type(value) is datetime else _moment(value, day_first)
         if moment is None or moment.tzinfo is UTC:
             return moment
-        return clock.in_zone(moment).astimezone(UTC)
+        return _in_utc(moment)
     except BadInput:
         raise
     except (ValueError, ArithmeticError):
@@ -40,7 +41,7 @@ def time_or_none(value: object) -> datetime | None:
 
 def write_time(moment: datetime | None) -> str | None:
     """In UTC, such as 2024-01-31T09:00:00Z."""
-    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z") if moment else None
+    return _in_utc(moment).isoformat().replace("+00:00", "Z") if moment else None
 
 
 def possible_orders(value: object) -> set[bool]:
@@ -55,6 +56,16 @@ def possible_orders(value: object) -> set[bool]:
     if first > 12 or (found[2] == "." and second <= 12):
         return {True}
     return {False} if second > 12 else {True, False}
+
+
+def _in_utc(moment: datetime) -> datetime:
+    """Systems write an embargo with no end as the end of 9999 in their own zone. It must hold, though UTC lacks it."""
+    try:
+        return clock.in_zone(moment).astimezone(UTC)
+    except OverflowError:
+        if moment.year == 1:
+            raise BadInput(f"the time {moment.isoformat()} is before the year 1 in UTC: leave it out") from None
+        return clock.moment(clock.LATEST)
 
 
 def _moment(value: object, day_first: bool | None) -> datetime | None:
@@ -120,6 +131,9 @@ def _from_free_text(text: str, day_first: bool) -> datetime:
     )
     if one != other:
         raise ValueError
+    # The parser takes the year 0001 for 01, and so for 2001.
+    if str(one.year) not in text and f"{one.year % 100:04}" in _FIRST_CENTURY.findall(text):
+        return one.replace(year=one.year % 100)
     return one
 
 
