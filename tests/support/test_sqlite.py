@@ -1,14 +1,16 @@
 """The shared SQLite plumbing, and the cache that is built on it."""
 
+import ast
 import sqlite3
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from wirecoder.support import sqlite
 from wirecoder.support.database import Database, StaleCache
-from wirecoder.support.errors import Unavailable
+from wirecoder.support.errors import Unavailable, WirecoderError
 
 SCHEMA = "CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT); CREATE INDEX by_text ON notes (text)"
 
@@ -115,3 +117,27 @@ def test_a_deleted_cache_is_stale_and_is_not_made_again_empty(database, path):
     with pytest.raises(StaleCache), database.reading():
         pass
     assert not path.exists()
+
+
+def test_an_old_library_is_refused_in_one_line(path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.34.1")
+    sqlite.check_library.cache_clear()
+    with pytest.raises(WirecoderError, match=r"^wirecoder needs SQLite 3\.35 or later.* has 3\.34\.1.*$"):
+        connected(path)
+
+
+def test_every_call_passes_its_arguments_as_python_3_15_requires():
+    """There, `connect` takes only the file by position, and the others take their first arguments only so."""
+    positional_only = {"create_function": 3, "create_aggregate": 3, "set_authorizer": 1, "set_trace_callback": 1}
+    positional_only["set_progress_handler"] = 1
+    root, wrong = Path(__file__).parents[2], []
+    for file in (file for folder in ("service", "benchmarks", "tests") for file in (root / folder).rglob("*.py")):
+        if "sqlite" not in (source := file.read_text()):
+            continue
+        for call in (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)):
+            name, given = ast.unparse(call.func), len(call.args)
+            too_many = name in ("sqlite3.connect", "sqlite3.Connection") and given > 1
+            if too_many or given < positional_only.get(name.rpartition(".")[2], 0):
+                wrong.append(f"{file}:{call.lineno}")
+    assert not wrong

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
+from wirecoder.support.descriptors import shortage_as_outage
 from wirecoder.support.errors import Unavailable
 from wirecoder.support.tasks import wait_for_event
 
@@ -27,9 +28,10 @@ class Backoff:
     async def on_outage(
         self, report: Callable[[str], None] | None = None, cut_short_by: asyncio.Event | None = None
     ) -> AsyncIterator[None]:
-        """Wraps the body of a retry loop. If it raises `Unavailable`, reports the cause and pauses in its place."""
+        """Wraps the body of a retry loop. If it meets an outage, reports the cause and pauses in its place."""
         try:
-            yield
+            with shortage_as_outage():
+                yield
         except Unavailable as outage:
             if report:
                 report(str(outage))

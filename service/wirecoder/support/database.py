@@ -1,5 +1,6 @@
 """A SQLite file used as a cache: by any thread, by several processes, and holding nothing that cannot be rebuilt."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from wirecoder.support import sqlite
+from wirecoder.support.descriptors import shortage_as_outage
 from wirecoder.support.errors import Unavailable, WirecoderError
 from wirecoder.support.iterables import batched
 
@@ -22,7 +24,6 @@ _READER_CACHE_KIB, _WRITER_CACHE_KIB = 1000, 16_000
 _BUSY_SECONDS = 30
 
 _OUTAGES = sqlite.TRANSIENT | {sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_READONLY}
-_STALE = sqlite.DAMAGED | {sqlite3.SQLITE_CANTOPEN}
 
 
 class StaleCache(WirecoderError):
@@ -57,8 +58,8 @@ class Session:
 class Database:
     """A pool of connections to one cache file, which is created from `schema` if it is missing.
 
-    Every call blocks. It raises `Unavailable` if the disk is full, locked or read-only, and `StaleCache` if the file
-    is damaged, was deleted or has another `version`.
+    Every call blocks. It raises `Unavailable` if the disk is full, locked or read-only or no file descriptor is left,
+    and `StaleCache` if the file is damaged, was deleted or has another `version`.
     """
 
     def __init__(self, path: Path, schema: str, version: int) -> None:
@@ -66,7 +67,8 @@ class Database:
         self._idle: dict[int, list[sqlite3.Connection]] = {_READER_CACHE_KIB: [], _WRITER_CACHE_KIB: []}
         self._writer = threading.Lock()
         if not path.exists():
-            path.touch()
+            with shortage_as_outage():
+                path.touch()
         with self._connection(_WRITER_CACHE_KIB) as connection:
             sqlite.enable_wal(connection)
         with self.writing() as session:
@@ -109,14 +111,26 @@ class Database:
                 # A deleted file must raise `StaleCache`, not come back empty.
                 connection = sqlite.connect(self.path, create=False, synchronous="NORMAL", busy_seconds=_BUSY_SECONDS)
                 connection.execute(f"PRAGMA cache_size = -{cache_kib}")
+            is_reusable = True
             try:
                 yield connection
+            except sqlite3.DatabaseError as error:
+                # Where SQLite fails to open a file for writing, even for want of a descriptor, it settles for reading.
+                is_reusable = sqlite.result_code(error) != sqlite3.SQLITE_READONLY
+                raise
             finally:
-                self._idle[cache_kib].append(connection)
+                if is_reusable:
+                    self._idle[cache_kib].append(connection)
+                else:
+                    connection.close()
         except sqlite3.DatabaseError as error:
             code = sqlite.result_code(error)
+            if code in sqlite.DAMAGED or (code == sqlite3.SQLITE_CANTOPEN and not self._is_in_place()):
+                raise StaleCache(f"{self.path}: {error}") from error
             if code in _OUTAGES:
                 raise Unavailable(f"{self.path}: {error}") from error
-            if code in _STALE:
-                raise StaleCache(f"{self.path}: {error}") from error
             raise
+
+    def _is_in_place(self) -> bool:
+        """Whether the file is there to be read. Finding out takes no descriptor."""
+        return os.access(self.path, os.R_OK) and self.path.is_file()

@@ -3,14 +3,19 @@
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from wirecoder.support import clock
+from wirecoder.support.errors import WirecoderError
 
-TRANSIENT = frozenset({sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY})
-"""Result codes after which the same statement may succeed later."""
+OLDEST_VERSION = (3, 35)
+"""The first with RETURNING, and with an ON CONFLICT DO UPDATE that names no index."""
+
+TRANSIENT = frozenset({sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN})
+"""Result codes after which the same statement may succeed later. With no file descriptor left, it is CANTOPEN."""
 
 DAMAGED = frozenset({sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB})
 """Result codes that say that the file's content is at fault."""
@@ -22,6 +27,19 @@ def result_code(error: sqlite3.Error) -> int | None:
     return None if code is None else code & 0xFF
 
 
+@cache
+def check_library() -> None:
+    """Raises `WirecoderError` if the SQLite that Python was built with cannot run our statements."""
+    needed = "wirecoder needs SQLite {}.{} or later with its JSON functions".format(*OLDEST_VERSION)
+    if sqlite3.sqlite_version_info < OLDEST_VERSION:
+        raise WirecoderError(f"{needed}, and this Python has {sqlite3.sqlite_version}: use a newer Python or system")
+    with closing(sqlite3.connect(":memory:")) as connection:
+        try:
+            connection.execute("SELECT * FROM json_each('[]')")  # Optional before 3.38.
+        except sqlite3.OperationalError:
+            raise WirecoderError(f"{needed}, and this Python's lacks them: use a newer Python or system") from None
+
+
 def connect(
     path: Path, *, create: bool, synchronous: Literal["NORMAL", "FULL"], busy_seconds: float
 ) -> sqlite3.Connection:
@@ -29,6 +47,7 @@ def connect(
 
     It waits up to `busy_seconds` for a lock. With `synchronous` NORMAL, a power cut may lose the last commits.
     """
+    check_library()
     address = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
     connection = sqlite3.connect(address, uri=True, timeout=busy_seconds, isolation_level=None, check_same_thread=False)
     try:

@@ -1,9 +1,14 @@
-"""Running and waiting for asyncio tasks. Unfinished tasks are cancelled, and no error is wrapped in a group."""
+"""Running and waiting for asyncio tasks. Unfinished tasks are cancelled, and no error is wrapped in a group.
+
+Where a loop ends for want of a file descriptor, `first_of` and `all_of` raise `Unavailable`.
+"""
 
 import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
+
+from wirecoder.support.descriptors import shortage_as_outage
 
 T = TypeVar("T")
 Loop = Coroutine[Any, Any, object]
@@ -71,5 +76,6 @@ async def _wait(loops: tuple[Loop, ...], until: str) -> None:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-    for task in done:
-        task.result()
+    with shortage_as_outage():
+        for task in done:
+            task.result()
