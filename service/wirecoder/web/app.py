@@ -1,11 +1,9 @@
 """The HTTP server: probes and metrics for all, and the API and the desk for those who may use them."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
-from functools import partial
-from typing import Any
+from contextlib import asynccontextmanager
+from typing import cast
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -15,11 +13,13 @@ from wirecoder.domain import limits
 from wirecoder.runtime.metrics import StateCollector
 from wirecoder.runtime.service import Service
 from wirecoder.runtime.settings import Role
+from wirecoder.support import descriptors
 from wirecoder.support.errors import WirecoderError
 from wirecoder.web import api, desk_api
 from wirecoder.web.connection import Connection
 from wirecoder.web.desk.desk import Desk
 from wirecoder.web.guard import Guard, is_loopback
+from wirecoder.web.listener import accepting
 from wirecoder.web.pages import pages
 from wirecoder.web.probes import probes
 from wirecoder.web.replies import refusal
@@ -37,19 +37,27 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 
-_CONNECTIONS: dict[str, Any] = {"access_log": None, "auto_decompress": False}
-
 
 def application(service: Service) -> web.Application:
     guard = Guard(service.settings.host, service.settings.token)
 
     @web.middleware
     async def answer(request: web.Request, handler: Handler) -> web.StreamResponse:
+        connection = cast(Connection, request.protocol)
+        connection.begin_request(request)
         try:
             guard.check(request)
             response = await handler(request)
         except (WirecoderError, web.HTTPClientError) as error:
             response = refusal(error)
+        except OSError as error:
+            if not (outage := descriptors.as_outage(error)):
+                raise
+            response = refusal(outage)
+        finally:
+            connection.end_request()
+        if connection.must_give_way:
+            response.force_close()
         response.headers.extend(_HEADERS)
         return response
 
@@ -74,16 +82,11 @@ async def listening(service: Service) -> AsyncIterator[str]:
 
 @asynccontextmanager
 async def serving(app: web.Application, host: str, port: int) -> AsyncIterator[str]:
-    runner, loop = web.AppRunner(app, shutdown_timeout=2), asyncio.get_running_loop()
+    runner = web.AppRunner(app, shutdown_timeout=2)
     await runner.setup()
     assert runner.server is not None
     try:
-        try:
-            connection = partial(Connection, runner.server, loop=loop, **_CONNECTIONS)
-            listener = await loop.create_server(connection, host, port, backlog=128)
-        except OSError as error:
-            raise WirecoderError(f"cannot listen on {host}:{port}: {error.strerror}") from None
-        with closing(listener):
-            yield f"http://{f'[{host}]' if ':' in host else host}:{listener.sockets[0].getsockname()[1]}"
+        async with accepting(runner.server, host, port) as taken:
+            yield f"http://{f'[{host}]' if ':' in host else host}:{taken}"
     finally:
         await runner.cleanup()

@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 from wirecoder.brokers.opening import open_broker
 from wirecoder.runtime.service import Service
 from wirecoder.runtime.settings import Settings
+from wirecoder.support import descriptors
 from wirecoder.support.logs import LogFormat, start_logging
 from wirecoder.web.app import listening
 
@@ -38,6 +39,7 @@ def run_service(settings: Settings, log_format: LogFormat) -> None:
             log.info("stopped")
 
     start_logging(log_format)
+    descriptors.raise_limit()
     # A correction crosses threads many times on its way to the index, and waits this long for the GIL at each.
     sys.setswitchinterval(0.001)
     # A batch makes many thousands of objects and no cycles; at the default, the collector scans them over and over.
