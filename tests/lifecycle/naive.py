@@ -92,7 +92,7 @@ def _outcome(ids, rows, killed):
         received = [row["step"] for row in own if row["origin"] != ARCHIVE]
         published = [row["published"] for row in own if row["origin"] == ARCHIVE and row.get("published")]
         replaced_by = _longest(story_id, {link[::-1] for link in links})
-        return -replaced_by, received[-1:], published[-1:], _longest(story_id, links), story_id
+        return -replaced_by, sorted(received)[:1], published[-1:], _longest(story_id, links), story_id
 
     ids = sorted(ids, key=age)
     rows.sort(key=lambda row: ids.index(row["id"]))
@@ -111,7 +111,17 @@ def _outcome(ids, rows, killed):
 
 
 def _lifts(newer, hold):
-    is_later = newer["id"] != hold["id"] or newer["version"] > max(hold["version"], 1)
-    if newer["origin"] == CORRECTION:
-        return hold["origin"] == CORRECTION and is_later
-    return newer["origin"] == WIRE or hold["origin"] != WIRE or is_later
+    origins = newer["origin"], hold["origin"]
+    came_later = (
+        newer["step"] > hold["step"] or origins == (ARCHIVE, ARCHIVE) or (ARCHIVE in origins and not IMPORT_TIMES)
+    )
+    if origins in ((CORRECTION, WIRE), (CORRECTION, ARCHIVE)):
+        return False
+    if newer["id"] != hold["id"]:
+        return came_later
+    if newer["version"] > max(hold["version"], 0 if newer["origin"] == WIRE else 1):
+        return True
+    return came_later and (newer["origin"] == WIRE or origins in ((ARCHIVE, ARCHIVE), (ARCHIVE, CORRECTION)))
+
+
+IMPORT_TIMES = False

@@ -7,7 +7,8 @@ import pytest
 
 from tests.newsroom import archive, coded, codes_of, eventually, story
 from wirecoder.brokers.interface import Outgoing, Record
-from wirecoder.domain.messages import Story
+from wirecoder.domain.lifecycle import Origin, life_of, revision_of
+from wirecoder.domain.messages import Assignment, Source, Story
 from wirecoder.runtime.recent_kills import RecentKills
 from wirecoder.runtime.settings import Role
 from wirecoder.support import clock
@@ -205,3 +206,58 @@ def test_a_kill_that_is_later_in_the_partition_does_not_reach_back():
     status(Story(id="k", status="canceled"), 0, 5)
     places = [(0, 4), (0, 6), (1, 0)]
     assert [status(Story(id="k"), *place) for place in places] == ["usable", "canceled", "canceled"]
+
+
+async def test_a_hold_that_is_sent_under_a_replaced_id_holds_the_story(running):
+    await running.code({"id": "renamed", "replaces": "old-0"})
+    await running.until_state("renamed", "coded")
+    await running.code(story("old-0", "topic/oil", version=2, embargo_until="2100-01-01T00:00:00Z"))
+    await running.settled()
+    assert "renamed" not in running.stored()
+    async with running.http.get("/v1/desk/review") as response:
+        assert [(card["id"], card["hold"]) for card in await response.json()] == [("renamed", "embargoed")]
+
+
+def test_a_replacement_lifts_a_hold_that_was_sent_before_it_though_received_after():
+    held = revision_of(Story(id="a", body="first", status="withheld"), None, Origin.WIRE, (9, 0), sent=1)
+    released = revision_of(Story(id="b", body="second", replaces="a"), None, Origin.WIRE, (5, 0), sent=2)
+    assert life_of(["a", "b"], [held, released]).is_public(0)
+
+
+async def test_a_repeat_of_the_earlier_of_two_replacements_lifts_no_hold_on_the_later(running):
+    earlier = story("b", "topic/oil", replaces="old-0")
+    for sent in (earlier, story("c", "topic/oil", replaces="old-0", status="withheld"), earlier):
+        await running.code(sent)
+        await running.settled()
+    assert not {"old-0", "b", "c"} & running.stored().keys()
+
+
+async def test_an_imported_story_that_a_notice_withholds_is_in_the_review_queue(running):
+    await running.code({"id": "old-0", "status": "withheld"})
+    async with running.http.get("/v1/desk/review") as response:
+        assert [(card["id"], card["hold"]) for card in await response.json()] == [("old-0", "withheld")]
+
+
+async def test_retention_erases_a_held_story_but_not_its_hold(newsroom):
+    await newsroom.start(start_empty=True, retention=86400)
+    await newsroom.code(story("h", "topic/oil", status="withheld", published="2001-01-01T00:00:00Z"))
+    await newsroom.correct({"story_id": "h", "add": ["company/secret"]})
+    await newsroom.until(lambda store: store.stories(["h"])[0].text is None)
+    await newsroom.settled()
+    async with newsroom.http.get("/metrics") as response:
+        assert "secret" not in await response.text()
+    await newsroom.import_stories([coded("h", "topic/oil")])
+    await newsroom.settled()
+    assert newsroom.stored() == {}
+    await newsroom.code({"id": "h"})
+    await newsroom.until_state("h", "coded")
+
+
+async def test_an_embargo_that_can_no_longer_be_read_is_not_stored_as_a_lasting_hold(newsroom):
+    gone = Assignment("1-0-7-0", "e", 1, "abstained", "empty_index", True, [], [], source=Source("gone", 0, 7))
+    await newsroom.broker.publish([Outgoing(newsroom.topics.assignments, b"e", msgspec.msgpack.encode(gone))])
+    await newsroom.start(start_empty=True)
+    await newsroom.settled()
+    newsroom.service.ledger_loop.ledger.prune(clock.now() + 1)
+    await newsroom.import_stories([coded("e", "topic/oil")])
+    assert list(newsroom.stored()) == ["e"]

@@ -31,7 +31,7 @@ async def check_desk(room, histories):
     on_wire = {card["id"] for card in await desk(room, "wire", limit=500)}
     assert on_wire == {each.ids[-1] for each in public if each.on_wire}
     held = {card["id"] for card in await desk(room, "review", limit=500) if card["hold"]}
-    reviewable = [each for each in stories if each.held and each.on_wire and not each.killed]
+    reviewable = [each for each in stories if each.held and each.body and not each.killed]
     assert {each.ids[-1] for each in reviewable if each.held_by_wire} <= held <= {each.ids[-1] for each in reviewable}
     for each in stories:
         card = await desk(room, "story", id=each.ids[0])

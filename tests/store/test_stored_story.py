@@ -48,13 +48,13 @@ def test_pinned_codes_earn_the_model_nothing():
 
 def test_a_set_is_settled_only_for_the_version_that_the_editor_saw():
     known = [text(), corrected(1, "x", add=["z"])]
-    assert stored_story(["a"], known).settled == (1, 0, 0)
+    assert stored_story(["a"], known).settling_correction == (1, 0, 0)
     later = stored_story(["a"], [*known, text(version=2)])
-    assert (later.settled, later.coding.pins) == (None, (Pin("z", True, (1, 0, 0)),))
+    assert (later.settling_correction, later.coding.pins) == (None, (Pin("z", True, (1, 0, 0)),))
 
 
 def test_an_addition_to_codes_that_nobody_saw_settles_nothing():
-    assert stored_story(["a"], [text(), corrected(1, add=["z"])]).settled is None
+    assert stored_story(["a"], [text(), corrected(1, add=["z"])]).settling_correction is None
 
 
 def test_a_repeat_of_an_undone_correction_stays_undone():

@@ -7,6 +7,7 @@ store, the ledger and the desk each turn what they know into revisions, and ask 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from enum import IntEnum
+from itertools import groupby
 from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
@@ -33,7 +34,9 @@ class Origin(IntEnum):
 class Revision(Struct, Generic[Payload], gc=False):
     """What one message or row says about a story, without the text. `payload` lets the caller find the text again.
 
-    `received` orders the copies of one version from one origin. A notice is a revision with no text.
+    A notice is a revision with no text. `received` orders the copies of one version from one origin. `sent` is the
+    timestamp of the message or the import, or 0 if that is unknown. It compares revisions from different origins or
+    under different ids, which travel on different partitions and so may be received in any order.
     """
 
     payload: Payload
@@ -47,6 +50,7 @@ class Revision(Struct, Generic[Payload], gc=False):
     replaces: str | None = None
     published: datetime | None = None
     codes: Sequence[str] = ()
+    sent: int = 0
 
     @property
     def has_hold(self) -> bool:
@@ -55,7 +59,7 @@ class Revision(Struct, Generic[Payload], gc=False):
 
 
 def revision_of(
-    story: Story, payload: Payload, origin: Origin = Origin.ARCHIVE, received: tuple[int, int] = (0, 0)
+    story: Story, payload: Payload, origin: Origin = Origin.ARCHIVE, received: tuple[int, int] = (0, 0), sent: int = 0
 ) -> Revision[Payload]:
     return Revision(
         payload,
@@ -69,6 +73,7 @@ def revision_of(
         story.replaces,
         story.published,
         story.codes if isinstance(story, CodedStory) else (),
+        sent,
     )
 
 
@@ -78,9 +83,8 @@ class Life(Struct, Generic[Payload], gc=False):
     ids: list[str]
     revisions: list[Revision[Payload]]
     killed: bool
-    withheld: bool
-    embargo: int | None
-    """When the last embargo in force ends. That may be in the past."""
+    holds: list[Revision[Payload]]
+    """The revisions whose hold nothing has lifted. An embargo among them may have passed."""
 
     @property
     def id(self) -> str:
@@ -108,13 +112,20 @@ class Life(Struct, Generic[Payload], gc=False):
                 return revision.codes
         return None
 
+    @property
+    def embargo(self) -> int | None:
+        """When the last embargo ends or ended."""
+        return max((clock.milliseconds(each.embargo_until) for each in self.holds if each.embargo_until), default=None)
+
     def texts_up_to(self, story_id: str) -> Iterator[Revision[Payload]]:
         """The revisions with text under this id and the ids before it, newest first."""
         ids = set(self.ids[: self.ids.index(story_id) + 1])
         return (revision for revision in reversed(self.revisions) if revision.id in ids and not revision.is_notice)
 
     def hold(self, now: int) -> Hold | None:
-        if self.withheld:
+        if not self.holds:
+            return None
+        if any(revision.status == "withheld" for revision in self.holds):
             return "withheld"
         return "embargoed" if self.embargo is not None and self.embargo > now else None
 
@@ -137,14 +148,8 @@ def life_of(ids: Collection[str], revisions: Iterable[Revision[Payload]], links:
         ordered = _oldest_first(ids, kept, [*links, *filter(None, map(link_of, every))])
         place = {story_id: index for index, story_id in enumerate(ordered)}
         kept.sort(key=lambda revision: place[revision.id])
-
-    withheld, embargo = False, None
-    for hold in _holds_in_force(kept):
-        withheld |= hold.status == "withheld"
-        if hold.embargo_until is not None:
-            ends = clock.milliseconds(hold.embargo_until)
-            embargo = ends if embargo is None else max(embargo, ends)
-    return Life(ordered, kept, len(kept) < len(every), withheld, embargo)
+    holds = list(_holds_in_force(kept)) if any(revision.has_hold for revision in kept) else []
+    return Life(ordered, kept, len(kept) < len(every), holds)
 
 
 def link_of(revision: Revision[Any]) -> Link | None:
@@ -171,36 +176,56 @@ def _oldest_first(ids: Collection[str], revisions: Sequence[Revision[Any]], link
     """An id comes after those that it replaces.
 
     Between ids that `replaces` leaves unordered, as when two replace the same story or replace each other, the newer
-    is the one received last, then the one published last, then the one that ends the longer chain, then the greater.
+    is the one that was first sent later, then the one published later, then the end of the longer chain, then the
+    greater. An archive's rows are not ordered by when they were imported.
     """
-    received, published = {}, {}
+    first_sent: dict[str, tuple[int, ...]] = {}
+    published: dict[str, tuple[int, ...]] = {}
     for revision in revisions:
         if revision.origin is not Origin.ARCHIVE:
-            received[revision.id] = revision.received
+            sent = revision.sent, *revision.received
+            first_sent[revision.id] = min(sent, first_sent.get(revision.id, sent))
         elif revision.published:
             published[revision.id] = (clock.milliseconds(revision.published),)
-    after = chain_lengths(ids, [(older, newer) for newer, older in links])
-    before = chain_lengths(ids, links)
-    return sorted(ids, key=lambda id: (-after[id], received.get(id, ()), published.get(id, ()), before[id], id))
+    successors = chain_lengths(ids, [(older, newer) for newer, older in links])
+    predecessors = chain_lengths(ids, links)
+    return sorted(
+        ids, key=lambda id: (-successors[id], first_sent.get(id, ()), published.get(id, ()), predecessors[id], id)
+    )
 
 
 def _holds_in_force(revisions: Sequence[Revision[Payload]]) -> Iterator[Revision[Payload]]:
-    newest_from: dict[Origin, Revision[Payload]] = {}
-    for revision in reversed(revisions):
-        if revision.has_hold and not any(_lifts(newer, revision) for newer in newest_from.values()):
-            yield revision
-        if revision.origin is Origin.WIRE:
-            return
-        newest_from.setdefault(revision.origin, revision)
+    """A hold is in force unless a newer revision lifts it.
+
+    To stay linear, only the strongest of the newer ones from each origin are tried: the newest under the hold's id,
+    and the one sent last under later ids.
+    """
+    later_ids: dict[Origin, Revision[Payload]] = {}
+    for _, group in groupby(reversed(revisions), lambda revision: revision.id):
+        own = list(group)
+        same_id: dict[Origin, Revision[Payload]] = {}
+        for revision in own:
+            newer = (*same_id.values(), *later_ids.values())
+            if revision.has_hold and not any(_lifts(each, revision) for each in newer):
+                yield revision
+            same_id.setdefault(revision.origin, revision)
+        for revision in own:
+            if revision.origin not in later_ids or later_ids[revision.origin].sent < revision.sent:
+                later_ids[revision.origin] = revision
 
 
 def _lifts(newer: Revision[Any], hold: Revision[Any]) -> bool:
-    """Whether an archive's or a correction's revision ends an older hold. One from the wire ends them all.
-
-    Archives and corrections often leave a story's status out, so they lift a hold from elsewhere only where they
-    plainly follow it. A row that also leaves its version out is at version 1, which does not show that it follows 0.
-    """
-    follows = newer.id != hold.id or newer.version > max(hold.version, _DEFAULT_VERSION)
-    if newer.origin is Origin.ARCHIVE:
-        return follows or hold.origin is not Origin.WIRE
-    return follows and hold.origin is Origin.CORRECTION
+    """Archives and corrections often leave a story's status out, so they lift less than the wire does."""
+    if newer.origin is Origin.CORRECTION and hold.origin is not Origin.CORRECTION:
+        return False
+    if newer.origin is hold.origin is Origin.ARCHIVE:  # Whenever each was imported, so that a file says the same.
+        return True
+    was_sent_first = 0 < newer.sent < hold.sent
+    if newer.id != hold.id:
+        return not was_sent_first
+    if newer.origin is Origin.WIRE:
+        return newer.version > hold.version or hold.origin is Origin.WIRE or not was_sent_first
+    # A row that leaves its version out is at version 1, which does not show that it follows version 0.
+    if newer.version > max(hold.version, _DEFAULT_VERSION):
+        return True
+    return newer.origin is Origin.ARCHIVE and hold.origin is Origin.CORRECTION and not was_sent_first

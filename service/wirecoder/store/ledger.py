@@ -27,7 +27,7 @@ RETENTION = CORRECTION_WAIT
 _SCHEMA = """
 CREATE TABLE entries (
     story_id TEXT, version INTEGER, at INTEGER, partition INTEGER, offset INTEGER, assignment_id TEXT, replaces TEXT,
-    withdrawn INTEGER, has_text INTEGER, held INTEGER, review TEXT, embargo INTEGER
+    withdrawn INTEGER, has_text INTEGER, held INTEGER, review TEXT, embargo INTEGER, withheld INTEGER
 );
 CREATE UNIQUE INDEX entries_by_story ON entries (story_id, at, partition, offset);
 CREATE INDEX entries_by_time ON entries (at);
@@ -46,7 +46,7 @@ _ENTRIES_AT_ONCE = 250
 class Entry(Struct, frozen=True, gc=False):
     """One assignment. `at`, `partition` and `offset` are those of its message.
 
-    `embargo` is when a `held` story is released. It is None if the story is withheld, or could not be read again.
+    A `held` story has an `embargo` or is `withheld`. It has neither if it could not be read again to find out.
     """
 
     story_id: str
@@ -61,9 +61,22 @@ class Entry(Struct, frozen=True, gc=False):
     held: bool
     review: str | None
     embargo: int | None = None
+    withheld: bool = False
+
+    @property
+    def hold_is_unknown(self) -> bool:
+        return bool(self.held and not (self.embargo or self.withheld))
+
+    @property
+    def sent(self) -> int:
+        """The timestamp of the story's message, with which an assignment's id begins. Never later than `at`."""
+        timestamp = self.assignment_id.partition("-")[0]
+        return min(int(timestamp), self.at) if timestamp.isdecimal() else self.at
 
     def revision(self) -> "Revision[Entry]":
-        status: Status = "canceled" if self.withdrawn else "withheld" if self.held and not self.embargo else "usable"
+        status: Status = (
+            "canceled" if self.withdrawn else "withheld" if self.withheld or self.hold_is_unknown else "usable"
+        )
         return Revision(
             self,
             Origin.WIRE,
@@ -74,6 +87,7 @@ class Entry(Struct, frozen=True, gc=False):
             status,
             clock.moment(self.embargo) if self.embargo else None,
             self.replaces,
+            sent=self.sent,
         )
 
 
@@ -94,7 +108,7 @@ _read_summary = AssignmentReader(_Summary)
 
 
 def entries_of(records: Iterable[Record]) -> list[Entry]:
-    """Without their embargoes, which are not in an assignment."""
+    """Without the details of their holds, which are not in an assignment."""
     return [
         Entry(
             summary.story_id,

@@ -47,16 +47,12 @@ class Fetcher:
         await asyncio.to_thread(self._add_stories, found.values(), records)
         return found
 
-    async def with_embargoes(self, entries: Sequence[Entry]) -> Sequence[Entry]:
-        """An assignment says only that its story was held. Until when is read from the story."""
-        embargoes = {
-            entry: clock.milliseconds(story.embargo_until)
-            for entry, published in (await self.fetch([entry for entry in entries if entry.held])).items()
-            if (story := published.story) and story.status == "usable" and story.embargo_until
-        }
-        if not embargoes:
+    async def with_holds(self, entries: Sequence[Entry]) -> Sequence[Entry]:
+        """An assignment says only that its story was held. How, and until when, is read from the story."""
+        fetched = await self.fetch([entry for entry in entries if entry.held])
+        if not fetched:
             return entries
-        return [replace(entry, embargo=embargoes.get(entry)) if entry.held else entry for entry in entries]
+        return [_with_hold(entry, fetched.get(entry)) if entry.held else entry for entry in entries]
 
     async def _records(self, addresses: Iterable[Address]) -> dict[Address, Record]:
         offsets = defaultdict(set)
@@ -88,3 +84,10 @@ def _assignments(addresses: dict[Entry, Address], records: dict[Address, Record]
         if assignment and assignment.assignment_id == entry.assignment_id:
             found[entry] = Published(assignment, None)
     return found
+
+
+def _with_hold(entry: Entry, published: Published | None) -> Entry:
+    if published is None or (story := published.story) is None:
+        return entry
+    embargo = clock.milliseconds(story.embargo_until) if story.embargo_until else None
+    return replace(entry, embargo=embargo, withheld=story.status == "withheld")

@@ -4,8 +4,9 @@ The answer depends only on the present state of the store and the ledger, not on
 any replica may reconcile any story at any time.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wirecoder.domain.lifecycle import Origin, Revision, link_of
 from wirecoder.domain.links import link_between
@@ -38,6 +39,8 @@ class Reconciliation:
         names = {fact.name for fact in (*self._stored.corrections, *self._stored.waiting)}
         self._new = [correction for correction in new if correction.fact.name not in names]
         self.open_corrections = [*self._stored.waiting, *(correction.fact for correction in self._new)]
+        self._entries_by_id: dict[str, list[Entry]] = {}
+        self._by_assignment_id: dict[str | None, Entry] = {entry.assignment_id: entry for entry in history.entries}
         self._judged = {fact.order: self._judged_entry(fact) for fact in self.open_corrections}
 
         # Of a story that nobody has imported or corrected, the store keeps holds and kills but no text.
@@ -53,7 +56,21 @@ class Reconciliation:
         wanted = [*self._kills(), *versions, *self._releases(versions, now), *self._corrections(fetched, versions, now)]
         stored = {fact.key: fact for fact in self._stored.facts}
         missing = [fact for fact in wanted if fact.key not in stored or _adds_text(fact, stored[fact.key])]
-        return [*missing, *self._stored.erasures] if self._erases else missing
+        return [*missing, *self._erasures(now)] if self._erases else missing
+
+    def _erasures(self, now: int) -> list[StoryFact]:
+        """A story that is past its retention loses its text, but a hold on it stays as a notice."""
+        life = self._stored.life
+        if self._life.killed or not life.hold(now):
+            return [*self._stored.erasures]
+        # The offset -1 gives each notice a key apart from the version that it stands for. A hold that did not come on
+        # the wire is stored as if a correction had carried it, so that an import can still lift it.
+        notices = [
+            Received(_as_notice(hold), (hold.received[0], -1), hold.origin is not Origin.WIRE, hold.sent)
+            for hold in life.holds
+        ]
+        kept = {notice.key for notice in notices}
+        return [*notices, *(erasure for erasure in self._stored.erasures if erasure.key not in kept)]
 
     def _kills(self) -> list[Killed]:
         """The kill, and every link by which it spreads. Both are kept even for ids that the store never had."""
@@ -66,28 +83,38 @@ class Reconciliation:
         return [Killed(*kill) for kill in kills.union(filter(None, links - self._stored.links))]
 
     def _wire_versions(self, fetched: Fetched) -> Iterator[Received]:
-        """The current text, and without text the other entries that the story's life depends on."""
+        """The current text, and as notices the other entries that the story's life depends on."""
         life, entry = self._life, self._unstored_text
-        has_holds = any(revision.has_hold for revision in life.revisions)
-        if not (self._is_for_training or has_holds):
+        holds = [revision.payload for revision in life.revisions if revision.has_hold]
+        # To take a hold that can no longer be read for a lasting one would hide a later import for good.
+        has_known_hold = any(not (isinstance(hold, Entry) and hold.hold_is_unknown) for hold in holds)
+        if not (self._is_for_training or has_known_hold):
             return
-        is_plain = len(life.ids) == 1 and not has_holds
+        has_holds_or_links = bool(holds) or len(life.ids) > 1
+        if has_holds_or_links:
+            needed = self._deciding_revisions()
+        else:
+            needed = [revision for revision in life.revisions[-1:] if revision.is_notice]
         story = fetched[entry].story if entry and entry in fetched else None
-        for revision in self._deciding_revisions(is_plain=is_plain):
+        for revision in needed:
             if isinstance(revision.payload, Entry) and not (story and revision.payload is entry):
-                yield Received(_as_notice(revision), revision.received)
-        if entry and story and not (is_plain and self._has_copy(story)):
-            yield Received(story, (entry.at, entry.offset))
+                yield Received(_as_notice(revision), revision.received, sent=revision.sent)
+        if entry and story and (has_holds_or_links or not self._has_copy(story)):
+            yield Received(story, (entry.at, entry.offset), sent=entry.sent)
 
-    def _deciding_revisions(self, *, is_plain: bool) -> list[Revision[Entry | StoryFact]]:
-        """Of those from the wire: each id's newest, and one for each link. With no holds or links, a closing notice."""
-        if is_plain:
-            return [revision for revision in self._life.revisions[-1:] if revision.is_notice]
-        newest = {}
+    def _deciding_revisions(self) -> list[Revision[Entry | StoryFact]]:
+        """The wire's revisions that decide the order of the ids and the holds. The rest can be forgotten."""
+        by_id = defaultdict(list)
         for revision in self._life.revisions:
             if revision.origin is Origin.WIRE:
-                newest[revision.id, None] = newest[revision.id, revision.replaces] = revision
-        return list({id(revision): revision for revision in newest.values()}.values())
+                by_id[revision.id].append(revision)
+        deciding = []
+        for own in by_id.values():
+            # Of equals, the store's is last in `own`. It is the one to find, so that it is not written again.
+            first, last = (pick(reversed(own), key=lambda each: (each.sent, each.received)) for pick in (min, max))
+            for_each_link = {revision.replaces: revision for revision in own}
+            deciding += [own[-1], first, last, *for_each_link.values()]
+        return list({id(revision): revision for revision in deciding}.values())
 
     def _has_copy(self, story: Story) -> bool:
         """Whether the store has this very text already, as when a feed sends an imported story again."""
@@ -134,19 +161,25 @@ class Reconciliation:
 
     def _judged_entry(self, fact: Waiting) -> Entry | None:
         """The assignment named; else the latest when the correction was made; else, for an early one, the first."""
-        entries = self._history.entries_up_to(fact.story_id)
-        entries = (
-            [entry for entry in entries if entry.story_id == fact.story_id]
+        if fact.story_id not in self._entries_by_id:
+            self._entries_by_id[fact.story_id] = self._judgeable_entries(fact.story_id)
+        entries, named = self._entries_by_id[fact.story_id], self._by_assignment_id.get(fact.correction.assignment_id)
+        if named and entries and named.story_id == entries[0].story_id and named.has_text:
+            return named
+        earlier = next((entry for entry in entries if entry.at <= fact.order[0]), None)
+        return earlier or min(entries, key=lambda entry: (entry.at, entry.offset), default=None)
+
+    def _judgeable_entries(self, story_id: str) -> list[Entry]:
+        """Newest first: the id's own with text, or else those of the ids that it replaces, or else its notices."""
+        entries = self._history.entries_up_to(story_id)
+        return (
+            [entry for entry in entries if entry.story_id == story_id]
             or entries
-            or [entry for entry in self._history.entries if entry.story_id == fact.story_id and not entry.withdrawn]
+            or [entry for entry in self._history.entries if entry.story_id == story_id and not entry.withdrawn]
         )
-        named = (entry for entry in entries if entry.assignment_id == fact.correction.assignment_id)
-        earlier = (entry for entry in entries if entry.at <= fact.order[0])
-        first = min(entries, key=lambda entry: (entry.at, entry.offset), default=None)
-        return next(named, None) or next(earlier, first)
 
 
-def _as_notice(revision: Revision[Entry | StoryFact]) -> Story:
+def _as_notice(revision: Revision[Any]) -> Story:
     return Story(
         id=revision.id,
         version=revision.version,

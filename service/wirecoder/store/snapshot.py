@@ -37,7 +37,7 @@ class Labels(Struct, array_like=True, gc=False):
 
     @classmethod
     def of(cls, story: StoredStory) -> "Labels":
-        return cls(story.coding.codes or [], story.coding.pins, tuple(story.life.ids[:-1]), story.settled)
+        return cls(story.coding.codes or [], story.coding.pins, tuple(story.life.ids[:-1]), story.settling_correction)
 
 
 class Timestamps(NamedTuple):

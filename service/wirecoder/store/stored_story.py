@@ -46,8 +46,8 @@ class StoredStory(Struct, gc=False):
         return [fact for fact in self.corrections if fact.order not in self.undone]
 
     @property
-    def settled(self) -> Order | None:
-        """The last correction, if it left the whole right set of codes for the current text."""
+    def settling_correction(self) -> Order | None:
+        """The order of the last correction, if it left the whole right set of codes for the current text."""
         if not (self.corrections and self.coding.is_complete and (in_force := self.corrections_in_force)):
             return None
         last, text = in_force[-1], self.life.text
@@ -109,7 +109,9 @@ def stored_story(ids: Collection[str], known: Collection[StoryFact]) -> StoredSt
         state = "expired"
     else:
         state = "uncoded" if coding.codes is None else "coded"
-    embargo = life.embargo if state == "held" and life.embargo is not None and life.embargo > released_until else None
+    embargo = life.embargo if state == "held" else None
+    if embargo is not None and embargo <= released_until:
+        embargo = None
     return StoredStory(known, life, state, embargo, coding, applied, undone, waiting)
 
 
@@ -117,7 +119,8 @@ def revision_in(fact: Imported | Received | facts.Killed) -> Revision[StoryFact]
     if isinstance(fact, Imported):
         return revision_of(fact.story, fact, Origin.ARCHIVE)
     if isinstance(fact, Received):
-        return revision_of(fact.story, fact, Origin.CORRECTION if fact.carried else Origin.WIRE, fact.seen)
+        origin = Origin.CORRECTION if fact.carried else Origin.WIRE
+        return revision_of(fact.story, fact, origin, fact.seen, fact.sent or fact.seen[0])
     return Revision(fact, Origin.WIRE, fact.story_id, 0, status="canceled", replaces=fact.replaces)
 
 

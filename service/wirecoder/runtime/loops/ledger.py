@@ -69,6 +69,6 @@ class LedgerLoop:
         return all(record.timestamp == entry.at for record in found.values())
 
     async def _add(self, records: Sequence[Record]) -> Sequence[Entry]:
-        entries = await self.fetcher.with_embargoes(await asyncio.to_thread(entries_of, records))
+        entries = await self.fetcher.with_holds(await asyncio.to_thread(entries_of, records))
         await asyncio.to_thread(self.ledger.add, entries)
         return entries

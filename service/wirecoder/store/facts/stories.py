@@ -41,6 +41,8 @@ class Received(_Version, tag="text"):
 
     seen: tuple[int, int]
     carried: bool = False
+    sent: int = 0
+    """The timestamp of the story's own message. Version 0.1.0 did not record it."""
 
     @property
     def key(self) -> str:

@@ -118,7 +118,7 @@ def _is_current(entry: Entry, history: StoryHistory) -> bool:
 def _awaits_review(history: StoryHistory) -> bool:
     """A held story is there however sure the model was, and even once judged, since it can be seen nowhere else."""
     entry, life = history.latest_entry, history.life
-    return entry is not None and not life.killed and bool(life.hold(clock.now()) or entry.review)
+    return not life.killed and bool((history.entries and life.hold(clock.now())) or (entry and entry.review))
 
 
 def _blind(card: Card) -> Card:
