@@ -66,8 +66,8 @@ def _train(inputs: Array, guesses: Array, right: Array) -> tuple[Array, Array]:
     hidden, output = parameters[: -HIDDEN - 1].reshape(HIDDEN, width), parameters[-HIDDEN - 1 :]
     hidden[:] = random.normal(size=hidden.shape) / np.sqrt(width)
     steps = min(max(EPOCHS * rows // BATCH, FEWEST_STEPS), MOST_STEPS)
-    for step in range(1, steps + 1):
-        batch = random.integers(rows, size=BATCH) if rows > BATCH else np.arange(rows)
+    batches = random.integers(rows, size=(steps, BATCH)) if rows > BATCH else np.tile(np.arange(rows), (steps, 1))
+    for step, batch in enumerate(batches, 1):
         given = inputs.take(batch, axis=0)
         active = np.maximum(given @ hidden.T, 0)
         probabilities = logistic(guesses[batch] + active @ output[:-1] + output[-1])
