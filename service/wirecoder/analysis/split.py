@@ -42,7 +42,7 @@ def as_given(archive: Sequence[CodedStory], test: Sequence[CodedStory]) -> Split
 def split(archive: Sequence[CodedStory], by: Literal["time", "random"] | None, share: float) -> Split:
     """Sets aside about `share` of the stories for testing: by default the latest, if enough of them have dates.
 
-    Near copies and versions of a story stay on one side, and all count as having the date of the earliest.
+    Near duplicates and versions of a story stay on one side, and all count as having the date of the earliest.
     """
     groups = _with_copies(archive)
     if len(groups) < 2:

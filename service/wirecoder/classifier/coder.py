@@ -113,7 +113,7 @@ class Coder:
         codes = self.codes + sorted({code for codes in intake.codes for code in codes}.difference(self.codes))
         tier = self._tier(intake, fields, codes) if intake.ids else None
         index = self._index.changed(
-            intake.seen.union([forget] if isinstance(forget, str) else forget), tier, intake.rulings
+            intake.superseded.union([forget] if isinstance(forget, str) else forget), tier, intake.rulings
         )
         coder, context = Coder(self.recipe, self._model, index, codes), self._context
         return coder.with_vocabulary(context.vocabulary, ancestors=context.with_ancestors)

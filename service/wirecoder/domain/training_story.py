@@ -14,7 +14,7 @@ class Pin(Struct, frozen=True, array_like=True, gc=False):
 
 
 class TrainingStory(CodedStory, kw_only=True, gc=False):
-    """Pins bind the story, its later versions (under `id` or any of `earlier_ids`) and its near copies.
+    """Pins bind the story, its later versions (under `id` or any of `earlier_ids`) and its near duplicates.
 
     `corrected` is the order of the newest correction, where `codes` is a set that an editor settled: the very same
     text then gets exactly those codes. One with no text, as for a held story, binds by id alone and is never

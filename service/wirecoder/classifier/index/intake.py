@@ -28,10 +28,10 @@ class Intake(NamedTuple):
     ids: list[str]
     terms: Rows
     mentions: Array
-    """For each entry of `terms`, the COUNT and PLACE columns of its bag."""
+    """For each entry of `terms`, its COUNT and POSITION in the story."""
     codes: list[tuple[str, ...]]
     rulings: list[Ruling]
-    seen: set[str]
+    superseded: set[str]
     """The ids whose earlier stories these take the place of, including those of stories that were left out."""
 
 
@@ -57,10 +57,10 @@ def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progre
     hashes, values, mentions = bytearray(), bytearray(), bytearray()
     lengths: list[int] = []
     for batch in batches(stories):
-        bags = read(batch, stems)
-        hashes += bags.terms.keys.data
-        values += bags.terms.values.data
-        mentions += bags.mentions[:, :BEGIN].clip(max=2**16 - 1).astype(np.uint16).tobytes()
+        scanned = read(batch, stems)
+        hashes += scanned.terms.keys.data
+        values += scanned.terms.values.data
+        mentions += scanned.mentions[:, :BEGIN].clip(max=2**16 - 1).astype(np.uint16).tobytes()
         for number, story in enumerate(batch, len(lengths)):
             rows.add(revision_of(story, number))
             if isinstance(story, TrainingStory):
@@ -68,7 +68,7 @@ def take_in(stories: Iterable[CodedStory], stems: bool = False, progress: Progre
                 earlier.update(id for id in story.earlier_ids if id != story.id)
             if ruling := Ruling.of(story):
                 rulings[story.id] = ruling
-        lengths += np.diff(bags.terms.starts).tolist()
+        lengths += np.diff(scanned.terms.starts).tolist()
         progress("Reading stories", len(lengths), None)
 
     now, gone = clock.now(), rows.killed | earlier
