@@ -6,7 +6,18 @@ from importlib import import_module
 
 from wirecoder.support.errors import WirecoderError
 
-COMMAND_MODULES: list[str] = ["serve", "store", "stream", "offline", "evaluate", "panel", "cluster", "search"]
+COMMAND_MODULES: list[str] = [
+    "serve",
+    "store",
+    "imports",
+    "backup",
+    "stream",
+    "offline",
+    "evaluate",
+    "panel",
+    "cluster",
+    "search",
+]
 
 
 def main() -> None:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wirecoder.cli.app import command
-from wirecoder.cli.connecting import with_store
 from wirecoder.cli.options import ConnectionOptions, Files, MappingOptions
 from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
+from wirecoder.cli.whole_store import with_whole_store
 from wirecoder.support import clock
 from wirecoder.support.errors import WirecoderError
 
@@ -30,10 +30,10 @@ def import_(files: Files, *, connection: ConnectionOptions, mapping: MappingOpti
 
     async def run(store: "TrainingStore") -> "Report":
         with progress_bar() as progress:
-            return await import_archive(store, archive, progress)
+            return await import_archive(store, archive, progress, [str(file) for file in files])
 
     with archive:
-        report = with_store(connection, run, create=True)
+        report = with_whole_store(connection, run, create=True)
     asides = {
         "of them withheld or under embargo": report.held,
         "already there": report.unchanged,
@@ -43,6 +43,8 @@ def import_(files: Files, *, connection: ConnectionOptions, mapping: MappingOpti
     remark(
         "; ".join([f"Imported {report.stored:,} stories", *(f"{n:,} {what}" for what, n in asides.items() if n)]) + "."
     )
+    if report.stored:
+        remark(f"To take them back: wirecoder imports --undo {report.import_id}")
 
 
 @command()
@@ -62,7 +64,7 @@ def export(
             else:
                 print_json_lines(snapshot.coded_stories(clock.now()))
 
-    with_store(connection, write)
+    with_whole_store(connection, write)
 
 
 @command()
@@ -92,7 +94,7 @@ def undo(
         remark(f"Undid {len(undone):,} corrections.")
         print_json_lines(undone)
 
-    with_store(connection, run)
+    with_whole_store(connection, run)
 
 
 def _time(text: str) -> datetime:
@@ -132,4 +134,4 @@ def vocabulary(
             was, now = old.labels().keys(), new.labels().keys()
             remark(f"{len(now):,} codes are in force: {len(now - was):,} new, and {len(was - now):,} no longer.")
 
-    with_store(connection, run, create=bool(files))
+    with_whole_store(connection, run, create=bool(files))

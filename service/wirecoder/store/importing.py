@@ -1,21 +1,23 @@
 """Brings an archive into the training store: checked whole first, and writing only what is new."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+import hashlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from tempfile import TemporaryFile
 from typing import cast
 
 import msgspec
 
-from wirecoder.brokers.interface import Outgoing
 from wirecoder.domain.archive import ArchiveRows
 from wirecoder.domain.lifecycle import Origin, Revision, superseded
 from wirecoder.domain.messages import CodedStory, Status
-from wirecoder.store import facts
+from wirecoder.store import facts, import_list, imported_rows
+from wirecoder.store.facts.topic import ImportCounts
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import revision_in
 from wirecoder.store.training_store import TrainingStore
 from wirecoder.support import clock
+from wirecoder.support.errors import BadInput
 from wirecoder.support.iterables import batched
 from wirecoder.support.progress import Progress, silent
 from wirecoder.support.spool import Spool
@@ -25,15 +27,8 @@ _STORIES_AT_ONCE = 2000
 _decode_outline = msgspec.json.Decoder(tuple[str, int, bool, Status, str | None]).decode
 
 
-@dataclass
-class Report:
-    """Each row of the archive is counted once, and `held` is how many of the stored ones are held."""
-
-    stored: int = 0
-    unchanged: int = 0
-    killed: int = 0
-    repeated: int = 0
-    held: int = 0
+class Report(ImportCounts):
+    import_id: str = ""
 
 
 class CheckedArchive(Spool):
@@ -42,6 +37,7 @@ class CheckedArchive(Spool):
     def __init__(self, stories: Iterable[CodedStory], progress: Progress = silent) -> None:
         self.rows = self.kills = 0
         self.linked_or_killed: set[str] = set()
+        self._hash = hashlib.sha256()
         self._outline = TemporaryFile()  # noqa: SIM115
         try:
             super().__init__(((fact.key, fact) for fact in self._facts(stories)), progress, unique=True)
@@ -53,6 +49,10 @@ class CheckedArchive(Spool):
         self._outline.close()
         super().__exit__(*error)
 
+    def digest(self) -> bytes:
+        """The same for the same rows in the same order, whatever files they were in."""
+        return self._hash.digest()
+
     def outline(self) -> Iterator[Revision[None]]:
         """Enough of each row to tell how far a kill spreads."""
         self._outline.seek(0)
@@ -63,6 +63,7 @@ class CheckedArchive(Spool):
         now = clock.now()
         for story in stories:
             self.rows += 1
+            self._hash.update(msgspec.msgpack.encode(story))
             outline = story.id, story.version, story.is_notice, story.status, story.replaces
             self._outline.write(msgspec.json.encode(outline) + b"\n")
             if story.replaces or story.status == "canceled":
@@ -73,30 +74,52 @@ class CheckedArchive(Spool):
             if story.embargo_until and (embargo := clock.milliseconds(story.embargo_until)) <= now:
                 yield facts.Released(story.id, embargo)
             fact = facts.Imported(story)
-            yield _amending(fact, self.get(fact.key)) if story.is_notice else fact
+            # A notice has the key of the version that it is about, so it is stored as that version amended.
+            if story.is_notice and (earlier := _version_in(self.get(fact.key))):
+                fact.story = superseded(earlier.story, story)
+            yield fact
 
 
-async def import_archive(store: TrainingStore, archive: CheckedArchive, progress: Progress = silent) -> Report:
-    """The store's cache must have caught up."""
+async def import_archive(
+    store: TrainingStore, archive: CheckedArchive, progress: Progress = silent, files: Sequence[str] = ()
+) -> Report:
+    """The store's cache must have caught up. An import that changes nothing is not listed."""
     with store.cache.snapshot() as snapshot:
         killed, kill_facts = _plan_kills(archive, snapshot)
-    report = Report(killed=archive.kills)
+        resumed = import_list.unfinished(snapshot, archive.digest())
+    entry = resumed or import_list.new_entry(files, archive.rows, archive.digest())
+    counts, relies_on = ImportCounts(killed=archive.kills), Counter[str]()
     begun = False
     for batch in archive.batches():
         with store.cache.snapshot() as snapshot:
-            new = list(_new(batch, killed, snapshot, report))
+            new = list(_new(batch, entry.id, killed, snapshot, counts, relies_on))
         if new and not begun:
-            await store.write([facts.Importing(ended=False)])
+            await store.write(import_list.marks(entry, ended=False))
             begun = True
-        if new:
-            await store.broker.publish([Outgoing(store.topic, key.encode(), value) for key, value in new])
-        progress("Importing", report.stored + report.unchanged + report.killed, archive.rows)
-    # Kills go last, or one could spread by a link that an earlier row of this archive takes back.
-    await store.write([*kill_facts, facts.Importing(ended=True)] if begun else kill_facts)
-    if report.killed:
-        await _erase_killed(store)
-    report.repeated = archive.rows - report.stored - report.unchanged - report.killed
-    return report
+        await _write_fitting(store, new)
+        progress("Importing", counts.stored + counts.unchanged + counts.killed, archive.rows)
+    counts.repeated = archive.rows - counts.stored - counts.unchanged - counts.killed
+    if begun or resumed or kill_facts:
+        entry.state, entry.counts, entry.relies_on = "finished", counts, dict(relies_on)
+        # Kills go last, or one could spread by a link that an earlier row of this archive takes back.
+        await store.write([*kill_facts, *import_list.marks(entry, ended=True)])
+    if counts.killed:
+        await erase_killed(store)
+    return Report(**msgspec.structs.asdict(counts), import_id=entry.id)
+
+
+async def _write_fitting(store: TrainingStore, new: Sequence[facts.StoryFact]) -> None:
+    """A story that fits the topic is never refused for the sake of the rows that it overwrote."""
+    try:
+        await store.write(new)
+    except BadInput:
+        if len(new) > 1:
+            await _write_fitting(store, new[: len(new) // 2])
+            await _write_fitting(store, new[len(new) // 2 :])
+        elif isinstance(fact := new[0], facts.Imported) and fact.overwritten:
+            await _write_fitting(store, [imported_rows.trimmed(fact)])
+        else:
+            raise
 
 
 def _plan_kills(archive: CheckedArchive, snapshot: Snapshot) -> tuple[set[str], list[facts.StoryFact]]:
@@ -131,35 +154,44 @@ def _plan_kills(archive: CheckedArchive, snapshot: Snapshot) -> tuple[set[str], 
 
 
 def _new(
-    batch: list[tuple[str, bytes]], killed: Collection[str], snapshot: Snapshot, report: Report
-) -> Iterator[tuple[str, bytes]]:
-    """The batch's facts that the store lacks, less those of killed stories. Counts them in `report`."""
+    batch: list[tuple[str, bytes]],
+    import_id: str,
+    killed: Collection[str],
+    snapshot: Snapshot,
+    counts: ImportCounts,
+    relies_on: Counter[str],
+) -> Iterator[facts.StoryFact]:
+    """The batch's facts that the store lacks, less those of killed stories. Adds to `counts` and `relies_on`."""
     read = [cast(facts.Imported | facts.Released, facts.decode(value)) for _, value in batch]
     stored = snapshot.values(key for key, _ in batch)
     killed_earlier, now = snapshot.killed(fact.story_id for fact in read), clock.now()
-    for (key, value), fact in zip(batch, read, strict=True):
+    for (key, _), fact in zip(batch, read, strict=True):
         if fact.story_id in killed or fact.story_id in killed_earlier:
-            report.killed += isinstance(fact, facts.Imported)
-            continue
-        if isinstance(fact, facts.Imported) and fact.story.is_notice:
-            fact = _amending(fact, stored.get(key))
-            value = msgspec.msgpack.encode(fact)
-        is_new = stored.get(key) != value
-        if isinstance(fact, facts.Imported):
-            report.stored += is_new
-            report.held += is_new and fact.story.is_held(now)
-            report.unchanged += not is_new
-        if is_new:
-            yield key, value
+            counts.killed += isinstance(fact, facts.Imported)
+        elif isinstance(fact, facts.Released):
+            if key not in stored:
+                yield fact
+        else:
+            earlier = _version_in(stored.get(key))
+            version = imported_rows.with_row(earlier, fact.story, import_id)
+            if version is not earlier:
+                yield version
+            # If this import was interrupted before, what it stored then counts as stored.
+            if version.import_id == import_id:
+                counts.stored += 1
+                counts.held += version.story.is_held(now)
+            else:
+                counts.unchanged += 1
+                if version.import_id:
+                    relies_on[version.import_id] += 1
 
 
-def _amending(notice: facts.Imported, value: bytes | None) -> facts.Imported:
-    """A notice has the key of the version that it is about, so it is stored as that version amended."""
-    earlier = facts.decode(value) if value else None
-    return facts.Imported(superseded(earlier.story, notice.story)) if isinstance(earlier, facts.Imported) else notice
+def _version_in(value: bytes | None) -> facts.Imported | None:
+    """None for one that is missing or erased."""
+    return fact if value and isinstance(fact := facts.decode(value), facts.Imported) else None
 
 
-async def _erase_killed(store: TrainingStore) -> None:
+async def erase_killed(store: TrainingStore) -> None:
     """The reconcile loop would do this, but no service may be running."""
     await store.catch_up()
     with store.cache.snapshot() as snapshot:

@@ -22,10 +22,24 @@ class _Version(BaseFact):
         return self.story.replaces
 
 
-class Imported(_Version, tag="imported"):
-    """A version of a story with its codes, from an archive."""
+class ImportedRow(Struct, gc=False):
+    """An archive's row as it was given, and the import that brought it. Version 0.1.0 gave its imports no id."""
 
     story: CodedStory
+    import_id: str | None
+
+
+class Imported(_Version, tag="imported"):
+    """A version of a story with its codes, from an archive. The fields after `story` let an import be undone."""
+
+    story: CodedStory
+    import_id: str | None = None
+    notice: CodedStory | None = None
+    """The row itself, if `story` is an earlier row as this one amended it."""
+    overwritten: tuple[ImportedRow, ...] = ()
+    """Oldest first. They are kept here, where a kill erases them with the rest."""
+    is_trimmed: bool = False
+    """Whether rows before the oldest have been forgotten."""
 
     @property
     def key(self) -> str:

@@ -1,5 +1,9 @@
 """Facts about the store as a whole."""
 
+from typing import Literal
+
+from msgspec import Struct
+
 from wirecoder.store.facts.base import BaseFact
 
 
@@ -14,14 +18,53 @@ class FormatStamp(BaseFact, tag="stamp"):
         return f"stamp/{self.store_id}"
 
 
+class ImportCounts(Struct):
+    """Each row of the archive is counted once, and `held` is how many of the stored ones are held."""
+
+    stored: int = 0
+    unchanged: int = 0
+    killed: int = 0
+    repeated: int = 0
+    held: int = 0
+
+
+class ImportEntry(Struct):
+    """One import, as it is listed. `digest` is of its rows, and `counts` are known once it has finished."""
+
+    id: str
+    at: int
+    files: list[str]
+    rows: int
+    digest: bytes
+    state: Literal["unfinished", "finished", "partly_undone", "undone"] = "unfinished"
+    counts: ImportCounts | None = None
+    relies_on: dict[str, int] = {}
+    """For each earlier import, how many of this one's rows it had stored already."""
+
+
+class Restore(Struct):
+    """`checksum` is the backup's. `padding` means nothing: see `store.restoring`."""
+
+    checksum: bytes
+    padding: bytes = b""
+
+
 class Importing(BaseFact, tag="importing"):
-    """Marks the start or the end of an import, so that no model is fitted on half of one."""
+    """Marks the start or the end of an import, so that no model is fitted on half of one.
+
+    With an `entry` or a `restore` it is a record of that, under a key of its own. Version 0.1.0 takes it for a plain
+    mark, so `ended` must be true of it as one.
+    """
 
     ended: bool
+    entry: ImportEntry | None = None
+    restore: Restore | None = None
 
     @property
     def key(self) -> str:
-        return "importing"
+        if self.entry:
+            return f"imports/{self.entry.id}"
+        return "restoring" if self.restore else "importing"
 
 
 class VocabularyLoaded(BaseFact, tag="vocabularies"):
