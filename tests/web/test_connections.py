@@ -113,10 +113,10 @@ async def test_a_service_with_few_descriptors_outlasts_a_crowd_and_having_none_a
         resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (3, 128))
         stack.enter_context(stalled(address, HEALTH))
         await newsroom.import_stories(archive(250))
-        await newsroom.publish(newsroom.topics.stories, story("odd date", "topic/oil", published="3 March 2024"))
-        await eventually(lambda: "cannot accept" in log.read_text() and "out of file desc" in log.read_text(), 20)
+        assert (await newsroom.code_one(story("odd date", "topic/oil", published="3 March 2024"))).codes
+        await eventually(lambda: "cannot accept" in log.read_text() and "refit failed" in log.read_text(), 20)
         resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (128, 128))
-        assert (await newsroom.assignments(1))[0].story_id == "odd date"
+        await eventually(lambda: "fitted 250 stories" in log.read_text())
         await serves("afterwards")
 
         assert process.poll() is None and os.fstat(opened.fileno()).st_nlink == 1

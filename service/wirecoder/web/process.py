@@ -7,8 +7,10 @@ import signal
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 
 from wirecoder.brokers.opening import open_broker
+from wirecoder.domain.validation.times import read_time
 from wirecoder.runtime.service import Service
 from wirecoder.runtime.settings import Settings
 from wirecoder.support import descriptors
@@ -40,9 +42,16 @@ def run_service(settings: Settings, log_format: LogFormat) -> None:
 
     start_logging(log_format)
     descriptors.raise_limit()
+    _load_parsers()
     # A correction crosses threads many times on its way to the index, and waits this long for the GIL at each.
     sys.setswitchinterval(0.001)
     # A batch makes many thousands of objects and no cycles; at the default, the collector scans them over and over.
     gc.freeze()
     gc.set_threshold(100_000)
     asyncio.run(run())
+
+
+def _load_parsers() -> None:
+    """They are otherwise imported for the first story that needs them, when no file descriptor may be left."""
+    import_module("lxml.etree")
+    read_time("1 March 2024 09:00 GMT")
