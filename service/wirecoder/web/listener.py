@@ -57,6 +57,7 @@ async def _listen(host: str, port: int) -> list[socket.socket]:
         with closing(bound):
             sockets = [each.dup() for each in bound.sockets]
         for each in sockets:
+            each.setblocking(False)
             each.listen(_BACKLOG)
     except OSError as error:
         raise WirecoderError(f"cannot listen on {host}:{port}: {error.strerror}") from None
@@ -73,16 +74,16 @@ class _Listener:
 
     async def accept(self, listening: socket.socket) -> None:
         while True:
+            stopped: asyncio.Future[OSError | None] = self._loop.create_future()
+            self._loop.add_reader(listening, self._accept_waiting, listening, stopped)
             try:
-                client, _ = await self._loop.sock_accept(listening)
-            except ConnectionError:
-                continue
-            except OSError as error:
+                error = await stopped
+            finally:
+                self._loop.remove_reader(listening)
+            if error:
                 self._warn(f"cannot accept HTTP connections for now: {error.strerror}")
                 self._close_longest_waiting()
                 await asyncio.sleep(_PAUSE_SECONDS)
-                continue
-            self._start(client)
             while self._crowd.is_too_large:
                 self._warn(f"more than {self._crowd.most:,} HTTP connections: closing those that are idle or slow")
                 await asyncio.sleep(0 if self._close_longest_waiting() else _PAUSE_SECONDS)
@@ -93,6 +94,19 @@ class _Listener:
             now = clock.monotonic()
             for connection in [each for each in self._crowd.connections if each.is_overdue(now)]:
                 connection.abort()
+
+    def _accept_waiting(self, listening: socket.socket, stopped: asyncio.Future[OSError | None]) -> None:
+        """Sets `stopped` once there is one connection too many, or to the error if one cannot be accepted."""
+        while not stopped.done():
+            try:
+                self._start(listening.accept()[0])
+            except (BlockingIOError, ConnectionError):
+                return
+            except OSError as error:
+                stopped.set_result(error)
+            else:
+                if self._crowd.is_too_large:
+                    stopped.set_result(None)
 
     def _start(self, client: socket.socket) -> None:
         connection = Connection(self._server, self._crowd, self._loop)
