@@ -2,19 +2,17 @@
 
 Kernels check no bounds. Each states its preconditions, and its Python caller must meet them. Hot loops count in
 `np.uint64`, which spares them Numba's test for a negative index.
-
-Numba's cache watches only a kernel's own file: after changing a step or a constant that other files use, delete the
-`__pycache__` folders.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
+
+from wirecoder.classifier.kernel_cache import enable_caching
 
 Array = np.ndarray[Any, np.dtype[Any]]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,8 +28,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. A kernel releases the GIL while it runs."""
     compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
-        compiled.enable_caching()
+    enable_caching(compiled)
     return cast(Function, compiled)
 
 
