@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.commands import printed
 from tests.newsroom import archive
 from wirecoder.domain.vocabulary import Concept, Vocabulary
 from wirecoder.runtime.settings import Role
@@ -63,6 +64,13 @@ async def test_corrections_are_undone_while_no_learner_runs(either_newsroom):
     await newsroom.stop()
     await newsroom.start()
     assert await still_wrong(newsroom, 5) == {"old-3", "old-5"}
+
+
+async def test_the_command_undoes_a_correction_that_no_learner_has_seen(newsroom):
+    await newsroom.import_stories(archive(3))
+    await newsroom.publish(newsroom.topics.corrections, wrong(1, "early"))
+    store = "--data", newsroom.connection.data, "--prefix", newsroom.connection.prefix
+    assert [each["story_id"] for each in printed("undo", "early", *store)] == ["old-1"]
 
 
 async def test_a_long_backlog_is_read_and_what_came_long_before_it_is_not(running, monkeypatch):

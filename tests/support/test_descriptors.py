@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from wirecoder.brokers.embedded.access import group_lock
+from wirecoder.classifier.index import files
 from wirecoder.support.backoff import Backoff
 from wirecoder.support.database import Database
 from wirecoder.support.errors import Unavailable
@@ -33,6 +34,12 @@ def test_a_cache_is_not_taken_for_damaged(tmp_path):
             pass
         with database.reading() as session:
             assert session.value("SELECT count(*) FROM notes") == 0
+
+
+def test_a_saved_model_is_not_taken_for_damaged(tmp_path):
+    files.save({}, tmp_path / "model")
+    with pytest.raises(Unavailable), none_left():
+        files.Saved(tmp_path / "model")
 
 
 def test_a_connection_that_can_only_read_is_replaced(tmp_path):

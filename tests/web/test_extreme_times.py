@@ -5,7 +5,8 @@ import pytest
 from tests.newsroom import story
 from wirecoder.domain.messages import Correction
 from wirecoder.domain.validation.times import read_time, write_time
-from wirecoder.store.facts import Corrected, Judged
+from wirecoder.store.facts import Corrected, Judged, Waiting
+from wirecoder.store.training_store import open_training_store
 
 FIRST = ["0001-01-01T00:00:00Z", "0001-01-01T00:00:00-12:00"]
 LAST = ["9999-12-31T23:59:59.999999Z", "9999-12-31T23:59:59-12:00", "9999-12-31T23:59:59+14:00"]
@@ -64,6 +65,14 @@ async def test_stories_at_the_edge_are_coded_corrected_and_shown_and_their_embar
         assert bool(await answer(running, "/v1/desk/history", since=since)) == (since not in LAST)
         assert bool((await answer(running, "/v1/desk/quality", since=since))["stories"]) == (since not in LAST)
         await answer(running, "/v1/desk/undo", {"editor": "nobody", "since": since})
+
+
+async def test_a_waiting_correction_with_the_largest_timestamp_is_read_back(newsroom):
+    async with open_training_store(newsroom.broker, newsroom.connection) as store:
+        await store.write([Waiting("w-1", (2**63 - 1, 0, 0), Correction(story_id="w-1", confirm=True), (None, None))])
+        await store.catch_up()
+        with store.cache.snapshot() as snapshot:
+            assert snapshot.count_waiting() == 1
 
 
 @pytest.mark.parametrize("timestamp", [-1, 1_800_000_000_000_000, 2**63 - 1], ids=["none", "microseconds", "largest"])

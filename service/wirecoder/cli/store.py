@@ -88,7 +88,7 @@ def undo(
         if only_list:
             print_json_lines(corrections.Remark.of(*each) for each in await corrections.find(store, selection))
             return
-        undone = await corrections.undo(store, selection)
+        undone = await corrections.undo(store, selection, connection.topics.corrections)
         if undone is None:
             raise WirecoderError("no correction matches: `wirecoder undo --list` shows the history")
         remark(f"Undid {len(undone):,} corrections.")

@@ -19,7 +19,7 @@ NOISE_FLOOR = 0.03
 similarities, since ratios near 0 mean nothing."""
 
 MIN_JOINED = 0.75
-"""A dip or a gap is ignored until this share of the stories is joined: an earlier one only sets near duplicates apart."""
+"""A dip or a gap is ignored until this share of the stories is joined: earlier ones only set duplicates apart."""
 
 
 class Dendrogram:

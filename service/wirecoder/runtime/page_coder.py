@@ -17,6 +17,7 @@ from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.output import message_writer
 from wirecoder.runtime.recent_kills import RecentKills
 from wirecoder.runtime.settings import Settings
+from wirecoder.support import descriptors
 from wirecoder.support.errors import BadInput
 
 _FRAMES_NAMED = 4
@@ -76,6 +77,8 @@ class PageCoder:
         try:
             return self._code_together([records])[0]
         except Exception as error:
+            if outage := descriptors.as_outage(error):
+                raise outage from error
             if len(records) == 1:
                 return self._written(_ReadPage([], [], [(records[0], _as_refusal(error))]), [])
         middle = len(records) // 2

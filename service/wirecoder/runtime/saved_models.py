@@ -19,7 +19,7 @@ from wirecoder.domain.training_story import TrainingStory
 from wirecoder.runtime.serving_model import ServingModel, in_vocabulary
 from wirecoder.store.cache import Cache
 from wirecoder.store.training_store import digest
-from wirecoder.support.errors import WirecoderError
+from wirecoder.support.errors import Unavailable, WirecoderError
 
 
 def fit_model(cache: Cache, recipe: Recipe) -> None:
@@ -48,6 +48,8 @@ def load_newest(cache: Cache, recipe: Recipe, *, ancestors: bool) -> ServingMode
         try:
             if version <= cache.position():
                 return ServingModel.of(Coder.load(path), version, ancestors=ancestors)
+        except Unavailable:
+            raise
         except WirecoderError:
             pass
         shutil.rmtree(path, ignore_errors=True)

@@ -70,7 +70,7 @@ class StoredStory(Struct, gc=False):
         """When the story must next be reconciled, even if no message comes for it."""
         if self.life.killed and self.life.revisions:
             return 0
-        times = [fact.order[0] + CORRECTION_WAIT for fact in self.waiting]
+        times = [min(fact.order[0], clock.LATEST) + CORRECTION_WAIT for fact in self.waiting]
         return min(times if self.embargo is None else [*times, self.embargo], default=None)
 
 

@@ -15,6 +15,7 @@ import msgspec
 import numpy as np
 
 from wirecoder.classifier.compiled import Array
+from wirecoder.support.descriptors import shortage_as_outage
 from wirecoder.support.errors import WirecoderError
 
 FORMAT = "wirecoder-model"
@@ -77,7 +78,11 @@ class Saved:
         if manifest.version != VERSION:
             raise WirecoderError(f"the model in {path} has format {manifest.version}, not {VERSION}: fit it again")
         try:
-            with (path / DESCRIPTION).open("rb") as description, (path / ARRAYS).open("rb") as arrays:
+            with (
+                shortage_as_outage(),
+                (path / DESCRIPTION).open("rb") as description,
+                (path / ARRAYS).open("rb") as arrays,
+            ):
                 if manifest.checksums != {DESCRIPTION: _checksum(description), ARRAYS: _checksum(arrays)}:
                     raise self._damaged("its files do not match their checksums")
                 self._description = description.read()
@@ -138,7 +143,8 @@ def _checksum(file: BinaryIO) -> int:
 
 def _manifest(path: Path) -> _Manifest | None:
     try:
-        manifest = msgspec.json.decode((path / MANIFEST).read_bytes(), type=_Manifest)
+        with shortage_as_outage():
+            manifest = msgspec.json.decode((path / MANIFEST).read_bytes(), type=_Manifest)
     except (OSError, ValueError, msgspec.MsgspecError):
         return None
     return manifest if manifest.format == FORMAT else None
