@@ -4,8 +4,24 @@ import logging
 import time
 from contextlib import suppress
 
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions, NewTopic
+from confluent_kafka import (
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicPartition,
+)
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewPartitions,
+    NewTopic,
+    OffsetSpec,
+)
 
 WAIT = 60
 
@@ -88,6 +104,23 @@ class Outsider:
         request = [ConsumerGroupTopicPartitions(group)]
         [answer] = finish(self.admin.list_consumer_group_offsets(request, require_stable=True))
         return {found.partition: found.offset for found in answer.topic_partitions}
+
+    def open_transactions(self, *topics):
+        """The topic, partition and first offset of the oldest transaction in each partition that has one open."""
+        places = [(topic, partition) for topic in topics for partition in self.partitions(topic)]
+
+        def ends(isolation):
+            asked = {TopicPartition(*place): OffsetSpec.latest() for place in places}
+
+            def attempt():
+                with suppress(KafkaException):
+                    answers = self.admin.list_offsets(asked, isolation_level=isolation).items()
+                    return {(at.topic, at.partition): answer.result(WAIT).offset for at, answer in answers}
+
+            return wait_until(attempt, "the ends of the topics")
+
+        written, stable = ends(IsolationLevel.READ_UNCOMMITTED), ends(IsolationLevel.READ_COMMITTED)
+        return [(*place, stable[place]) for place in places if stable[place] < written[place]]
 
     def expire_offsets(self, group):
         insist(lambda: self.admin.delete_consumer_groups([group]))

@@ -11,44 +11,51 @@ from pathlib import Path
 from tests.faults.of_brokers import OF_BROKERS, RARE
 from tests.faults.of_replicas import OF_REPLICAS
 from tests.faults.stage import Stage
+from tests.faults.starvation import busy_processes
 from tests.kafka import new_cluster
 
+COMMON = OF_REPLICAS | OF_BROKERS
+FAULTS = COMMON | RARE
 
-def plan(count, seed):
-    """Each rare fault once, and the rest in even shares."""
-    common = [*OF_REPLICAS, *OF_BROKERS] * count
-    names = [*RARE, *common][:count]
+
+def plan(count, seed, only=()):
+    """Each rare fault once, and the rest in even shares. With `only`, those faults in even shares."""
+    names = ([*only] * count if only else [*RARE, *[*COMMON] * count])[:count]
     random.Random(seed).shuffle(names)
     return names
 
 
-def run(folder, names, seed):
-    faults, pauses, began = OF_REPLICAS | OF_BROKERS | RARE, defaultdict(list), time.monotonic()
+def run(folder, names, seed, busy=0):
+    pauses, began = defaultdict(list), time.monotonic()
     with new_cluster(folder, 3) as cluster, Stage(folder, cluster.address, seed, cluster).running() as stage:
-        for number, name in enumerate(names, 1):
-            print(f"{number:4} {time.monotonic() - began:5.0f} s  {name}", flush=True)
-            pauses[name].append(stage.suffer(faults[name]))
+        with busy_processes(busy):
+            for number, name in enumerate(names, 1):
+                print(f"{number:4} {time.monotonic() - began:5.0f} s  {name}", flush=True)
+                pauses[name].append(stage.suffer(FAULTS[name]))
         stage.check_everything()
         print("\n| fault | times | longest wait for work, s |\n|---|---|---|")
-        for name in faults:
+        for name in FAULTS:
             if name in pauses:
                 print(f"| {name} | {len(pauses[name])} | {max(pauses[name]):.1f} |")
         stories = sum(topic == stage.topics.stories for topic, _, _ in stage.sent)
         print(
             f"\n{len(names)} faults in {(time.monotonic() - began) / 60:.0f} minutes: {stories:,} messages and"
             f" {stage.script.corrections:,} corrections, with none lost, doubled or out of order."
-            f" {stage.aborted():,} assignments were written and aborted."
+            f" {stage.aborted():,} assignments were written and aborted, and no transaction was left open."
         )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faults", type=int, default=201)
+    parser.add_argument("--faults", type=int, help="how many (default: 201, or one of each that --only names)")
+    parser.add_argument("--only", nargs="+", choices=FAULTS, default=(), metavar="NAME", help=", ".join(FAULTS))
+    parser.add_argument("--busy", type=int, default=0, help="starve the machine with this many busy processes")
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix="wirecoder-faults-"))
     print(f"If the run fails, the logs stay in {folder}")
-    run(folder, plan(arguments.faults, arguments.seed), arguments.seed)
+    names = plan(arguments.faults or len(arguments.only) or 201, arguments.seed, arguments.only)
+    run(folder, names, arguments.seed, arguments.busy)
     shutil.rmtree(folder)
 
 

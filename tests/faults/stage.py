@@ -121,7 +121,7 @@ class Stage:
             awaited, self._awaited = self._awaited, []
         while awaited := [source for source in awaited if source not in self.results.counts]:
             late = time.monotonic() - began > RESUME_SECONDS
-            assert not late, f"{len(awaited)} lost or stuck, first {awaited[0]}"
+            assert not late, f"{len(awaited)} lost or stuck, first {awaited[0]}; open: {self._open_transactions()}"
             time.sleep(0.05)
         self.results.check_so_far()
         self._waits.append(time.monotonic() - began)
@@ -142,10 +142,14 @@ class Stage:
         committed = {(each.partition(), each.offset()) for each in self.outsider.read(self.topics.assignments)}
         return sum((each.partition(), each.offset()) not in committed for each in written)
 
+    def _open_transactions(self):
+        return self.outsider.open_transactions(self.topics.assignments, self.topics.dead_letters, "__consumer_offsets")
+
     def check_everything(self):
         """With the feed paused, read every result afresh and compare the replicas' stores."""
         with self._feeding:
             self.wait_for_work()
+            wait_until(lambda: not self._open_transactions(), "every transaction to end")
             afresh = Results(self.topics)
             for message in self.outsider.read(self.topics.assignments) + self.outsider.read(self.topics.dead_letters):
                 note(afresh, message)

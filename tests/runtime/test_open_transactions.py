@@ -27,7 +27,8 @@ async def test_a_transaction_left_open_shows_until_it_ends(tmp_path, kafka, monk
     monkeypatch.setattr(open_transactions, "_OVERDUE_SECONDS", 0.5)
     connection, registry = new_connection(tmp_path, kafka), CollectorRegistry()
     topic = getattr(connection.topics, left_open)
-    producer = Outsider(kafka).producer(transactional_id=topic)
+    outsider = Outsider(kafka)
+    producer = outsider.producer(transactional_id=topic)
 
     def seconds(label):
         return registry.get_sample_value("wirecoder_open_transaction_seconds", {"topic": label})
@@ -42,9 +43,10 @@ async def test_a_transaction_left_open_shows_until_it_ends(tmp_path, kafka, monk
         await eventually(lambda: seconds(left_open) == 0)
         await asyncio.to_thread(leave_open)
         await eventually(lambda: seconds(left_open) > 1)
-        assert seconds(other) == 0
+        assert seconds(other) == 0 and outsider.open_transactions(topic) == [(topic, 4, 0)]
         await asyncio.to_thread(producer.abort_transaction)
         await eventually(lambda: seconds(left_open) == 0)
+        assert not outsider.open_transactions(topic)
 
     async with open_broker(connection) as broker:
         await broker.create_topics()
