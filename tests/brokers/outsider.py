@@ -78,9 +78,9 @@ class Outsider:
         finish(self.admin.create_topics([NewTopic(topic, partitions, config=dotted(settings))]))
         wait_until(lambda: self.partitions(topic), topic)
 
-    def delete(self, topic):
+    def delete(self, topic, may_return=False):
         finish(self.admin.delete_topics([topic]))
-        wait_until(lambda: not self.partitions(topic), f"{topic} to go")
+        wait_until(lambda: may_return or not self.partitions(topic), f"{topic} to go")
 
     def widen(self, topic, partitions):
         finish(self.admin.create_partitions([NewPartitions(topic, partitions)]))

@@ -8,13 +8,16 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from tests.faults.of_brokers import OF_BROKERS, RARE
+from tests.faults.of_brokers import OF_BROKERS, RARE_OF_BROKERS
+from tests.faults.of_clients import OF_CLIENTS
+from tests.faults.of_operators import OF_OPERATORS
 from tests.faults.of_replicas import OF_REPLICAS
 from tests.faults.stage import Stage
 from tests.faults.starvation import busy_processes
 from tests.kafka import new_cluster
 
 COMMON = OF_REPLICAS | OF_BROKERS
+RARE = RARE_OF_BROKERS | OF_CLIENTS | OF_OPERATORS
 FAULTS = COMMON | RARE
 
 

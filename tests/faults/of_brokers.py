@@ -123,7 +123,7 @@ OF_BROKERS = {
     "code coordinator frozen": partial(frozen, partial(_coordinator, "code")),
     "controller frozen": partial(frozen, lambda stage: controller(stage.cluster)),
 }
-RARE = {
+RARE_OF_BROKERS = {
     "partition added": lambda stage: stage.widen(),
     "too few copies in sync": too_few_in_sync,
     "every broker down for a minute": partial(every_broker_down, 60),

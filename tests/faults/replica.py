@@ -1,11 +1,13 @@
 """A real `wirecoder serve` process, and the harm that can come to it."""
 
+import json
 import os
 import resource
 import signal
 import subprocess
 import sys
 import threading
+import urllib.error
 import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,17 +21,21 @@ from tests.kafka import local_kafka
 START_SECONDS = 240
 """Long, because the first start on a machine compiles the kernels."""
 
+_OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
 
 class Replica:
     def __init__(self, folder, broker_options, *serve_options):
         folder.mkdir(parents=True)
         self.data, self._trigger, self._log = folder / "data", folder / "trigger", folder / "log.txt"
         self.options = ["--data", str(self.data), *broker_options]
-        self._listen = f"127.0.0.1:{local_kafka.free_port()}"
+        self.address = host, port = "127.0.0.1", local_kafka.free_port()
+        self._listen = f"{host}:{port}"
         self._arguments = ["serve", *self.options, "--listen", self._listen, *serve_options]
         self._process = self._copying = None
 
-    def start(self):
+    def start(self, descriptors=None):
+        """`descriptors` limits its open files."""
         self._process = subprocess.Popen(
             [sys.executable, "-m", "tests.faults.rigged", self._trigger, *self._arguments],
             cwd=Path(__file__).parents[2],
@@ -37,6 +43,8 @@ class Replica:
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+        if descriptors:
+            resource.prlimit(self._process.pid, resource.RLIMIT_NOFILE, (descriptors, descriptors))
         # Through a pipe, so that the log is not on the disk that fills.
         self._copying = threading.Thread(target=self._copy_log, args=[self._process.stdout], daemon=True)
         self._copying.start()
@@ -54,10 +62,20 @@ class Replica:
     def get(self, path):
         """The body of a 200, or None."""
         self.check_alive()
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with suppress(OSError), opener.open(f"http://{self._listen}{path}", timeout=10) as response:
+        with suppress(OSError), _OPENER.open(f"http://{self._listen}{path}", timeout=10) as response:
             return response.read().decode()
         return None
+
+    def post(self, path, body):
+        """The status and the body of the answer."""
+        headers = {"Content-Type": "application/json"}
+        request = urllib.request.Request(f"http://{self._listen}{path}", json.dumps(body).encode(), headers)
+        try:
+            response = _OPENER.open(request, timeout=60)
+        except urllib.error.HTTPError as refusal:
+            response = refusal
+        with response:
+            return response.status, json.load(response)
 
     def wait_until_ready(self):
         wait_until(lambda: self.get("/readyz") is not None, "a replica to be ready", START_SECONDS)
@@ -66,6 +84,10 @@ class Replica:
         families = text_string_to_metric_families(self.get("/metrics") or "")
         samples = [sample for family in families for sample in family.samples if sample.name in names]
         return {(s.name, *sorted(s.labels.values())): s.value for s in samples if "holdout" not in s.labels.values()}
+
+    def total(self, name):
+        """A metric, summed over its labels."""
+        return sum(self.metrics(name).values())
 
     def export(self):
         return {story["id"]: story for story in printed("export", *self.options)}

@@ -1,5 +1,7 @@
 """Replicas on a real Kafka under load, fed and watched by a client that shares no code with them."""
 
+import itertools
+import json
 import random
 import threading
 import time
@@ -28,20 +30,22 @@ class Stage:
         self.folder, self.cluster, self.chance = folder, cluster, random.Random(seed)
         self.prefix = f"faults-{uuid.uuid4().hex[:8]}"
         self.topics, self.outsider = Topics.under(self.prefix), Outsider(address)
-        self._options = ["--kafka", address, "--prefix", self.prefix]
+        self._address, self._numbers = address, itertools.count()
+        options = ["--kafka", address, "--prefix", self.prefix]
         serving = ["--session-timeout", str(SESSION_SECONDS), "--refit-every", "5m"]
-        self.replicas = [Replica(folder / f"replica-{n}", self._options, *serving) for n in range(replicas)]
+        self.replicas = [Replica(folder / f"replica-{n}", options, *serving) for n in range(replicas)]
+        self.operator = self.bystander(self.prefix)
         self.script, self.results = Script(seed), Results(self.topics)
         self.story_partitions, self._waits = 6, []
         self.sent, self._awaited, self._failures = {}, [], []
-        self._unplaced = set()
+        self._unplaced, self._flooded, self.corrections_sent = set(), None, []
         self._producer = self.outsider.producer(topic_metadata_refresh_interval_ms=1000)
         self._feeding, self._over = threading.RLock(), threading.Event()
 
     @contextmanager
     def running(self):
         wirecoder("import", "-", *self.replicas[0].options, given=json_lines(archive()))
-        self.outsider.alter(self.topics.training, segment_ms=10_000, min_cleanable_dirty_ratio=0.01)
+        self.compact_eagerly()
         with ExitStack() as stack:
             for replica in self.replicas:
                 stack.callback(replica.kill)
@@ -55,19 +59,74 @@ class Stage:
             self.wait_for_work()
             yield self
 
+    def compact_eagerly(self):
+        self.outsider.alter(self.topics.training, segment_ms=10_000, min_cleanable_dirty_ratio=0.01)
+
+    def bystander(self, prefix):
+        """An empty data folder from which to run commands."""
+        return Replica(self.folder / f"bystander-{self.new_id()}", ["--kafka", self._address, "--prefix", prefix])
+
+    def new_id(self):
+        return f"own-{next(self._numbers)}"
+
+    def feed_paused(self):
+        return self._feeding
+
     def _feed(self):
         while not self._over.wait(_TICK_SECONDS):
             with self._feeding:
                 self._send_stories(_STORIES_A_TICK)
                 for key, value in self.script.next_corrections():
-                    self._producer.produce(self.topics.corrections, value, key)
+                    self._send_correction(key, value)
                 self._producer.poll(0)
 
     def _send_stories(self, count):
+        partitions = [partition for partition in range(self.story_partitions) if partition != self._flooded]
         for n in range(count):
             key, value = self.script.next_story()
-            partition = n % self.story_partitions
-            self._producer.produce(self.topics.stories, value, key, partition, on_delivery=self._delivered)
+            self._send_message(key, value, partitions[n % len(partitions)])
+
+    def _send_message(self, key, value, partition):
+        self._producer.produce(self.topics.stories, value, key, partition, on_delivery=self._delivered)
+
+    def _send_correction(self, key, value):
+        self.corrections_sent.append((key, value))
+        self._producer.produce(self.topics.corrections, value, key)
+
+    def send_story(self, story):
+        with self._feeding:
+            self._send_message(story["id"].encode(), json.dumps(story).encode(), 0)
+
+    def kill_story(self, story_id):
+        self.script.killed.add(story_id)
+        self.send_story({"id": story_id, "status": "canceled"})
+
+    def kill_archived_story(self):
+        self.kill_story(self.chance.choice([each["id"] for each in archive() if each["id"] not in self.script.killed]))
+
+    def correct(self, story_id, **fields):
+        with self._feeding:
+            self._send_correction(*self.script.correction(story_id, **fields))
+
+    def resend_corrections(self, first):
+        with self._feeding:
+            for key, value in self.corrections_sent[first:]:
+                self._producer.produce(self.topics.corrections, value, key)
+
+    @contextmanager
+    def flooded(self, partition, count):
+        """Sends so many bad messages, and gives their sources. Until the block ends, the partition gets no other."""
+        with self._feeding:
+            self.wait_for_work()
+            self._flooded = partition
+            for _ in range(count):
+                self._send_message(f"bad-{self.new_id()}".encode(), b'{"slug": "no id"}', partition)
+            assert not self._producer.flush(RESUME_SECONDS), "Kafka refused the flood"
+            flood, self._awaited = self._awaited, []
+        yield flood
+        with self._feeding:
+            self._flooded = None
+            self._awaited += flood
 
     def _delivered(self, error, message):
         if error:
@@ -106,8 +165,7 @@ class Stage:
 
     def correct_late(self, story_id, carried):
         with self._feeding:
-            key, value = self.script.late_correction(story_id, carried)
-            self._producer.produce(self.topics.corrections, value, key)
+            self._send_correction(*self.script.late_correction(story_id, carried))
 
     def wait_for_work(self):
         """Send something to every partition, and wait until all that was sent so far has a result."""
@@ -145,6 +203,14 @@ class Stage:
     def _open_transactions(self):
         return self.outsider.open_transactions(self.topics.assignments, self.topics.dead_letters, "__consumer_offsets")
 
+    def check_stores(self):
+        """With the feed paused, check that every correction and kill so far is in the store."""
+        with self._feeding:
+            for replica in self.replicas:
+                replica.wait_until_ready()
+            self.wait_for_work()
+            check_stores(self.replicas, self.script, [self.operator])
+
     def check_everything(self):
         """With the feed paused, read every result afresh and compare the replicas' stores."""
         with self._feeding:
@@ -158,8 +224,7 @@ class Stage:
                     if (topic, message.key()) in self._unplaced:
                         self.sent[topic, message.partition(), message.offset()] = message.key()
             afresh.check_against(self.sent)
-            newcomer = Replica(self.folder / f"newcomer-{uuid.uuid4().hex[:8]}", self._options)
-            check_stores(self.replicas, self.script, newcomer)
+            check_stores(self.replicas, self.script, [*self.replicas, self.bystander(self.prefix)])
 
 
 def note(results, message):

@@ -53,7 +53,7 @@ class Bench:
 
         self.replica.wait_until_ready()
         wait_until(finished, "the last story to be coded").check_against(sent)
-        check_stores([self.replica], self.script)
+        check_stores([self.replica], self.script, [self.replica])
 
 
 @pytest.fixture

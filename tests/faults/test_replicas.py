@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.faults.of_clients import flood_of_dead_letters
 from tests.faults.of_replicas import OF_REPLICAS
 from tests.faults.stage import Stage
 
@@ -36,3 +37,7 @@ def test_work_resumes_with_nothing_lost_or_doubled(stage, fault):
     stage.suffer(OF_REPLICAS[fault])
     if aborts:
         assert stage.aborted() > aborted
+
+
+def test_a_flood_pauses_only_its_own_partition_and_the_pause_outlasts_a_rebalance(stage):
+    stage.suffer(flood_of_dead_letters)

@@ -20,7 +20,7 @@ class Script:
         self._chance = random.Random(seed)
         self._stories = self.corrections = 0
         self._owed = []
-        self.final_codes, self.textless = {}, set()
+        self.final_codes, self.textless, self.killed = {}, set(), set()
 
     def next_story(self):
         """A key and a value."""
@@ -42,6 +42,11 @@ class Script:
             self.final_codes[story_id] = codes = sorted(self._chance.sample(CODES, 2))
             values.append({"story_id": story_id, "codes": codes, "correction_id": f"c-{self.corrections}"})
         return [(story_id.encode(), json.dumps(value).encode()) for value in values * (2 if kind == "repeated" else 1)]
+
+    def correction(self, story_id, **fields):
+        self.corrections += 1
+        self.final_codes[story_id] = codes = sorted(self._chance.sample(CODES, 2))
+        return story_id.encode(), json.dumps({"story_id": story_id, "codes": codes, **fields}).encode()
 
     def late_correction(self, story_id, carried):
         """For a story that Kafka no longer has."""
@@ -95,8 +100,8 @@ class Results:
         assert self.dead_letters == {source for source, key in sent.items() if key.startswith(b"bad-")}
 
 
-def check_stores(replicas, script, *newcomers):
-    """Every correction is in every store once, and a store rebuilt from nothing is the same."""
+def check_stores(replicas, script, readers):
+    """Every correction is in every replica once, and each of `readers` exports the same, with no killed story."""
     counts = {("wirecoder_corrections_total",): script.corrections, ("wirecoder_waiting_corrections",): 0}
 
     def settled():
@@ -107,10 +112,10 @@ def check_stores(replicas, script, *newcomers):
     for replica in replicas:
         replica.wait_until_ready()
     wait_until(settled, f"every replica to have {script.corrections} corrections and the same figures")
-    first, *others = [replica.export() for replica in (*replicas, *newcomers)]
+    first, *others = [replica.export() for replica in readers]
     assert all(other == first for other in others)
     assert {story_id: sorted(first[story_id]["codes"]) for story_id in script.final_codes} == script.final_codes
-    assert not script.textless & first.keys()
+    assert not (script.textless | script.killed) & first.keys()
     for replica in replicas:
         _, found, rest = replica.log().partition("Traceback")
         assert not found, rest[:3000]
