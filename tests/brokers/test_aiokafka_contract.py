@@ -112,6 +112,11 @@ def _():
     assert "BACKOFF_OVERRIDE" in aiokafka.producer.sender.AddPartitionsToTxnHandler.handle_response.__code__.co_names
 
 
+@assumes("client.MetadataRequest")
+def _():
+    assert "MetadataRequest" in aiokafka.AIOKafkaClient._metadata_update.__code__.co_names
+
+
 @assumes("AIOKafkaClient's bootstrap, close, coordinator_lookup and force_metadata_update")
 def _():
     client = create_autospec(aiokafka.AIOKafkaClient, instance=True)

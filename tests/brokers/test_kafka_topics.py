@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 import pytest
 from aiokafka import AIOKafkaClient
@@ -10,12 +10,15 @@ from aiokafka.protocol.produce import ProduceRequest
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from aiokafka.record.util import calc_crc32c
 
-from tests.brokers.driving import Echo, coded_ids, eventually, numbered, read_all, running
+from tests.brokers.driving import Echo, coded_ids, eventually, new_connection, numbered, read_all, running
+from tests.brokers.outsider import Outsider, wait_until
+from tests.kafka import new_cluster
 from wirecoder.brokers.assignments import ASSIGNMENT_HEADER
 from wirecoder.brokers.dead_letters import dead_letter, read_dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing
+from wirecoder.brokers.opening import open_broker
 from wirecoder.domain import limits
-from wirecoder.support.errors import BadInput, WirecoderError
+from wirecoder.support.errors import BadInput, Unavailable, WirecoderError
 
 EAGER_COMPACTION = {"cleanup_policy": "compact", "segment_ms": 100, "min_cleanable_dirty_ratio": 0.01}
 
@@ -85,13 +88,26 @@ async def test_a_deleted_training_topic_is_made_again_and_written_at_once(broker
     assert [(each.offset(), each.key()) for each in outsider.read(topics.training)] == [(0, b"7"), (1, b"8")]
 
 
-async def test_a_training_topic_that_returns_with_the_clusters_defaults_is_refused(broker, topics, outsider):
-    await broker.create_topics()
-    await broker.publish(numbered(topics.training, [1]))
-    outsider.delete(topics.training)
-    outsider.create(topics.training)
-    with pytest.raises(WirecoderError, match="would expire"):
-        await broker.create_topics()
+async def test_only_another_client_brings_a_training_topic_back_with_the_clusters_defaults(tmp_path):
+    cluster = new_cluster(tmp_path)
+    cluster.nodes[0].settings["auto.create.topics.enable"] = "true"
+    connection = new_connection(tmp_path, cluster.address)
+    topic = connection.topics.training
+    with cluster:
+        outsider = Outsider(cluster.address)
+        async with open_broker(connection) as broker:
+            await broker.publish(numbered(topic, [1]))
+            outsider.delete(topic)
+            writing = asyncio.create_task(broker.publish(numbered(topic, [2])))
+            await asyncio.wait([writing], timeout=2)
+            assert not outsider.partitions(topic)
+
+            outsider.producer().list_topics(topic)
+            wait_until(lambda: outsider.partitions(topic), "the cluster to make the topic")
+            with pytest.raises(WirecoderError, match="would expire"):
+                await broker.create_topics()
+            with suppress(Unavailable):
+                await writing
 
 
 async def test_the_segment_age_follows_the_topics_settings(broker, topics, outsider):

@@ -14,7 +14,7 @@ from aiokafka.helpers import create_ssl_context
 from wirecoder.brokers.connection import Security
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS
 from wirecoder.brokers.kafka.internals import requests
-from wirecoder.brokers.kafka.internals.network import BrokerConnection
+from wirecoder.brokers.kafka.internals.network import BrokerConnection, forbid_topic_auto_creation
 from wirecoder.brokers.kafka.liveness import LiveBrokers
 from wirecoder.support.errors import Unavailable, WirecoderError
 from wirecoder.support.tasks import abandon
@@ -24,6 +24,9 @@ _CLOSE_SECONDS = 3
 
 _WATCH_INTERVAL_SECONDS, _WATCH_TIMEOUT_SECONDS = 1, 2
 """How often a broker is asked which others are alive, and how long it has before another is asked instead."""
+
+# By Kafka's defaults, a producer would bring a deleted training topic back as one that expires its data.
+forbid_topic_auto_creation()
 
 
 class Cluster:

@@ -142,7 +142,7 @@ async def run_in_group(
     backoff = Backoff()
     while not stop.is_set():
         async with backoff.on_outage(watcher.interrupted, stop):
-            # Subscribing to a missing topic would create it, with the cluster's defaults.
+            # Until the topic exists there is nothing to assign, and the loop counts as idle.
             with closing(Client(cluster)) as client:
                 while not stop.is_set() and not await client.leaders(topic):
                     watcher.advanced(0)

@@ -4,9 +4,11 @@ import asyncio
 import random
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any, Self, TypeVar
 
 from aiokafka import AIOKafkaClient, AIOKafkaConsumer, AIOKafkaProducer, errors
+from aiokafka import client as client_module
 from aiokafka.client import ConnectionGroup, CoordinationType
 from aiokafka.conn import CloseReason, collect_hosts, create_conn
 from aiokafka.producer import sender
@@ -21,6 +23,11 @@ T = TypeVar("T")
 def set_concurrent_transactions_backoff(seconds: float) -> None:
     """How long every producer in this process waits when told that its last transaction is still being completed."""
     sender.BACKOFF_OVERRIDE = seconds
+
+
+def forbid_topic_auto_creation() -> None:
+    """Keep every producer and consumer in this process from creating a topic just by asking where it is."""
+    client_module.MetadataRequest = partial(MetadataRequest, allow_auto_topic_creation=False)
 
 
 class NetworkClient:
