@@ -120,6 +120,7 @@ async def test_a_vocabulary_takes_hold_with_no_restart_and_loses_no_coding(runni
     ]
     await running.service.store.write([vocabulary_fact(Vocabulary(concepts))])
     await running.caught_up()
+    loaded = running.ask(lambda store: store.vocabulary_version())
 
     for round_ in ("before", "after"):
         oil, cocoa = await running.code(
@@ -127,7 +128,7 @@ async def test_a_vocabulary_takes_hold_with_no_restart_and_loses_no_coding(runni
         )
         assert {(code.code, code.label) for code in oil.codes} == {("topic/energy", "Energy"), ("place/south", None)}
         assert "topic/cocoa" not in codes_of(cocoa)
-        await eventually(lambda: running.service.model.model_version == running.service.model.index_version)
+        await eventually(lambda: running.service.model.model_version >= loaded)
 
     await running.publish(running.topics.corrections, {"story_id": "oil-after", "add": ["topic/enrgy"]})
     (letter,) = await eventually(running.dead_letters)

@@ -7,14 +7,14 @@ import threading
 import pytest
 
 from tests.newsroom import codes_of, eventually, story
-from wirecoder.runtime import saved_models
+from wirecoder.runtime import fitting
 from wirecoder.runtime.serving_model import ServingModel
 
 
 async def test_a_failed_refit_leaves_the_old_model_learning_and_the_next_is_swapped_in(running, monkeypatch):
     await running.stop()
     with monkeypatch.context() as patch:
-        patch.setattr(saved_models, "fit_command", lambda *_: [sys.executable, "-c", "raise SystemExit('no memory')"])
+        patch.setattr(fitting, "fit_command", lambda *_: [sys.executable, "-c", "raise SystemExit('no memory')"])
         await running.start(refit_every=0.01)
         first = await running.code_one(story("a", "topic/oil"))
         await running.correct({"story_id": "a", "codes": ["topic/new"]})
@@ -25,7 +25,8 @@ async def test_a_failed_refit_leaves_the_old_model_learning_and_the_next_is_swap
     await eventually(lambda: running.metric("wirecoder_refits_total", outcome="done"))
     after = await running.code_one(story("a", "topic/oil") | {"id": "c"})
     assert codes_of(after) == {"topic/new"}
-    assert after.model_version == after.index_version > first.model_version
+    assert after.model_version > first.model_version
+    assert running.service.model.coder.fresh == 0
     assert len(list(running.service.store.cache.folder.glob("models/*"))) == 1
 
 

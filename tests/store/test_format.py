@@ -13,13 +13,15 @@ from wirecoder.store import facts
 FORMAT_1 = Path(__file__).with_name("format-1.jsonl")
 """One record of every kind, as hexadecimal. Never regenerate it: add a file for each new format."""
 
+FORMAT_2 = Path(__file__).with_name("format-2.jsonl")
+
 DATA_FOLDER = Path(__file__).with_name("data-folder-0.1.0.tar.gz")
 """As 0.1.0 left it, cache included, after imports, a replacement, a kill, two corrections and an undo."""
 
 
-def test_every_kind_of_fact_is_written_with_the_key_and_bytes_of_format_1():
+def test_every_kind_of_fact_is_written_with_the_key_and_bytes_of_its_format():
     kinds = set()
-    for key, value in map(json.loads, FORMAT_1.read_text().splitlines()):
+    for key, value in map(json.loads, (FORMAT_1.read_text() + FORMAT_2.read_text()).splitlines()):
         fact = facts.decode(bytes.fromhex(value))
         message = facts.as_message("topic", fact)
         assert (message.key.decode(), message.value.hex()) == (key, value)

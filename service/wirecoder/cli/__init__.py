@@ -11,6 +11,7 @@ COMMAND_MODULES: list[str] = [
     "store",
     "imports",
     "backup",
+    "models",
     "stream",
     "offline",
     "evaluate",

@@ -69,7 +69,7 @@ def _connection(
     return Connection(data or user_data_path("wirecoder"), kafka, prefix, topics, security, session_timeout)
 
 
-def _targets(given: list[str] | None) -> dict[str, float]:
+def targets_of(given: list[str] | None) -> dict[str, float]:
     targets = {}
     for target in given or []:
         scheme, _, share = target.rpartition("=")
@@ -88,7 +88,7 @@ def _tuning(
     target_precision: Annotated[list[str] | None, in_panel("Model", "Such as 0.95 or topic=0.95.", "SHARE")] = None,
     target_recall: Annotated[list[str] | None, in_panel("Model", "Such as 0.9 or place=0.9.", "SHARE")] = None,
 ) -> Recipe:
-    return Recipe("blend", neighbours, threshold, _targets(target_precision), _targets(target_recall))
+    return Recipe("blend", neighbours, threshold, targets_of(target_precision), targets_of(target_recall))
 
 
 TuningOptions = Annotated[Recipe, BuiltBy(_tuning)]

@@ -1,11 +1,13 @@
 """`serve` and `demo`."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from wirecoder.cli.app import command
-from wirecoder.cli.options import ConnectionOptions, MappingOptions, RecipeOptions, in_panel, seconds
+from wirecoder.classifier.recipe import Method, Recipe
+from wirecoder.cli.app import BuiltBy, command
+from wirecoder.cli.options import ConnectionOptions, MappingOptions, RecipeOptions, in_panel, seconds, targets_of
 from wirecoder.runtime.output import OutputFormat
 from wirecoder.runtime.settings import Role, Settings
 from wirecoder.support.errors import WirecoderError
@@ -26,6 +28,26 @@ def _token(given: str) -> str:
     if len(given.strip().splitlines()) != 1:
         raise WirecoderError("WIRECODER_TOKEN must be one line, and not a blank one")
     return given.strip()
+
+
+def _shadow(
+    shadow_method: Annotated[Method | None, in_panel("Shadow", "A method to compare. Default: the live one.")] = None,
+    shadow_neighbours: Annotated[int | None, in_panel("Shadow", "As --neighbours.", "K")] = None,
+    shadow_threshold: Annotated[float | None, in_panel("Shadow", "As --threshold.")] = None,
+    shadow_target_precision: Annotated[list[str] | None, in_panel("Shadow", "As --target-precision.", "SHARE")] = None,
+    shadow_target_recall: Annotated[list[str] | None, in_panel("Shadow", "As --target-recall.", "SHARE")] = None,
+) -> Callable[[Recipe], Recipe | None]:
+    """Gives the shadow's recipe from the live one, of which it takes only the method."""
+
+    def beside(live: Recipe) -> Recipe | None:
+        try:
+            precision, recall = targets_of(shadow_target_precision), targets_of(shadow_target_recall)
+            shadow = Recipe(shadow_method or live.method, shadow_neighbours, shadow_threshold, precision, recall)
+        except WirecoderError as error:
+            raise WirecoderError(f"in the --shadow options, {error}") from None
+        return None if shadow_method is None and shadow == Recipe(live.method) else shadow
+
+    return beside
 
 
 @command()
@@ -51,6 +73,7 @@ def serve(
     *,
     connection: ConnectionOptions,
     recipe: RecipeOptions,
+    shadow: Annotated[Callable[[Recipe], Recipe | None], BuiltBy(_shadow)],
     mapping: MappingOptions,
 ) -> None:
     """Run the service: code stories, learn from corrections, and serve the desk and the metrics."""
@@ -64,6 +87,7 @@ def serve(
     settings = Settings(
         connection=connection,
         recipe=recipe,
+        shadow=shadow(recipe),
         roles=frozenset(role or Role),
         host=host,
         port=port,

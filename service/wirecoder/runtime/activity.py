@@ -28,6 +28,7 @@ class Activity:
                 counted.labels(value)
             return counted
 
+        self.registry = registry
         self.stories = counter("stories", "Assignments published.", "status", ("coded", "abstained", "withdrawn"))
         self.abstentions = counter("abstentions", "Stories given no code.", "reason", get_args(Abstention))
         self.dead_letters = counter("dead_letters", "Messages refused.", "reason", get_args(Reason))

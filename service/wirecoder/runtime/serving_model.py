@@ -1,6 +1,6 @@
 """All that coding a story depends on, as of one position in the training topic."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from msgspec import structs
@@ -9,12 +9,18 @@ from wirecoder.classifier.coder import Coder
 from wirecoder.domain.messages import Assignment, Story
 from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.domain.vocabulary import Vocabulary
+from wirecoder.runtime.comparison import FEWEST_STORIES
+from wirecoder.store import models
+from wirecoder.store.late_imports import LateImports
 from wirecoder.store.snapshot import Snapshot
+from wirecoder.support.iterables import batched
 
 REFIT_AFTER_CHANGES = 10_000
 
 _MOST_FRESH = 2 * REFIT_AFTER_CHANGES
 """Imported stories that would take the fresh segment past this wait for the refit. Corrections never do."""
+
+_STORIES_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -29,14 +35,18 @@ class ServingModel:
     model_version: int
     index_version: int
     fitted_stories: int
+    imports: int
+    """It was fitted on the imports before this position."""
+    imports_wait: bool = False
+    """Whether it has passed over stories of a later import."""
     changes: int = 0
     """How many times a training story has changed since the fit."""
     killed: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, coder: Coder, version: int, *, ancestors: bool) -> "ServingModel":
+    def of(cls, coder: Coder, version: int, imports: int, *, ancestors: bool) -> "ServingModel":
         """A model as it was fitted. It must be `refreshed` before use, which gives it the vocabulary and the kills."""
-        return cls(coder, coder, Vocabulary(()), ancestors, version, version, len(coder))
+        return cls(coder, coder, Vocabulary(()), ancestors, version, version, len(coder), imports)
 
     def code(self, stories: Sequence[Story], *, reasons: bool, public: bool = False) -> list[Assignment]:
         assignments = (self.public_coder if public else self.coder).classify(stories, reasons=reasons)
@@ -52,8 +62,11 @@ class ServingModel:
         new_kills = snapshot.killed_since(self.index_version if self.killed else 0)
 
         learn: list[TrainingStory] = []
-        forget, changes = [], self.changes
-        for story_id, story in snapshot.training_changes(self.index_version):
+        forget, changes, imports_wait = [], self.changes, self.imports_wait
+        for story_id, story, waits in self._changes(snapshot):
+            if waits:
+                imports_wait = True
+                continue
             changes += 1
             if story is None:
                 forget.append(story_id)
@@ -69,8 +82,36 @@ class ServingModel:
             vocabulary=vocabulary,
             index_version=snapshot.position,
             changes=changes,
+            imports_wait=imports_wait,
             killed=self.killed.union(new_kills) if new_kills else self.killed,
         )
+
+    def _changes(self, snapshot: Snapshot) -> Iterator[tuple[str, TrainingStory | None, bool]]:
+        """Each training change, and whether it must wait for a refit. A story that waits stays as the model has it.
+
+        One that has been corrected never waits, as its pins must come and go at once.
+        """
+        changes = snapshot.training_changes(self.index_version)
+        if snapshot.import_version() <= self.imports or not guards_imports(snapshot):
+            yield from ((story_id, story, False) for story_id, story in changes)
+            return
+        late = LateImports(snapshot, self.imports)
+        for some in batched(changes, _STORIES_AT_ONCE):
+            stories = {story_id: story for story_id, story in some if story}
+            touched = late.touched(list(stories.values()))
+            ids = {id: story_id for story_id in touched for id in (story_id, *stories[story_id].earlier_ids)}
+            corrected = {ids[id] for id in models.ever_corrected(snapshot, ids)}
+            edited = {story.id: story for story in late.without([stories[story_id] for story_id in corrected])}
+            for story_id, story in some:
+                if story_id in corrected:
+                    yield story_id, edited.get(story_id), False
+                else:
+                    yield story_id, story, story_id in touched
+
+
+def guards_imports(snapshot: Snapshot) -> bool:
+    """Whether a new import must wait for a refit. With no pin, and too few judged stories for a trial, it need not."""
+    return models.has_corrected(snapshot, FEWEST_STORIES) or models.history(snapshot).limit is not None
 
 
 def in_vocabulary(stories: Iterable[TrainingStory], vocabulary: Vocabulary) -> Iterable[TrainingStory]:

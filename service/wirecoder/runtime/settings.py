@@ -21,6 +21,7 @@ class Settings:
 
     connection: Connection
     recipe: Recipe = field(default_factory=Recipe)
+    shadow: Recipe | None = None
     roles: frozenset[Role] = frozenset(Role)
     host: str = "127.0.0.1"
     port: int = 8480

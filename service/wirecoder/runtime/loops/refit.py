@@ -3,19 +3,23 @@
 import asyncio
 import ctypes
 import logging
-from asyncio.subprocess import DEVNULL, PIPE
 
 from wirecoder.classifier.coder import Coder
 from wirecoder.domain.training_story import Pin, TrainingStory
-from wirecoder.runtime import saved_models
+from wirecoder.runtime import fitting, saved_models
 from wirecoder.runtime.activity import Activity
 from wirecoder.runtime.loops.follow import Follower
+from wirecoder.runtime.loops.shadow import Shadow
+from wirecoder.runtime.model_metrics import ModelMetrics
+from wirecoder.runtime.model_notes import ModelNotes
 from wirecoder.runtime.serving_model import REFIT_AFTER_CHANGES, ServingModel
 from wirecoder.runtime.settings import Settings
+from wirecoder.store import models
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support import clock
 from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import Unavailable
+from wirecoder.support.tasks import first_of
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +27,9 @@ _POLL_SECONDS = 0.2
 
 _WORTH_FITTING = 100
 """A model of a few stories is refitted as soon as the store has grown by this many, and by as many as it knew."""
+
+_REST_AFTER_TRIAL = 3
+"""After a refit with a trial, new imports wait this many times as long as it took, or for the timer if that is less."""
 
 
 def is_outgrown(model: ServingModel, snapshot: Snapshot) -> bool:
@@ -40,6 +47,17 @@ def is_due(model: ServingModel, snapshot: Snapshot, *, timer: bool) -> bool:
     )
 
 
+def has_wrong_imports(model: ServingModel, history: models.ModelHistory, *, rested: bool, timer: bool) -> bool:
+    """Whether a pin, a refusal, the end of either, or an import that waits calls for a refit."""
+    if history.limit is not None:
+        return model.imports != history.limit
+    if history.imports <= model.imports:
+        return False
+    is_waiting = model.imports_wait or history.imports <= model.model_version
+    needs_trial = history.trusted is not None and history.imports > history.trusted
+    return timer or (is_waiting and (rested or not needs_trial))
+
+
 class Refitter:
     """`waiting` says why there is no model yet."""
 
@@ -51,22 +69,37 @@ class Refitter:
         self._settings = settings
         self._activity = activity
         self._backoff = Backoff(2, 300)
+        self._rested_at = 0.0
+        self._notes = ModelNotes(follower.store)
+        self._metrics = ModelMetrics.on(activity.registry)
+        self._shadow = Shadow(follower, settings, self._metrics)
 
     async def run(self) -> None:
+        shadow = self._settings.shadow
+        await first_of(self._keep_fitted(), *([self._shadow.run(shadow)] if shadow else []))
+
+    async def _keep_fitted(self) -> None:
         if saved := await asyncio.to_thread(self._resume):
             await self._follower.swap(saved)
         while True:
             if await asyncio.to_thread(self._wants_fit):
-                await self._refit()
+                with self._shadow.paused():
+                    await self._refit()
+            await self._notes.write_unwritten()
             await asyncio.sleep(_POLL_SECONDS)
 
     def _resume(self) -> ServingModel | None:
         """What can serve with no fit: the saved model, or an empty one if that was asked for."""
         model = self._load()
+        if model and model.fitted_stories:
+            self._notes.resumed(model)
         with self._cache.snapshot() as snapshot:
             if model is None and self._settings.start_empty and not snapshot.has_training_stories():
-                model = ServingModel.of(Coder.fit([], self._settings.recipe), 0, ancestors=self._settings.ancestors)
+                model = ServingModel.of(Coder.fit([], self._settings.recipe), 0, 0, ancestors=self._settings.ancestors)
             if model is None or not (self._settings.start_empty or snapshot.has_training_stories()):
+                return None
+            limit = self._history(snapshot).limit
+            if limit is not None and model.imports > limit:
                 return None
             model = model.refreshed(snapshot)
             if is_outgrown(model, snapshot):
@@ -76,15 +109,24 @@ class Refitter:
     def _load(self) -> ServingModel | None:
         return saved_models.load_newest(self._cache, self._settings.recipe, ancestors=self._settings.ancestors)
 
+    def _history(self, snapshot: Snapshot) -> models.ModelHistory:
+        history = models.history(snapshot, self._notes.own)
+        self._metrics.show_history(history)
+        return history
+
     def _wants_fit(self) -> bool:
         model = self._follower.model
         with self._cache.snapshot() as snapshot:
+            history = self._history(snapshot)
             if snapshot.is_importing(clock.now()):
                 self._wait("an import is under way")
                 return False
             if model is not None:
                 timer = clock.monotonic() - self.fitted_at >= self._settings.refit_every
-                return is_due(model, snapshot, timer=timer)
+                rested = clock.monotonic() >= self._rested_at
+                return is_due(model, snapshot, timer=timer) or has_wrong_imports(
+                    model, history, rested=rested, timer=timer
+                )
             if not (snapshot.has_training_stories() or self._settings.start_empty):
                 self._wait("the training store is empty: run `wirecoder import`, or serve with --start-empty")
                 return False
@@ -99,10 +141,12 @@ class Refitter:
     async def _refit(self) -> None:
         began = clock.monotonic()
         try:
-            await self._fit_in_subprocess()
+            verdict = await fitting.in_subprocess(self._cache, fitting.Refit(self._settings.recipe, self._notes.own))
+            _log_trial(verdict)
             model = await asyncio.to_thread(self._load)
             if model is None:
                 raise Unavailable("the new model could not be loaded")
+            await self._notes.fitted(model, verdict.refusal)
             await self._follower.swap(await asyncio.to_thread(_warmed, model))
         except (Unavailable, OSError) as error:
             self._activity.refits.labels("failed").inc()
@@ -112,26 +156,21 @@ class Refitter:
         await asyncio.to_thread(_give_back_memory)
         self._backoff.reset()
         self.fitted_at, seconds = clock.monotonic(), clock.monotonic() - began
+        if verdict.comparison:
+            self._rested_at = self.fitted_at + _REST_AFTER_TRIAL * seconds
         self._activity.refits.labels("done").inc()
         self._activity.refit_seconds.set(seconds)
         log.info("fitted %d stories in %.1f s: model %d", model.fitted_stories, seconds, model.model_version)
 
-    async def _fit_in_subprocess(self) -> None:
-        command = saved_models.fit_command(self._cache, self._settings.recipe)
-        # In a session of its own, Ctrl-C reaches the service alone.
-        process = await asyncio.create_subprocess_exec(
-            *command, stdin=PIPE, stdout=DEVNULL, stderr=PIPE, start_new_session=True
-        )
-        assert process.stderr is not None
-        try:
-            stderr = (await process.stderr.read()).decode(errors="replace").strip()
-            status = await process.wait()
-        finally:
-            if process.returncode is None:
-                process.kill()
-                await process.wait()
-        if status:
-            raise Unavailable(stderr.rpartition("\n")[2] or f"its process ended with status {status}")
+
+def _log_trial(verdict: fitting.Verdict) -> None:
+    if trial := verdict.comparison:
+        scores = f"F1 on {trial.stories} judged stories is {trial.other.f1 or 0:.3f} with the new imports"
+        scores += f" and {trial.serving.f1 or 0:.3f} without"
+        if verdict.refusal:
+            log.error("refused model %d: %s; see `wirecoder models`", verdict.refusal.position, scores)
+        else:
+            log.info("%s", scores)
 
 
 def _give_back_memory() -> None:

@@ -10,6 +10,7 @@ from typing import get_args
 import msgspec
 
 from wirecoder.brokers.interface import Outgoing, Record
+from wirecoder.store.facts.models import ModelAccepted, ModelFact, ModelFitted, ModelPinned, ModelRefused, ModelUnpinned
 from wirecoder.store.facts.stories import (
     Corrected,
     CorrectionFact,
@@ -42,6 +43,12 @@ __all__ = [
     "Importing",
     "Judged",
     "Killed",
+    "ModelAccepted",
+    "ModelFact",
+    "ModelFitted",
+    "ModelPinned",
+    "ModelRefused",
+    "ModelUnpinned",
     "Order",
     "Received",
     "Released",
@@ -69,7 +76,7 @@ NOTE_PREFIX = b"note/"
 HEARTBEAT_KEY = b"heartbeat"
 """The key of a record with no value, written only to make Kafka start a new segment."""
 
-Fact = FormatStamp | Importing | VocabularyLoaded | StoryFact
+Fact = FormatStamp | Importing | VocabularyLoaded | StoryFact | ModelFact
 
 _decode = msgspec.msgpack.Decoder(Fact).decode
 _TAGS = {kind.__struct_config__.tag for kind in get_args(Fact)}

@@ -1,0 +1,117 @@
+"""The work that takes a fit. The service has another process do it, so that it never holds up the event loop."""
+
+import asyncio
+import os
+import sys
+import threading
+from asyncio.subprocess import PIPE
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from wirecoder.classifier.coder import Coder
+from wirecoder.classifier.recipe import Recipe
+from wirecoder.runtime import saved_models
+from wirecoder.runtime.comparison import FEWEST_STORIES, Comparison
+from wirecoder.runtime.training_set import TrainingSet
+from wirecoder.runtime.trial import Side, run_trial
+from wirecoder.store import models
+from wirecoder.store.cache import Cache
+from wirecoder.store.facts import ModelFitted, ModelRefused
+from wirecoder.support import clock
+from wirecoder.support.errors import Unavailable
+
+
+class Verdict(Struct):
+    """What came of trying new imports. There is no `comparison` if there was no trial."""
+
+    comparison: Comparison | None = None
+    refusal: ModelRefused | None = None
+
+
+class Refit(Struct, tag=True):
+    """Fit and save the model that is to serve, with new imports unless they make it clearly worse."""
+
+    recipe: Recipe
+    own_notes: list[ModelFitted | ModelRefused]
+
+    def run(self, cache: Cache) -> Verdict:
+        with cache.snapshot() as snapshot:
+            history, position = models.history(snapshot, self.own_notes), snapshot.position
+        imports = history.imports if history.limit is None else history.limit
+        verdict, trusted = Verdict(), history.trusted
+        if history.limit is None and trusted is not None and history.imports > trusted:
+            verdict = self._try(cache, trusted, imports, position)
+        if verdict.refusal:
+            imports = verdict.refusal.trusted
+
+        with TrainingSet(cache, imports) as stories:
+            coder = Coder.fit(stories, self.recipe, labels=stories.vocabulary.labels())
+        saved_models.save(cache, coder, stories.version, imports)
+        return verdict
+
+    def _try(self, cache: Cache, trusted: int, imports: int, position: int) -> Verdict:
+        trial = run_trial(cache, Side(self.recipe, trusted), Side(self.recipe, imports), FEWEST_STORIES)
+        if trial is None:
+            return Verdict()
+        comparison, stories = trial
+        if not comparison.is_clearly_worse:
+            return Verdict(comparison)
+        f1, trusted_f1 = comparison.other.f1 or 0, comparison.serving.f1 or 0
+        refusal = ModelRefused(position, imports, clock.now(), stories, f1, trusted, trusted_f1, comparison.stories)
+        return Verdict(comparison, refusal)
+
+
+class ShadowTrial(Struct, tag=True):
+    """Compare other settings with the live ones, given the same imports. Nothing is saved."""
+
+    live: Recipe
+    shadow: Recipe
+    imports: int
+
+    def run(self, cache: Cache) -> Verdict:
+        trial = run_trial(cache, Side(self.live, self.imports), Side(self.shadow, self.imports), fewest=1)
+        return Verdict(trial[0] if trial else None)
+
+
+def fit_command(cache: Cache, job: Refit | ShadowTrial) -> list[str]:
+    """The program ends early if its standard input closes, so it never outlives the service."""
+    return [sys.executable, "-m", __name__, str(cache.folder), msgspec.json.encode(job).decode()]
+
+
+async def in_subprocess(cache: Cache, job: Refit | ShadowTrial) -> Verdict:
+    """Raises `Unavailable` or `OSError` if it fails. Cancelling it ends the process."""
+    # In a session of its own, Ctrl-C reaches the service alone.
+    process = await asyncio.create_subprocess_exec(
+        *fit_command(cache, job), stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
+    )
+    assert process.stdout is not None and process.stderr is not None
+    try:
+        stdout, stderr = await asyncio.gather(process.stdout.read(), process.stderr.read())
+        status = await process.wait()
+    finally:
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    if status or not stdout:
+        raise Unavailable(_last_line(stderr) or f"its process ended with status {status}")
+    return msgspec.json.decode(_last_line(stdout), type=Verdict)
+
+
+def _last_line(output: bytes) -> str:
+    return output.decode(errors="replace").strip().rpartition("\n")[2]
+
+
+def _exit_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(5)
+    with closing(Cache(Path(sys.argv[1]))) as opened:
+        print(msgspec.json.encode(msgspec.json.decode(sys.argv[2], type=Refit | ShadowTrial).run(opened)).decode())
