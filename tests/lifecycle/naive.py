@@ -34,30 +34,35 @@ def history(seed, origins=(ARCHIVE,), length=7):
     return events
 
 
-def outcomes(events):
-    """One for each story."""
-    said, killed = [], set()
+def outcomes(events, imports=None):
+    """One for each story. `imports` numbers the import that each event is in, if they are shared among several."""
+    said, killed, killed_now = [], set(), set()
+    imports = imports or [0] * len(events)
     for step, (origin, row) in enumerate(events):
         row = row | {"origin": origin, "step": step}
         if row.get("status") == "canceled":
-            killed.add(row["id"])
+            killed_now.add(row["id"])
         elif origin == ARCHIVE:
             for earlier in [each for each in said if each["origin"] == ARCHIVE and _is_copy(each, row)]:
                 said.remove(earlier)
                 if not row["body"].strip():
                     kept = {name: row.get(name) or earlier.get(name) for name in ("replaces", "codes")}
                     row = earlier | kept | {name: row.get(name) for name in ("status", "embargo_until")}
+                    is_unchanged = all(row.get(name) == earlier.get(name) for name in row)
+                    row["step"] = earlier["step"] if is_unchanged else step
         said.append(row)
-        killed = {other for story_id in killed for other in _joined(story_id, said)}
+        killed_now = {other for story_id in killed_now for other in _joined(story_id, said)}
+        if imports[step + 1 : step + 2] != [imports[step]]:
+            killed, killed_now = {other for story_id in killed | killed_now for other in _joined(story_id, said)}, set()
     stories = {frozenset(_joined(row["id"], said)) for row in said}
     return [_outcome(ids, [row for row in said if row["id"] in ids], bool(ids & killed)) for ids in stories]
 
 
-def learnt(events):
+def learnt(events, imports=None):
     """The body and codes, by id, of each story that may be exported and learnt from."""
     return {
         each.ids[-1]: (each.body, each.codes)
-        for each in outcomes(events)
+        for each in outcomes(events, imports)
         if each.body and each.codes is not None and not (each.killed or each.held)
     }
 
@@ -112,9 +117,7 @@ def _outcome(ids, rows, killed):
 
 def _lifts(newer, hold):
     origins = newer["origin"], hold["origin"]
-    came_later = (
-        newer["step"] > hold["step"] or origins == (ARCHIVE, ARCHIVE) or (ARCHIVE in origins and not IMPORT_TIMES)
-    )
+    came_later = newer["step"] > hold["step"] or origins == (ARCHIVE, ARCHIVE)
     if origins in ((CORRECTION, WIRE), (CORRECTION, ARCHIVE)):
         return False
     if newer["id"] != hold["id"]:
@@ -122,6 +125,3 @@ def _lifts(newer, hold):
     if newer["version"] > max(hold["version"], 0 if newer["origin"] == WIRE else 1):
         return True
     return came_later and (newer["origin"] == WIRE or origins in ((ARCHIVE, ARCHIVE), (ARCHIVE, CORRECTION)))
-
-
-IMPORT_TIMES = False

@@ -49,20 +49,23 @@ def test_a_notice_taught_later_holds_or_kills_a_story_but_never_empties_it():
 
 
 @pytest.mark.parametrize("imports", [1, 2, 4, 9])
-async def test_the_store_however_the_rows_are_shared_among_imports(newsroom, imports):
-    shares = [[] for _ in range(imports)]
+async def test_the_store_with_the_rows_shared_among_imports_and_the_last_repeated(newsroom, imports):
+    shares, expected = [[] for _ in range(imports)], {}
     for seed, events in enumerate(HISTORIES):
-        chance = random.Random(seed)
-        for event, share in zip(events, sorted(chance.choices(range(imports), k=len(events))), strict=True):
-            shares[share].append(event.row)
+        numbers = sorted(random.Random(seed).choices(range(imports), k=len(events)))
+        expected |= learnt(events, numbers)
+        for event, number in zip(events, numbers, strict=True):
+            shares[number].append(event.row)
     for rows in shares:
-        report = await newsroom.import_stories(rows)
-        assert report.repeated >= 0
+        await newsroom.import_stories(rows)
+    end = await newsroom.broker.end_offsets(newsroom.topics.training)
+    again = await newsroom.import_stories(shares[-1])
+    assert (again.stored, await newsroom.broker.end_offsets(newsroom.topics.training)) == (0, end)
 
     async with open_training_store(newsroom.broker, newsroom.connection) as store:
         await store.catch_up()
         with store.cache.snapshot() as snapshot:
-            assert by_id(snapshot.coded_stories(clock.now())) == EXPECTED
+            assert by_id(snapshot.coded_stories(clock.now())) == expected
 
 
 def test_the_commands_find_the_same_stories_in_a_file_and_in_the_store(tmp_path):

@@ -261,3 +261,12 @@ async def test_an_embargo_that_can_no_longer_be_read_is_not_stored_as_a_lasting_
     newsroom.service.ledger_loop.ledger.prune(clock.now() + 1)
     await newsroom.import_stories([coded("e", "topic/oil")])
     assert list(newsroom.stored()) == ["e"]
+
+
+async def test_an_imported_hold_is_lifted_only_by_what_the_wire_sends_after_it(running):
+    await running.code(story("a", "topic/oil"))
+    await running.import_stories([coded("a", "topic/oil", status="withheld")])
+    await running.settled()
+    assert "a" not in running.stored()
+    await running.code({"id": "a"})
+    await running.until_state("a", "coded")

@@ -62,3 +62,11 @@ async def test_a_story_is_exported_once_its_embargo_has_passed(newsroom, monkeyp
     reach = ["--data", newsroom.connection.data, "--prefix", newsroom.connection.prefix]
     assert [(each["id"], each["codes"]) for each in printed("export", *reach)] == [("passed", ["topic/oil"])]
     assert [each["id"] for each in printed("search", WORDS["topic/oil"], "--json", *reach)] == ["passed"]
+
+
+@pytest.mark.parametrize("killed", ["a", "b"])
+def test_a_file_that_takes_a_link_back_kills_nothing_more_when_it_is_imported_again(killed):
+    rows = [coded("a", "topic/oil"), coded("b", "topic/oil", replaces="a"), coded("b", "topic/oil")]
+    for given in (rows, [{"id": killed, "status": "canceled"}], rows):
+        wirecoder("import", "-", given=json_lines(given))
+    assert export().keys() == {"a", "b"} - {killed}

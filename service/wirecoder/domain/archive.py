@@ -1,7 +1,4 @@
-"""An archive's rows, read in order, and the stories that they come to.
-
-The result is the same whether the rows are in one file or shared among several imports.
-"""
+"""An archive's rows, read in order, and the stories that they come to."""
 
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar

@@ -34,7 +34,8 @@ def new_entry(files: Sequence[str], rows: int, digest: bytes) -> ImportEntry:
     names = [name.encode(errors="replace").decode() for name in files[:_FILES_NAMED]]
     if len(files) > _FILES_NAMED:
         names.append(f"and {len(files) - _FILES_NAMED:,} more")
-    return ImportEntry(secrets.token_hex(6), clock.now(), names, rows, digest)
+    now = clock.now()
+    return ImportEntry(f"{now}-{secrets.token_hex(2)}", now, names, rows, digest)
 
 
 def entries(snapshot: Snapshot) -> list[ImportEntry]:

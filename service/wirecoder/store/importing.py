@@ -126,7 +126,7 @@ def _plan_kills(archive: CheckedArchive, snapshot: Snapshot) -> tuple[set[str], 
     """The ids that the archive's kills and links leave killed, and the facts that tell the store so."""
     if not (archive.kills or snapshot.killed(archive.linked_or_killed)):
         return set(), []
-    rows, ids = ArchiveRows[None](), set[str]()
+    rows, ids, already_killed = ArchiveRows[None](), set[str](), set[str]()
     imported_links: list[facts.Erased] = []
     for some in batched((id for id in archive.linked_or_killed if id not in ids), _STORIES_AT_ONCE):
         for story in snapshot.stories(some):
@@ -138,11 +138,14 @@ def _plan_kills(archive: CheckedArchive, snapshot: Snapshot) -> tuple[set[str], 
                 elif link := facts.link_in(fact):
                     rows.link(link)
             if story.life.killed:
-                rows.kill(story.life.id)
-    already_killed = set(rows.killed)
+                already_killed.update(story.life.ids)
     for row in archive.outline():
         if row.id in ids:
             rows.add(row)
+    # These spread only by the links that the archive leaves standing. Otherwise a file that makes a link and takes it
+    # back could kill a live story by being imported again.
+    for story_id in already_killed:
+        rows.kill(story_id)
 
     # A row that took a link back is not stored if its story was killed afterwards, so the link is erased here.
     unlinked = [

@@ -117,7 +117,7 @@ def stored_story(ids: Collection[str], known: Collection[StoryFact]) -> StoredSt
 
 def revision_in(fact: Imported | Received | facts.Killed) -> Revision[StoryFact]:
     if isinstance(fact, Imported):
-        return revision_of(fact.story, fact, Origin.ARCHIVE)
+        return revision_of(fact.story, fact, Origin.ARCHIVE, sent=fact.imported_at)
     if isinstance(fact, Received):
         origin = Origin.CORRECTION if fact.carried else Origin.WIRE
         return revision_of(fact.story, fact, origin, fact.seen, fact.sent or fact.seen[0])

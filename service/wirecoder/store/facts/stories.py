@@ -45,6 +45,12 @@ class Imported(_Version, tag="imported"):
     def key(self) -> str:
         return f"import/{self.story.version}/{self.story.id}"
 
+    @property
+    def imported_at(self) -> int:
+        """The timestamp with which its import's id begins, or 0."""
+        timestamp, dash, _ = (self.import_id or "").partition("-")
+        return int(timestamp) if dash else 0
+
 
 class Received(_Version, tag="text"):
     """A version of a story as it came on the wire, or else as a correction `carried` it.
