@@ -119,9 +119,27 @@ def import_undone(stage):
     assert all(story_id.startswith(("w-", "late-")) for story_id in after.keys() - before.keys())
 
 
+def model_pinned_and_unpinned(stage):
+    """The pin keeps an import out of every replica, a restarted one too, while corrections and kills go on."""
+    options = stage.operator.options
+    [live] = [model for model in printed("models", *options) if "live" in model["state"]]
+    wirecoder("models", "--pin", live["version"], *options)
+    gives_code = _import_new_code(stage)
+    stage.kill_archived_story()
+    restarted = stage.chance.choice(stage.replicas)
+    restarted.terminate()
+    restarted.start()
+    stage.check_stores()
+    _until_all(stage, lambda replica: replica.total("wirecoder_model_pinned"), "to show the pin")
+    assert not any(map(gives_code, stage.replicas))
+    wirecoder("models", "--unpin", *options)
+    _until_all(stage, gives_code, "to learn the import")
+
+
 OF_OPERATORS = {
     "training partitions added": training_partitions_added,
     "backup under load": backup_under_load,
     "training topic deleted and restored": training_topic_deleted_and_restored,
     "import undone": import_undone,
+    "model pinned and unpinned": model_pinned_and_unpinned,
 }
