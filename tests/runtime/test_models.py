@@ -105,7 +105,9 @@ async def test_a_scrambled_import_is_never_served_until_it_is_accepted(newsroom)
     await newsroom.start(recipe=KNN)
     assert (served_right(newsroom), newsroom.service.model.fitted_stories) == (1, 129)
 
-    (refused,) = [row for row in await listed(newsroom) if row["state"] == ["refused"]]
+    rows = await listed(newsroom)
+    assert len({row["version"] for row in rows}) == len(rows)
+    (refused,) = [row for row in rows if row["state"] == ["refused"]]
     assert refused["trial"]["judged_stories"] == 40
     assert refused["trial"]["f1"] < refused["trial"]["serving_f1"] - 0.3
     assert newsroom.ask(lambda store: store.stamp().format) == 1

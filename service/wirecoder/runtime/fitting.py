@@ -39,11 +39,11 @@ class Refit(Struct, tag=True):
 
     def run(self, cache: Cache) -> Verdict:
         with cache.snapshot() as snapshot:
-            history, position = models.history(snapshot, self.own_notes), snapshot.position
+            history = models.history(snapshot, self.own_notes)
         imports = history.imports if history.limit is None else history.limit
         verdict, trusted = Verdict(), history.trusted
         if history.limit is None and trusted is not None and history.imports > trusted:
-            verdict = self._try(cache, trusted, imports, position)
+            verdict = self._try(cache, trusted, imports)
         if verdict.refusal:
             imports = verdict.refusal.trusted
 
@@ -52,7 +52,7 @@ class Refit(Struct, tag=True):
         saved_models.save(cache, coder, stories.version, imports)
         return verdict
 
-    def _try(self, cache: Cache, trusted: int, imports: int, position: int) -> Verdict:
+    def _try(self, cache: Cache, trusted: int, imports: int) -> Verdict:
         trial = run_trial(cache, Side(self.recipe, trusted), Side(self.recipe, imports), FEWEST_STORIES)
         if trial is None:
             return Verdict()
@@ -60,7 +60,9 @@ class Refit(Struct, tag=True):
         if not comparison.is_clearly_worse:
             return Verdict(comparison)
         f1, trusted_f1 = comparison.other.f1 or 0, comparison.serving.f1 or 0
-        refusal = ModelRefused(position, imports, clock.now(), stories, f1, trusted, trusted_f1, comparison.stories)
+        # The offset of the import's closing mark: the model that is fitted in its place has a later version.
+        version = imports - 1
+        refusal = ModelRefused(version, imports, clock.now(), stories, f1, trusted, trusted_f1, comparison.stories)
         return Verdict(comparison, refusal)
 
 
