@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from tests.commands import COMMAND, printed, wirecoder
-from tests.newsroom import archive, coded, open_newsroom, story
+from tests.newsroom import archive, coded, eventually, open_newsroom, story
 from tests.store.stores import Interrupted, after_each, ask, reach, shown, store_of, watch_writes
 from wirecoder.brokers.embedded import broker as embedded
 from wirecoder.domain.messages import CodedStory, Correction, Story
@@ -57,7 +57,7 @@ def file_of(values):
 
 def everything(snapshot):
     return (
-        shown(snapshot),
+        list(shown(snapshot).values()),
         snapshot.corrections(),
         snapshot.vocabulary().concepts,
         scoreboard.by_code(snapshot.session),
@@ -174,6 +174,20 @@ async def test_an_interrupted_restore_is_refused_by_other_commands_until_it_is_r
     assert await ask(target, lambda store: store.stories(["late"])[0].text) is None
     with pytest.raises(WirecoderError, match="not empty"):
         await restore_to(target, data)
+
+
+async def test_a_service_waits_for_an_interrupted_restore_however_long_it_is_silent(newsroom, target, monkeypatch):
+    await newsroom.import_stories(archive())
+    data = await backup_of(newsroom)
+    with monkeypatch.context() as patch, pytest.raises(Interrupted):
+        watch_writes(target, patch, stop_after=50)
+        await restore_to(target, data)
+    monkeypatch.setattr("wirecoder.store.snapshot.IMPORT_SILENCE", 0)
+    await target.start(ready=False)
+    await eventually(lambda: "a restore has not finished" in (target.service.not_ready or ""), seconds=20)
+    await restore_to(target, data)
+    await eventually(lambda: target.service.not_ready is None)
+    assert target.service.model.fitted_stories == len(archive())
 
 
 def test_a_file_with_any_byte_changed_missing_or_added_is_refused():

@@ -86,12 +86,13 @@ class Snapshot:
     def coded_stories(self, now: int) -> Iterator[CodedStory]:
         """The stories that may be shown, with their codes as they now stand.
 
-        That includes those whose embargo has ended with no service running to release them.
+        That includes those whose embargo has ended with no service running to release them. They come in order of
+        id, since the order of the rows depends on how the topic was paged when it was read.
         """
-        for row in self.session.run(f"{_TRAINING_STORIES} WHERE text_key NOTNULL"):
+        for row in self.session.run(f"{_TRAINING_STORIES} WHERE text_key NOTNULL ORDER BY id"):
             yield _coded_story(_read_training_story(*row))
         for some in batched(
-            self._column("SELECT id FROM stories WHERE due <= ? AND state = 'held'", now), _STORIES_AT_ONCE
+            self._column("SELECT id FROM stories WHERE due <= ? AND state = 'held' ORDER BY +id", now), _STORIES_AT_ONCE
         ):
             for story in self.stories(some):
                 if story.life.is_public(now) and story.coding.codes is not None and (text := story.text):
