@@ -85,8 +85,52 @@ groups:
           summary: Messages expired from a topic before they were read.
           runbook: docs/monitoring.md#wirecodermessageslost
 
+      - alert: WirecoderTrainingTopicReset
+        expr: >
+          increase(wirecoder_training_topic_resets_total[1h]) > 0
+          or (wirecoder_training_topic_resets_total > 0
+              unless last_over_time(wirecoder_training_topic_resets_total[1d] offset 1h))
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The training topic has lost facts that a replica had read.
+          runbook: docs/monitoring.md#wirecodertrainingtopicreset
+
+      - alert: WirecoderPaused
+        expr: sum by (job, cause) (wirecoder_paused_partitions) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A partition of stories is paused, as none of its messages can be coded.
+          runbook: docs/monitoring.md#wirecoderpaused
+
+      - alert: WirecoderTransactionOpen
+        # Kafka aborts a dead replica's transaction within about 30 seconds.
+        expr: max by (job, topic) (wirecoder_open_transaction_seconds) > 60
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: A transaction that was left open is holding back read_committed readers.
+          runbook: docs/monitoring.md#wirecodertransactionopen
+
   - name: wirecoder-quality
     rules:
+      - alert: WirecoderRefitRefused
+        expr: max by (job) (wirecoder_refit_refused) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: An import made the model clearly worse, and is being kept out of it.
+          runbook: docs/monitoring.md#wirecoderrefitrefused
+
+      - alert: WirecoderModelPinned
+        expr: max by (job) (wirecoder_model_pinned) == 1
+        for: 7d
+        labels: {severity: warning}
+        annotations:
+          summary: No import has been learnt for a week, as a model is pinned.
+          runbook: docs/monitoring.md#wirecodermodelpinned
+
       - alert: WirecoderModelStale
         expr: >
           increase(wirecoder_refits_total{outcome="failed"}[15m]) > 0

@@ -11,6 +11,7 @@ import pytest
 from tests.brokers.outsider import Outsider
 from tests.commands import json_lines, printed, wirecoder
 from tests.newsroom import archive, coded, eventually, open_newsroom, story
+from tests.store.stores import reach
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.domain.messages import CodedStory
 from wirecoder.store import facts
@@ -18,17 +19,6 @@ from wirecoder.store.training_store import open_training_store
 from wirecoder.support.errors import WirecoderError
 
 RESETS = "wirecoder_training_topic_resets_total"
-
-
-def reach(room):
-    connection = room.connection
-    return [
-        "--data",
-        connection.data,
-        "--prefix",
-        connection.prefix,
-        *(["--kafka", connection.kafka] * bool(connection.kafka)),
-    ]
 
 
 def copy_broker(source, target):

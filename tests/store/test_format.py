@@ -7,6 +7,7 @@ from typing import get_args
 
 from tests.commands import printed
 from tests.newsroom import codes_of, open_newsroom
+from tests.store.stores import reach
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.store import facts
 
@@ -34,18 +35,19 @@ async def test_a_topic_of_format_1_opens_whole(newsroom):
     await newsroom.broker.publish(
         [Outgoing(newsroom.topics.training, key.encode(), bytes.fromhex(value)) for key, value in records]
     )
-    reach = ["--data", newsroom.connection.data, "--prefix", newsroom.connection.prefix]
 
-    exported = {each["id"]: (each["version"], each["body"], each["codes"]) for each in printed("export", *reach)}
+    exported = {
+        each["id"]: (each["version"], each["body"], each["codes"]) for each in printed("export", *reach(newsroom))
+    }
     assert exported == {
         "imported": (1, "from the archive", ["topic/a"]),
         "corrected": (2, "from the wire", ["topic/a", "topic/c"]),
     }
-    assert [(each["correction_id"], each["undone"]) for each in printed("undo", "--list", *reach)] == [
+    assert [(each["correction_id"], each["undone"]) for each in printed("undo", "--list", *reach(newsroom))] == [
         ("second", True),
         ("first", False),
     ]
-    assert [(each["code"], each["labels"]) for each in printed("vocabulary", *reach)] == [("topic/a", ["A"])]
+    assert [(each["code"], each["labels"]) for each in printed("vocabulary", *reach(newsroom))] == [("topic/a", ["A"])]
 
 
 async def test_a_data_folder_of_the_first_release_opens_whole(tmp_path):

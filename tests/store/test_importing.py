@@ -4,6 +4,7 @@ import pytest
 
 from tests.commands import json_lines, printed, wirecoder
 from tests.newsroom import WORDS, coded
+from tests.store.stores import reach
 from wirecoder.support import clock
 
 
@@ -59,9 +60,8 @@ async def test_a_story_is_exported_once_its_embargo_has_passed(newsroom, monkeyp
             ]
         )
     assert report.held == 3
-    reach = ["--data", newsroom.connection.data, "--prefix", newsroom.connection.prefix]
-    assert [(each["id"], each["codes"]) for each in printed("export", *reach)] == [("passed", ["topic/oil"])]
-    assert [each["id"] for each in printed("search", WORDS["topic/oil"], "--json", *reach)] == ["passed"]
+    assert [(each["id"], each["codes"]) for each in printed("export", *reach(newsroom))] == [("passed", ["topic/oil"])]
+    assert [each["id"] for each in printed("search", WORDS["topic/oil"], "--json", *reach(newsroom))] == ["passed"]
 
 
 @pytest.mark.parametrize("killed", ["a", "b"])

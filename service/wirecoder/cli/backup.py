@@ -15,7 +15,6 @@ from wirecoder.cli.app import command
 from wirecoder.cli.connecting import with_store
 from wirecoder.cli.options import ConnectionOptions
 from wirecoder.cli.terminal import progress_bar, remark
-from wirecoder.cli.whole_store import with_whole_store
 from wirecoder.support import clock
 from wirecoder.support.errors import WirecoderError
 
@@ -33,6 +32,7 @@ def backup(
 ) -> None:
     """Copy the whole training store to a file. The service may be running."""
     from wirecoder.brokers.embedded.broker import FILE_NAME
+    from wirecoder.store import models
     from wirecoder.store.backing_up import back_up
 
     if file.name.startswith(FILE_NAME) and file.resolve().parent == connection.data.resolve():
@@ -41,8 +41,10 @@ def backup(
     async def run(store: "TrainingStore") -> None:
         with _writing(file) as opened, store.cache.snapshot() as snapshot, progress_bar() as progress:
             back_up(snapshot, opened, progress)
+            if models.history(snapshot).limit is not None:
+                remark("A pin or a refused refit is keeping imports out of the model. After a restore, they go live.")
 
-    with_whole_store(connection, run)
+    with_store(connection, run)
     remark(f"Backed up the training store in {_place(connection)}.")
 
 
@@ -62,7 +64,7 @@ def restore(
     with _reading(file) as opened:
         with progress_bar() as progress:
             checked = restoring.CheckedBackup(opened, "standard input" if file == _PIPE else str(file), progress)
-        with_store(connection, run, create=True)
+        with_store(connection, run, create=True, restoring=True)
     remark(f"Restored the training store to {_place(connection)}.")
     if checked.has_undated_text:
         remark("For --retention, the age of stories with no `published` time now counts from today.")

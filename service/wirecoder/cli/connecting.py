@@ -26,9 +26,17 @@ def with_broker(connection: Connection, work: Callable[["Broker"], Awaitable[Res
 
 
 def with_store(
-    connection: Connection, work: Callable[["TrainingStore"], Awaitable[Result]], *, create: bool = False
+    connection: Connection,
+    work: Callable[["TrainingStore"], Awaitable[Result]],
+    *,
+    create: bool = False,
+    restoring: bool = False,
 ) -> Result:
-    """Without `create`, a store that does not exist is an error: more often than not, the address is mistyped."""
+    """Without `create`, a store that does not exist is an error: more often than not, the address is mistyped.
+
+    A store that holds only part of a backup is an error too, except to the command that is `restoring` it.
+    """
+    from wirecoder.store.restoring import UNFINISHED, unfinished_restore
     from wirecoder.store.training_store import open_training_store
     from wirecoder.support.database import StaleCache
     from wirecoder.support.errors import WirecoderError
@@ -37,6 +45,9 @@ def with_store(
         async with open_training_store(broker, connection) as store:
             with progress_bar() as progress:
                 await store.catch_up(progress)
+            with store.cache.snapshot() as snapshot:
+                if unfinished_restore(snapshot) and not restoring:
+                    raise WirecoderError(UNFINISHED)
             return await work(store)
 
     async def run(broker: "Broker") -> Result:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wirecoder.cli.app import command
+from wirecoder.cli.connecting import with_store
 from wirecoder.cli.options import ConnectionOptions
 from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
-from wirecoder.cli.whole_store import with_whole_store
 
 if TYPE_CHECKING:
     from wirecoder.store.import_undo import Undoing
@@ -33,7 +33,7 @@ def imports(
             undoing = await undo_import(store, undo, progress)
         _describe(undoing)
 
-    with_whole_store(connection, run)
+    with_store(connection, run)
 
 
 def _describe(undoing: "Undoing") -> None:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wirecoder.cli.app import command
+from wirecoder.cli.connecting import with_store
 from wirecoder.cli.options import ConnectionOptions, Files, MappingOptions
 from wirecoder.cli.terminal import print_json_lines, progress_bar, remark
-from wirecoder.cli.whole_store import with_whole_store
 from wirecoder.support import clock
 from wirecoder.support.errors import WirecoderError
 
@@ -33,7 +33,7 @@ def import_(files: Files, *, connection: ConnectionOptions, mapping: MappingOpti
             return await import_archive(store, archive, progress, [str(file) for file in files])
 
     with archive:
-        report = with_whole_store(connection, run, create=True)
+        report = with_store(connection, run, create=True)
     asides = {
         "of them withheld or under embargo": report.held,
         "already there": report.unchanged,
@@ -64,7 +64,7 @@ def export(
             else:
                 print_json_lines(snapshot.coded_stories(clock.now()))
 
-    with_whole_store(connection, write)
+    with_store(connection, write)
 
 
 @command()
@@ -94,7 +94,7 @@ def undo(
         remark(f"Undid {len(undone):,} corrections.")
         print_json_lines(undone)
 
-    with_whole_store(connection, run)
+    with_store(connection, run)
 
 
 def _time(text: str) -> datetime:
@@ -134,4 +134,4 @@ def vocabulary(
             was, now = old.labels().keys(), new.labels().keys()
             remark(f"{len(now):,} codes are in force: {len(now - was):,} new, and {len(was - now):,} no longer.")
 
-    with_whole_store(connection, run, create=bool(files))
+    with_store(connection, run, create=bool(files))

@@ -13,6 +13,8 @@ from wirecoder.store.training_store import TrainingStore
 from wirecoder.support.errors import BadInput, WirecoderError
 from wirecoder.support.progress import Progress, silent
 
+UNFINISHED = "a restore has not finished: wait for it, or run `wirecoder restore` again"
+
 
 class CheckedBackup:
     """A backup that has been read to its end and found sound. `file` must be seekable, and stay open."""

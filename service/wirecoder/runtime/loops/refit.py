@@ -14,8 +14,7 @@ from wirecoder.runtime.model_metrics import ModelMetrics
 from wirecoder.runtime.model_notes import ModelNotes
 from wirecoder.runtime.serving_model import REFIT_AFTER_CHANGES, ServingModel
 from wirecoder.runtime.settings import Settings
-from wirecoder.store import models
-from wirecoder.store.restoring import unfinished_restore
+from wirecoder.store import models, restoring
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support import clock
 from wirecoder.support.backoff import Backoff
@@ -119,8 +118,8 @@ class Refitter:
         model = self._follower.model
         with self._cache.snapshot() as snapshot:
             history = self._history(snapshot)
-            if unfinished_restore(snapshot):
-                self._wait("a restore has not finished: wait for it, or run `wirecoder restore` again")
+            if restoring.unfinished_restore(snapshot):
+                self._wait(restoring.UNFINISHED)
                 return False
             if snapshot.is_importing(clock.now()):
                 self._wait("an import is under way")

@@ -71,7 +71,7 @@ FORMAT = 2
 """The latest format of the topic that this version reads. A topic stays at 1 until a fact needs more."""
 
 NOTE_PREFIX = b"note/"
-"""Begins the key of a fact that no story and no model depends on, which a reader that does not know it may skip."""
+"""Begins the key of a fact that no story depends on, which a reader that does not know it may skip."""
 
 HEARTBEAT_KEY = b"heartbeat"
 """The key of a record with no value, written only to make Kafka start a new segment."""
