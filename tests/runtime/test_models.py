@@ -7,9 +7,10 @@ import pytest
 
 from tests.commands import printed, wirecoder
 from tests.newsroom import WORDS, archive, coded, codes_of, eventually, open_newsroom, story
+from tests.store.stores import reach
 from wirecoder.classifier.coder import Coder
 from wirecoder.classifier.recipe import Recipe
-from wirecoder.store import facts
+from wirecoder.store import facts, models
 from wirecoder.store.import_undo import undo_import
 from wirecoder.support.errors import Unavailable
 
@@ -38,12 +39,6 @@ async def judge(room, count=40):
     stories = [coded(f"judged-{number}", TOPICS[number % 3], "place/south") for number in range(count)]
     await room.code(*({key: each[key] for key in ("id", "headline", "body")} for each in stories))
     await room.correct(*({"story_id": each["id"], "codes": each["codes"]} for each in stories))
-
-
-def reach(room):
-    connection = room.connection
-    kafka = ["--kafka", connection.kafka] if connection.kafka else []
-    return ["--data", connection.data, "--prefix", connection.prefix, *kafka]
 
 
 async def listed(room):
@@ -220,3 +215,40 @@ async def test_a_pin_from_before_a_restore_counts_for_nothing(newsroom):
 )
 def test_wrong_options_are_explained(arguments, said):
     assert said in wirecoder(*arguments, status=1).stderr
+
+
+async def test_an_import_with_later_versions_of_the_judged_stories_is_still_tried(newsroom):
+    await newsroom.import_stories(archive())
+    await newsroom.start(recipe=KNN)
+    judged = [coded(f"judged-{number}", TOPICS[number % 3], "place/south") for number in range(40)]
+    await newsroom.code(*judged)
+    await newsroom.correct(*({"story_id": each["id"], "add": each["codes"]} for each in judged))
+    later = [coded(f"later-{each['id']}", *each["codes"]) | {"id": each["id"], "version": 2} for each in judged]
+    await newsroom.import_stories(miscoded([*more_stories(400), *later]))
+    await until_metric(newsroom, "wirecoder_refits_total", 2, outcome="done")
+    await until_metric(newsroom, "wirecoder_refit_refused", 1)
+    assert served_right(newsroom) == 1
+
+
+async def test_a_refusal_stands_when_too_few_judged_stories_are_left_for_another_trial(newsroom):
+    await newsroom.import_stories(archive())
+    await newsroom.start(recipe=KNN, refit_every=1)
+    await judge(newsroom)
+    await newsroom.import_stories(miscoded(more_stories(400)))
+    await eventually(lambda: newsroom.metric("wirecoder_refit_refused"))
+    await newsroom.import_stories(
+        [{"id": f"judged-{number}", "version": 2, "status": "withheld"} for number in range(20)]
+    )
+    end = await newsroom.service.store.end()
+    await eventually(lambda: newsroom.ask(lambda store: models.history(store).last_refusal.imports >= end - 2))
+    await eventually(lambda: newsroom.service.model.model_version >= end)
+    assert (served_right(newsroom), await newsroom.metric("wirecoder_refit_refused")) == (1, 1)
+
+
+async def test_an_import_that_was_learnt_with_no_refit_is_rolled_back(newsroom):
+    await newsroom.import_stories(archive())
+    await newsroom.start(recipe=KNN)
+    await newsroom.import_stories(miscoded(more_stories(40)))
+    assert (len(newsroom.service.model.coder), await refits(newsroom)) == (130, 1)
+    await choose(newsroom, "--roll-back")
+    await eventually(lambda: len(newsroom.service.model.coder) == 90)

@@ -249,3 +249,21 @@ def test_a_restore_warns_of_a_clock_that_is_behind_the_corrections(tmp_path):
     ahead = correction("a", (clock.now() + clock.DAY, 0, 0))
     (tmp_path / "file").write_bytes(file_of([msgspec.msgpack.encode(ahead)]))
     assert "Check this machine's clock" in wirecoder("restore", tmp_path / "file").stderr
+
+
+async def test_a_service_that_has_lost_its_store_neither_spoils_the_backup_nor_blocks_the_restore(newsroom, target):
+    await newsroom.import_stories(archive())
+    file = newsroom.connection.data / "nightly.backup"
+    wirecoder("backup", file, *reach(newsroom))
+    good = file.read_bytes()
+    await target.start(start_empty=True)
+    await target.code({"id": "old-0", "status": "canceled"}, {"id": "old-1", "status": "withheld"})
+    await target.publish(target.topics.corrections, {"story_id": "never", "confirm": True})
+    await target.until(lambda store: store.count_waiting())
+    await target.settled()
+    await target.stop()
+
+    assert "was kept" in wirecoder("backup", file, *reach(target), status=1).stderr
+    assert file.read_bytes() == good
+    wirecoder("restore", file, *reach(target))
+    assert (await ask(target, shown)).keys() == {f"old-{number}" for number in range(2, 90)}

@@ -12,7 +12,9 @@ from wirecoder.domain.archive import current_stories
 from wirecoder.domain.messages import Story
 from wirecoder.domain.validation.records import as_coded_story
 from wirecoder.store import facts, import_list, import_undo
+from wirecoder.store.import_undo import undo_import
 from wirecoder.store.imported_rows import OVERWRITTEN_KEPT
+from wirecoder.support import clock
 
 
 def row(story_id, body, **fields):
@@ -180,3 +182,27 @@ async def test_a_running_service_forgets_the_import_and_keeps_the_corrections(ne
     await newsroom.caught_up()
     assert "stray" not in await neighbours()
     assert newsroom.stored()["old-0"].codes == ["place/north", "place/south", "topic/cocoa"]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+async def test_retention_erases_nothing_for_the_wrong_dates_of_an_import_that_overwrote_it(newsroom, version):
+    first = coded("a", "topic/oil", published=clock.moment(clock.now()))
+    await newsroom.import_stories([first])
+    wrong = {"version": version, "published": "1970-01-02T00:00:00Z"}
+    bad = await newsroom.import_stories([first | wrong, coded("aged", "topic/oil", **wrong)])
+    await newsroom.start(start_empty=True, retention=86400)
+    await newsroom.until_state("aged", "expired")
+    await undo_import(newsroom.service.store, bad.import_id)
+    assert {story.id: story.published for story in newsroom.stored().values()} == {"a": first["published"]}
+
+
+async def test_a_corrected_story_that_also_came_on_the_wire_outlasts_the_undo_and_the_ledger(newsroom):
+    report = await newsroom.import_stories([coded("a", "topic/oil")])
+    await newsroom.start()
+    await newsroom.code(coded("a", "topic/oil"))
+    await newsroom.correct({"story_id": "a", "codes": ["topic/new"]})
+    await newsroom.settled()
+    await newsroom.stop()
+    async with store_of(newsroom) as store:
+        await undo_import(store, report.import_id)
+    assert (await ask(newsroom, shown))["a"].codes == ["topic/new"]

@@ -41,6 +41,8 @@ def backup(
     async def run(store: "TrainingStore") -> None:
         with _writing(file) as opened, store.cache.snapshot() as snapshot, progress_bar() as progress:
             back_up(snapshot, opened, progress)
+            if file != _PIPE and file.is_file():
+                _refuse_to_shrink(file, opened.tell())
             if models.history(snapshot).limit is not None:
                 remark("A pin or a refused refit is keeping imports out of the model. After a restore, they go live.")
 
@@ -73,6 +75,18 @@ def restore(
             f"Check this machine's clock: the last correction is dated {clock.moment(checked.last_correction)},"
             " and new ones made before then will count as older."
         )
+
+
+def _refuse_to_shrink(file: Path, size: int) -> None:
+    """Or a nightly backup would replace the last good one on the night after the store was lost."""
+    from wirecoder.store.backup_file import is_backup
+
+    with file.open("rb") as old:
+        if is_backup(old.readline(32)) and file.stat().st_size > 2 * size:
+            raise WirecoderError(
+                f"{file} is a backup more than twice the size of this store's, so it was kept: if nothing has been"
+                " lost, delete it or name another file"
+            )
 
 
 def _place(connection: Connection) -> str:

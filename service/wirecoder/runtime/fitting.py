@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from wirecoder.classifier.coder import Coder
 from wirecoder.classifier.recipe import Recipe
@@ -40,10 +40,14 @@ class Refit(Struct, tag=True):
     def run(self, cache: Cache) -> Verdict:
         with cache.snapshot() as snapshot:
             history = models.history(snapshot, self.own_notes)
+            refused = history.refusal if history.refusal and not models.is_undone(snapshot, history.refusal) else None
         imports = history.imports if history.limit is None else history.limit
         verdict, trusted = Verdict(), history.trusted
         if history.limit is None and trusted is not None and history.imports > trusted:
             verdict = self._try(cache, trusted, imports)
+            # Too few judged stories do not acquit an import that has been found to be bad.
+            if refused and not (verdict.comparison and verdict.comparison.has_enough_stories):
+                verdict.refusal = structs.replace(refused, position=imports - 1, imports=imports)
         if verdict.refusal:
             imports = verdict.refusal.trusted
 

@@ -37,6 +37,8 @@ class ServingModel:
     fitted_stories: int
     imports: int
     """It was fitted on the imports before this position."""
+    imports_learnt: int = 0
+    """It has learnt the imports before this position since the fit."""
     imports_wait: bool = False
     """Whether it has passed over stories of a later import."""
     changes: int = 0
@@ -63,7 +65,9 @@ class ServingModel:
 
         learn: list[TrainingStory] = []
         forget, changes, imports_wait = [], self.changes, self.imports_wait
-        for story_id, story, waits in self._changes(snapshot):
+        has_late_imports = snapshot.import_version() > self.imports
+        is_guarded = has_late_imports and guards_imports(snapshot)
+        for story_id, story, waits in self._changes(snapshot, is_guarded=is_guarded):
             if waits:
                 imports_wait = True
                 continue
@@ -82,17 +86,18 @@ class ServingModel:
             vocabulary=vocabulary,
             index_version=snapshot.position,
             changes=changes,
+            imports_learnt=snapshot.import_version() if has_late_imports and not is_guarded else self.imports_learnt,
             imports_wait=imports_wait,
             killed=self.killed.union(new_kills) if new_kills else self.killed,
         )
 
-    def _changes(self, snapshot: Snapshot) -> Iterator[tuple[str, TrainingStory | None, bool]]:
+    def _changes(self, snapshot: Snapshot, *, is_guarded: bool) -> Iterator[tuple[str, TrainingStory | None, bool]]:
         """Each training change, and whether it must wait for a refit. A story that waits stays as the model has it.
 
         One that has been corrected never waits, as its pins must come and go at once.
         """
         changes = snapshot.training_changes(self.index_version)
-        if snapshot.import_version() <= self.imports or not guards_imports(snapshot):
+        if not is_guarded:
             yield from ((story_id, story, False) for story_id, story in changes)
             return
         late = LateImports(snapshot, self.imports)

@@ -43,8 +43,16 @@ def is_empty(snapshot: Snapshot) -> bool:
     return not snapshot.session.value(f"SELECT 1 FROM records WHERE {_IS_COPIED} LIMIT 1")
 
 
+def has_only_wire_facts(snapshot: Snapshot) -> bool:
+    """Whether it has nothing but the holds, kills and waiting corrections that a service notes while it waits."""
+    others = " AND ".join(f"key NOT GLOB '{kind}/*'" for kind in ("kill", "release", "text", "waiting"))
+    return not (
+        snapshot.session.value(f"SELECT 1 FROM records WHERE {_IS_COPIED} AND {others} LIMIT 1")
+        or snapshot.session.value("SELECT 1 FROM stories WHERE aged_from NOTNULL LIMIT 1")
+    )
+
+
 def back_up(snapshot: Snapshot, file: IO[bytes], progress: Progress = silent) -> None:
-    # Else a nightly backup would replace the last good one on the night after the topic was deleted.
     if is_empty(snapshot):
         raise WirecoderError("the training store is empty, so no backup was made")
     backup_file.write(file, _values(snapshot, progress))

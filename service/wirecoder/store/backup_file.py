@@ -44,6 +44,10 @@ def write(file: IO[bytes], values: Iterable[bytes]) -> None:
     file.flush()
 
 
+def is_backup(start: bytes) -> bool:
+    return _FIRST_LINE.match(start) is not None
+
+
 def _blocks(values: Iterable[bytes]) -> Iterator[list[bytes]]:
     block, size = [], 0
     for value in values:

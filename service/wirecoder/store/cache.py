@@ -38,11 +38,12 @@ CREATE TABLE stories (
     text_key TEXT,            -- null unless its text may be learnt and shown
     labels BLOB,              -- null unless there is something to learn
     dated INTEGER,            -- null unless it has text
+    aged_from INTEGER,        -- the time that retention counts from
     due INTEGER,
     waiting INTEGER
 );
 CREATE INDEX stories_by_change ON stories (changed);
-CREATE INDEX stories_by_date ON stories (dated) WHERE dated NOTNULL;
+CREATE INDEX stories_by_age ON stories (aged_from) WHERE aged_from NOTNULL;
 CREATE INDEX stories_by_due ON stories (due) WHERE due NOTNULL;
 CREATE INDEX killed_stories ON stories (changed) WHERE state = 'killed';
 CREATE INDEX held_with_pins ON stories (id) WHERE state = 'held' AND labels NOTNULL;
@@ -132,17 +133,38 @@ def _save_stories(session: Session, stories: Sequence[StoredStory], new_keys: Co
 
     rows: list[tuple[object, ...]] = []
     for story, text in zip(stories, texts, strict=True):
-        dated = text_key = labels = None
+        dated = aged_from = text_key = labels = None
         if text:
             dated = clock.milliseconds(text.story.published) if text.story.published else stored_at[text.key]
+            aged_from = max([dated, *_overwritten_dates(story, text)])
             text_key = text.key if story.state == "coded" else None
         if text_key or (story.coding.pins and story.state in ("coded", "held")):
             labels = msgspec.msgpack.encode(Labels.of(story))
         *earlier_ids, id = story.life.ids
-        rows.append((id, story.state, position, *training(id, text_key, labels), dated, story.due, len(story.waiting)))
+        rows.append(
+            (
+                id,
+                story.state,
+                position,
+                *training(id, text_key, labels),
+                dated,
+                aged_from,
+                story.due,
+                len(story.waiting),
+            )
+        )
         state = "killed" if story.life.killed else "replaced"
-        rows += [(id, state, position, *training(id, None, None), None, None, 0) for id in earlier_ids]
+        rows += [(id, state, position, *training(id, None, None), None, None, None, 0) for id in earlier_ids]
     session.write("INSERT OR REPLACE INTO stories VALUES {}", rows)
+
+
+def _overwritten_dates(story: StoredStory, text: facts.Imported | facts.Received) -> Iterator[int]:
+    """The dates of what an import has taken the place of. One with wrong dates must not get that erased for its age."""
+    if not isinstance(text, facts.Imported):
+        return
+    earlier = [row.story.published for row in text.overwritten if not row.story.is_notice]
+    earlier += [each.published for each in story.life.revisions if not each.is_notice and each.payload is not text]
+    yield from (clock.milliseconds(published) if published else text.imported_at for published in earlier)
 
 
 def _save_corrections(session: Session, stories: Collection[StoredStory]) -> None:

@@ -42,7 +42,8 @@ class LateImports:
                 continue
             earlier = self._earlier(story, stored[story.id])
             # What an editor said of the late text holds, so that text is learnt.
-            if (story.pins or story.corrected) and (earlier is None or earlier.corrected != story.corrected):
+            was_judged_late = story.corrected and (earlier is None or earlier.corrected != story.corrected)
+            if was_judged_late or (story.pins and earlier is None):
                 yield story
             elif earlier:
                 yield earlier

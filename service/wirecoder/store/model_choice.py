@@ -82,7 +82,7 @@ def roll_back(history: ModelHistory, position: int) -> ModelPinned:
     """Pin the last model with fewer imports than now. One with the same imports would be fitted again as it is."""
     if not history.fits:
         raise WirecoderError("no model has been fitted yet")
-    imports = history.fits[-1].imports if history.limit is None else history.limit
+    imports = history.imports if history.limit is None else history.limit
     if not (earlier := [fit for fit in history.fits if fit.imports < imports]):
         raise WirecoderError("no listed model has fewer imports; to take corrections back, see `wirecoder undo`")
     return _pin_to(max(earlier, key=lambda fit: (fit.imports, fit.position)), position)

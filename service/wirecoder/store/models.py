@@ -88,6 +88,12 @@ def history(snapshot: Snapshot, unwritten: Iterable[ModelFact] = ()) -> ModelHis
     return ModelHistory.of(snapshot.import_version(), known)
 
 
+def is_undone(snapshot: Snapshot, refusal: ModelRefused) -> bool:
+    """Whether every import that was refused has been undone since, which writes its entry again."""
+    query = "SELECT 1 FROM records WHERE key GLOB 'imports/*' AND offset BETWEEN ? AND ?"
+    return not snapshot.session.value(query, refusal.trusted, refusal.imports - 1)
+
+
 def ever_corrected(snapshot: Snapshot, ids: Iterable[str]) -> set[str]:
     """Those ids that have a correction, even one that has been undone."""
     return {row[0] for row in snapshot.session.among("SELECT story_id FROM corrections WHERE story_id IN ({})", ids)}

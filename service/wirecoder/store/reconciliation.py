@@ -117,9 +117,12 @@ class Reconciliation:
         return list({id(revision): revision for revision in deciding}.values())
 
     def _has_copy(self, story: Story) -> bool:
-        """Whether the store has this very text already, as when a feed sends an imported story again."""
-        text = self._stored.text
-        if text is None or (isinstance(text, Received) and text.carried):
+        """Whether the store has this very text already, as when a feed sends an imported story again.
+
+        A corrected story does not rely on an import's copy, since the import may be undone.
+        """
+        text, is_corrected = self._stored.text, self._stored.corrections or self.open_corrections
+        if text is None or (text.carried if isinstance(text, Received) else is_corrected):
             return False
         return all(getattr(story, field) == getattr(text.story, field) for field in Story.__struct_fields__)
 

@@ -5,7 +5,7 @@ from typing import IO
 
 from wirecoder.brokers.policy import size_of
 from wirecoder.store import backup_file, facts
-from wirecoder.store.backing_up import is_empty
+from wirecoder.store.backing_up import has_only_wire_facts, is_empty
 from wirecoder.store.facts.topic import Restore
 from wirecoder.store.importing import erase_killed
 from wirecoder.store.snapshot import Snapshot
@@ -62,7 +62,8 @@ async def restore(store: TrainingStore, backup: CheckedBackup, progress: Progres
     """The store's cache must have caught up. An unfinished restore of the same backup is done again from its start."""
     with store.cache.snapshot() as snapshot:
         unfinished, has_facts = unfinished_restore(snapshot), not is_empty(snapshot)
-    if has_facts and unfinished is None:
+        is_in_use = not has_only_wire_facts(snapshot)
+    if is_in_use and unfinished is None:
         raise WirecoderError(f"the training store in {store.topic} is not empty: name a new --data or --prefix")
     if has_facts and unfinished and unfinished.checksum != backup.checksum:
         raise WirecoderError(
@@ -80,7 +81,7 @@ async def restore(store: TrainingStore, backup: CheckedBackup, progress: Progres
         progress("Restoring", done, backup.count)
     await store.write([facts.Importing(ended=True, restore=Restore(backup.checksum)), facts.Importing(ended=True)])
     if has_facts:
-        # A story may have been killed since the first attempt, and its text has just been written again.
+        # A story may have been killed since the backup was made, and its text has just been written.
         await erase_killed(store)
 
 

@@ -156,7 +156,7 @@ class Snapshot:
 
     def dated_before(self, time: int, limit: int) -> list[str]:
         """Stories with text, by when they were published or, failing that, stored."""
-        return self._column("SELECT id FROM stories WHERE dated < ? LIMIT ?", time, limit)
+        return self._column("SELECT id FROM stories WHERE aged_from < ? LIMIT ?", time, limit)
 
     def corrections(
         self,

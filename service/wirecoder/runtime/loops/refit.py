@@ -50,7 +50,7 @@ def is_due(model: ServingModel, snapshot: Snapshot, *, timer: bool) -> bool:
 def has_wrong_imports(model: ServingModel, history: models.ModelHistory, *, rested: bool, timer: bool) -> bool:
     """Whether a pin, a refusal, the end of either, or an import that waits calls for a refit."""
     if history.limit is not None:
-        return model.imports != history.limit
+        return model.imports != history.limit or model.imports_learnt > history.limit
     if history.imports <= model.imports:
         return False
     is_waiting = model.imports_wait or history.imports <= model.model_version
