@@ -97,7 +97,16 @@ def _import_new_code(stage, *others):
 
 
 def _until_all(stage, holds, what):
-    wait_until(lambda: all(map(holds, stage.replicas)), f"every replica {what}", START_SECONDS)
+    """The script's corrections are random, so a refit can be refused by chance. It is then accepted by hand."""
+
+    def all_hold():
+        if any(replica.total("wirecoder_refit_refused") for replica in stage.replicas):
+            for model in printed("models", *stage.operator.options):
+                if "refused" in model["state"]:
+                    wirecoder("models", "--accept", model["version"], *stage.operator.options)
+        return all(map(holds, stage.replicas))
+
+    wait_until(all_hold, f"every replica {what}", START_SECONDS)
 
 
 def import_undone(stage):
