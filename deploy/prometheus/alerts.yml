@@ -74,6 +74,17 @@ groups:
           summary: Messages have gone to the dead letters.
           runbook: docs/monitoring.md#wirecodermessagesrefused
 
+      - alert: WirecoderMostlyRefused
+        # Good stories among the bad ones keep a partition from pausing, so WirecoderPaused stays quiet.
+        expr: >
+          sum by (job) (increase(wirecoder_dead_letters_total[10m])) > 100
+          and sum by (job) (rate(wirecoder_dead_letters_total[10m])) > sum by (job) (rate(wirecoder_stories_total[10m]))
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: More messages are refused than coded.
+          runbook: docs/monitoring.md#wirecodermostlyrefused
+
       - alert: WirecoderMessagesLost
         # A replica usually finds the gap before its first scrape, and `increase` cannot see that.
         expr: >

@@ -56,6 +56,13 @@ def counted(name, label, **values):
     return [each for value, row in values.items() for each in series(name, row, **{label: value})]
 
 
+def traffic(refused, coded):
+    """So many messages a minute, on each replica."""
+    return counted("wirecoder_dead_letters_total", "reason", malformed=rising(refused)) + counted(
+        "wirecoder_stories_total", "status", coded=rising(coded)
+    )
+
+
 def audit(**codes):
     return [
         each
@@ -114,6 +121,7 @@ CASES = [
         series("wirecoder_dead_letters_total", "0 0 " + steady(1), steady(0), reason="malformed"),
         [series("wirecoder_dead_letters_total", steady(7), reason="malformed")],
     ),
+    Case("MostlyRefused", "4m", "9m", traffic(60, coded=40), [traffic(60, coded=80), traffic(4, coded=0)]),
     Case(
         "MessagesLost",
         "0m",
