@@ -101,7 +101,7 @@ async def test_a_running_service_is_moved_to_either_broker_and_back(newsroom, tm
         for room in (newsroom, there):
             assert (await room.import_stories([coded("old-1", "topic/oil")])).killed == 1
             async with store_of(room) as store:
-                assert await corrections.undo(store, corrections.Selection("c3"))
+                assert await corrections.undo(store, corrections.Selection("c3"), room.topics.corrections)
                 assert (await undo_import(store, second.import_id)).put_back == 1
         assert await ask(there, everything) == await ask(newsroom, everything)
 

@@ -79,14 +79,14 @@ async def find(store: TrainingStore, selection: Selection, limit: int = -1) -> l
     return await asyncio.to_thread(query)
 
 
-async def undo(store: TrainingStore, selection: Selection, topic: str | None = None) -> list[Remark] | None:
+async def undo(store: TrainingStore, selection: Selection, topic: str) -> list[Remark] | None:
     """Returns the corrections that this call undid once that is durable, or None if the selection matches none.
 
-    Given the corrections `topic`, it also undoes those that no learner has stored yet.
+    It reads the corrections `topic` too, for those that no learner has stored yet.
     """
     assert selection.may_be_undone
     # The topic is read first, so that a correction that is stored meanwhile is found twice and never missed.
-    unstored = await _in_backlog(store, topic, selection) if topic else []
+    unstored = await _in_backlog(store, topic, selection)
     stored = [fact for fact, _ in await find(store, selection)]
     stories = await asyncio.to_thread(stories_by_id, store, [*stored, *unstored])
     sendings: dict[tuple[str, str], list[CorrectionFact]] = defaultdict(list)
