@@ -24,6 +24,9 @@ SESSION_SECONDS = 3
 
 _TICK_SECONDS, _STORIES_A_TICK = 0.2, 24
 
+# By default librdkafka waits a minute for a frozen broker, which would use up RESUME_SECONDS by itself.
+_CLIENT_SETTINGS = {"topic_metadata_refresh_interval_ms": 1000, "socket_timeout_ms": 15_000}
+
 
 class Stage:
     def __init__(self, folder, address, seed, cluster=None, replicas=3):
@@ -39,7 +42,7 @@ class Stage:
         self.story_partitions, self._waits = 6, []
         self.sent, self._awaited, self._failures = {}, [], []
         self._unplaced, self._flooded, self.corrections_sent = set(), None, []
-        self._producer = self.outsider.producer(topic_metadata_refresh_interval_ms=1000)
+        self._producer = self.outsider.producer(**_CLIENT_SETTINGS)
         self._feeding, self._over = threading.RLock(), threading.Event()
 
     @contextmanager
@@ -140,7 +143,7 @@ class Stage:
             self._awaited.append(source)
 
     def _watch(self):
-        consumer = self.outsider.consumer(topic_metadata_refresh_interval_ms=1000, fetch_error_backoff_ms=100)
+        consumer = self.outsider.consumer(**_CLIENT_SETTINGS, fetch_error_backoff_ms=100)
         outputs = (self.topics.assignments, self.topics.dead_letters)
         consumer.assign([TopicPartition(topic, n, OFFSET_BEGINNING) for topic in outputs for n in range(6)])
         while not self._over.is_set():
@@ -175,7 +178,8 @@ class Stage:
             # A bad correction is one whose handling shows from outside, as a dead letter.
             for partition in range(6):
                 self._producer.produce(self.topics.corrections, b"?", b"bad-", partition, on_delivery=self._delivered)
-            assert not self._producer.flush(RESUME_SECONDS) and not self._failures, "Kafka refused the feed"
+            unsent = self._producer.flush(RESUME_SECONDS)
+            assert not unsent and not self._failures, f"the feed has {unsent} unsent, and failures {self._failures}"
             awaited, self._awaited = self._awaited, []
         while awaited := [source for source in awaited if source not in self.results.counts]:
             late = time.monotonic() - began > RESUME_SECONDS
