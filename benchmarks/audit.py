@@ -22,7 +22,7 @@ from wirecoder.domain.intervals import interval
 from wirecoder.domain.messages import Correction
 from wirecoder.domain.tally import Tally
 from wirecoder.runtime.settings import Settings
-from wirecoder.store.coding import verdict_of
+from wirecoder.store.coding import coding_of
 from wirecoder.store.facts import Corrected, Judged
 
 TRIALS = 2000
@@ -67,7 +67,7 @@ def counts_of(assignment: Assignment, story: CodedStory) -> tuple[int, int, int]
     """Right, wrong and missed codes, as the store scores a correction that gives the story's true ones."""
     judged = Judged(assignment.assignment_id, [code.code for code in assignment.codes], [], [], audit=True)
     correction = Corrected(story.id, (0, 0, 0), Correction(story_id=story.id, codes=story.codes), story.version, judged)
-    score = verdict_of(None, [correction]).score
+    score = coding_of(None, [correction]).score
     assert score is not None
     return len(score.right), len(score.wrong), len(score.missed)
 
