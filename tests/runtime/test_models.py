@@ -134,6 +134,23 @@ async def test_a_refusal_holds_without_its_note_and_ends_when_the_import_is_undo
     await until_metric(newsroom, "wirecoder_refit_refused", 0)
 
 
+@pytest.mark.parametrize("pinned", [False, True])
+async def test_an_undone_import_leaves_the_fitted_model_without_waiting_for_the_timer(newsroom, pinned):
+    await newsroom.import_stories(archive())
+    mistaken = await newsroom.import_stories(more_stories(10))
+    await newsroom.start(recipe=KNN)
+    await judge(newsroom)
+    if pinned:
+        await choose(newsroom, "--pin", (await listed(newsroom))[0]["version"])
+    assert "more-0" in saved_ids(newsroom)
+
+    await undo_import(newsroom.service.store, mistaken.import_id)
+    await until_metric(newsroom, "wirecoder_refits_total", 2, outcome="done")
+    await asyncio.sleep(1)
+    assert await refits(newsroom) == 2
+    assert (newsroom.service.model.fitted_stories, newsroom.service.model.changes) == (130, 0)
+
+
 async def test_corrections_and_their_undoing_take_effect_while_an_import_waits(newsroom):
     await newsroom.import_stories(archive())
     await newsroom.start(recipe=KNN)

@@ -38,12 +38,16 @@ def new_entry(files: Sequence[str], rows: int, digest: bytes) -> ImportEntry:
     return ImportEntry(f"{now}-{secrets.token_hex(2)}", now, names, rows, digest)
 
 
-def entries(snapshot: Snapshot) -> list[ImportEntry]:
-    """Newest first."""
-    rows = snapshot.session.run("SELECT value FROM facts WHERE key GLOB 'imports/*'")
+def entries(snapshot: Snapshot, since: int = 0) -> list[ImportEntry]:
+    """Those that were last written at or after that offset, newest first."""
+    rows = snapshot.session.run("SELECT value FROM facts WHERE key GLOB 'imports/*' AND offset >= ?", [since])
     stored = (facts.decode(value) for (value,) in rows)
     found = [fact.entry for fact in stored if isinstance(fact, facts.Importing) and fact.entry]
     return sorted(found, key=lambda entry: (entry.at, entry.id), reverse=True)
+
+
+def any_undone(snapshot: Snapshot, since: int) -> bool:
+    return snapshot.import_version() > since and any(entry.state == "undone" for entry in entries(snapshot, since))
 
 
 def unfinished(snapshot: Snapshot, digest: bytes) -> ImportEntry | None:

@@ -14,7 +14,7 @@ from wirecoder.runtime.model_metrics import ModelMetrics
 from wirecoder.runtime.model_notes import ModelNotes
 from wirecoder.runtime.serving_model import REFIT_AFTER_CHANGES, ServingModel
 from wirecoder.runtime.settings import Settings
-from wirecoder.store import models, restoring
+from wirecoder.store import import_list, models, restoring
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support import clock
 from wirecoder.support.backoff import Backoff
@@ -43,6 +43,7 @@ def is_due(model: ServingModel, snapshot: Snapshot, *, timer: bool) -> bool:
         (timer and model.changes > 0)
         or model.changes >= REFIT_AFTER_CHANGES
         or snapshot.vocabulary_version() > model.model_version
+        or import_list.any_undone(snapshot, since=model.model_version)
         or is_outgrown(model, snapshot)
     )
 
