@@ -32,6 +32,9 @@ VALUES = {
     "status": ["usable", "withheld", "canceled", "Cancelled", "published", "draft"],
     "embargo_until": TIMES,
     "replaces": IDS,
+    "desk": ["Sport", " Two\nlines ", {"name": "Sport"}, ["a", {"name": "b"}], "é" * 300, "a" * 255 + " b"],
+    "dateline": TEXTS,
+    "agency_codes": [["t/a"], ["t/a", " t/a"], "t/a; t/b", [7], ["#N/A"], [f"t/{number}" for number in range(200)]],
     "codes": [["t/a"], ["t/a", " t/a", ""], "t/a; t/b", [7], ["#N/A"], ["c" * (limits.CODE_LENGTH + 1)], ["\ud83d"],
               [f"t/{number}" for number in range(limits.CODES_PER_STORY + 1)]],
 }  # fmt: skip
@@ -74,7 +77,7 @@ def test_a_dict_a_typed_story_and_a_message_agree(seed):
         assert outcome(as_story, Story(**with_whole_characters(uncoded))) == expected, record
         assert outcome(as_story, {field.upper(): value for field, value in record.items()}) == expected, record
         # A plain field of the feed's own, and a nested one, each send a message down another path.
-        for extra in ({}, {"desk": "x"}, {"desk": {"name": "x"}}):
+        for extra in ({}, {"shelf": "x"}, {"shelf": {"name": "x"}}):
             for message in encodings(record | extra):
                 assert outcome(lambda value: read_stories(value)[0], message) == expected, message
 

@@ -253,8 +253,8 @@ def test_memory_does_not_grow_with_the_archive(tmp_path, write):
 
 
 def test_a_dry_run_explains_and_stores_nothing(tmp_path):
-    rows = "ID,Title,Author,Status,Tags\n1,Up,Jo,publish,a|b\n2,On,Jo,draft,a\n3,Of,Jo,publish,\n1,Up!,Jo,publish,a\n"
-    (tmp_path / "a.csv").write_text(rows)
+    rows = ["1,Up,Jo,publish,a|b,5", "2,On,Jo,draft,a,6", "3,Of,Jo,publish,,7", "1,Up!,Jo,publish,a,8"]
+    (tmp_path / "a.csv").write_text("\n".join(["ID,Title,Author,Status,Tags,Views", *rows, ""]))
     done = wirecoder("import", "--dry-run", tmp_path / "a.csv", "--data", tmp_path / "data")
     assert done.stdout.replace(f"{tmp_path}/", "").splitlines() == [
         "Read 4 stories with 2 codes from 1 file.",
@@ -262,8 +262,9 @@ def test_a_dry_run_explains_and_stores_nothing(tmp_path):
         "  id             ID",
         "  headline       Title",
         "  status         Status",
+        "  byline         Author",
         "  codes          Tags",
-        "  not used       Author",
+        "  not used       Views",
         "Commonest codes: a (3); b (1).",
         "Without codes: 1.",
         "Held back 1 with the status 'draft' (a.csv, line 3).",

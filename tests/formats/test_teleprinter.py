@@ -55,6 +55,8 @@ def test_both_formats_are_read_from_one_file_and_from_a_message(tmp_path):
         ),
     ]
     messages = anpa(), iptc(top="1ST LEAD\nCocoa up\nBy A Reporter")
+    expected[0].desk, expected[0].slug, expected[0].byline = "f", "BC-Ghana-CocoaHarvestFor", "By A REPORTER"
+    expected[1].desk, expected[1].source, expected[1].slug = "wi", "abc", "Ghana/cocoa/"
     assert archive(tmp_path, *messages) == expected
     assert [(each.id, each.body) for each in read_stories(b"".join(messages))] == [(e.id, e.body) for e in expected]
 

@@ -5,10 +5,13 @@ import tarfile
 from pathlib import Path
 from typing import get_args
 
+import msgpack
+
 from tests.commands import printed
 from tests.newsroom import codes_of, open_newsroom
 from tests.store.stores import reach
 from wirecoder.brokers.interface import Outgoing
+from wirecoder.domain.messages import ORIGIN_FIELDS
 from wirecoder.store import facts
 
 FORMAT_1 = Path(__file__).with_name("format-1.jsonl")
@@ -20,12 +23,21 @@ DATA_FOLDER = Path(__file__).with_name("data-folder-0.1.0.tar.gz")
 """As 0.1.0 left it, cache included, after imports, a replacement, a kill, two corrections and an undo."""
 
 
+def without_origin(value):
+    """A story's origin is a later addition, which a reader that does not know it passes over."""
+
+    def kept(fields):
+        return {name: each for name, each in fields.items() if "headline" not in fields or name not in ORIGIN_FIELDS}
+
+    return msgpack.packb(msgpack.unpackb(value, object_hook=kept))
+
+
 def test_every_kind_of_fact_is_written_with_the_key_and_bytes_of_its_format():
     kinds = set()
     for key, value in map(json.loads, (FORMAT_1.read_text() + FORMAT_2.read_text()).splitlines()):
         fact = facts.decode(bytes.fromhex(value))
         message = facts.as_message("topic", fact)
-        assert (message.key.decode(), message.value.hex()) == (key, value)
+        assert (message.key.decode(), without_origin(message.value).hex()) == (key, value)
         kinds.add(type(fact))
     assert kinds == set(get_args(facts.Fact))
 

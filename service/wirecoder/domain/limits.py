@@ -11,3 +11,6 @@ ITEMS_PER_MESSAGE = 1000
 CODES_PER_STORY = 1000
 ID_LENGTH = 1024
 CODE_LENGTH = 512
+
+ORIGIN_LENGTH, AGENCY_CODES = 256, 100
+"""A longer desk, source, slug, byline or dateline is cut short, and so is a longer list of an agency's codes."""

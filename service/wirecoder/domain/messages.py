@@ -1,7 +1,7 @@
 """What travels on the wire. `schemas/` is generated from these types."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -16,10 +16,16 @@ Version = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 Status = Literal["usable", "withheld", "canceled"]
 Abstention = Literal["no_text", "no_known_terms", "empty_index", "low_confidence", "unfamiliar_language"]
 
+ORIGIN_TEXTS = ("desk", "source", "slug", "byline", "dateline")
+ORIGIN_FIELDS = (*ORIGIN_TEXTS, "agency_codes")
+
 
 # gc=False throughout: messages hold no cycles, and thousands are made for each batch.
 class Story(Struct, kw_only=True, gc=False):
-    """One version of a news story. A time with no zone is UTC."""
+    """One version of a news story. A time with no zone is UTC.
+
+    The fields from `desk` on say where it came from. `agency_codes` are those that it had before editors saw it.
+    """
 
     id: StoryId
     version: Version = 1
@@ -30,6 +36,12 @@ class Story(Struct, kw_only=True, gc=False):
     status: Status = "usable"
     embargo_until: datetime | None = None
     replaces: StoryId | None = None
+    desk: str | None = None
+    source: str | None = None
+    slug: str | None = None
+    byline: str | None = None
+    dateline: str | None = None
+    agency_codes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if isinstance(self.published, datetime) and self.published.tzinfo is None:
@@ -47,6 +59,11 @@ class Story(Struct, kw_only=True, gc=False):
     def is_notice(self) -> bool:
         """Whether it has no text. White space is not text."""
         return (not self.headline or self.headline.isspace()) and (not self.body or self.body.isspace())
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """Its `ORIGIN_FIELDS`, by name."""
+        return {name: getattr(self, name) for name in ORIGIN_FIELDS}
 
 
 class CodedStory(Story, kw_only=True, gc=False):

@@ -29,6 +29,9 @@ from wirecoder.support.errors import BadInput
 
 NO_OPTIONS = ReadOptions()
 
+_AS_EDITED = ReadOptions(needs_codes=True)
+"""The codes in a story that an editor sends may be that editor's, so they must not pass for the agency's."""
+
 _NATIVE = (native.JSON, native.MSGPACK)
 _OTHER_TEXT_NAMES = {name for names in TEXT_NAMES.values() for name in names}
 _WRAPPER_KEYS = ("item", "items", "stories", "data")
@@ -120,7 +123,14 @@ def _read(codec: Codec, document: object, options: ReadOptions) -> Iterable[Fiel
     if options.records and codec not in _NATIVE and type(document) is not Table:
         mapped = {rule.field for rule in options.mapping.rules} if isinstance(document, dict) else ()
         options.report.found(codec.name, {it: names for it, names in codec.sources.items() if it not in mapped})
-    return codec.read(document, options)
+    items = codec.read(document, options)
+    is_news_format = codec not in _NATIVE and type(document) is not Table
+    return map(_with_agency_codes, items) if is_news_format and not options.needs_codes else items
+
+
+def _with_agency_codes(item: Fields) -> Fields:
+    """The codes in a story that has yet to be coded are its sender's."""
+    return {"agency_codes": item.get("codes"), **item}
 
 
 def _report_matches(record: dict[str, Any], format_name: str, options: ReadOptions) -> None:
@@ -173,7 +183,7 @@ def _carried_story(carried: object, story_id: str) -> Story | None:
         carried = _XML_DECLARATION.sub("", read_text(carried, "story"), count=1).encode()
     if isinstance(carried, bytes):
         carried = decode(carried)
-    items = list(islice(items_in(carried, NO_OPTIONS), limits.ITEMS_PER_MESSAGE))
+    items = list(islice(items_in(carried, _AS_EDITED), limits.ITEMS_PER_MESSAGE))
     if not items:
         raise BadInput("the correction's story holds no news item")
     fields = next((item for item in items if item.get("id") == story_id), items[0])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from wirecoder.domain.messages import CodedStory
+from wirecoder.domain.messages import ORIGIN_TEXTS, CodedStory
 from wirecoder.domain.validation.values import (
     Fields,
     by_field_name,
@@ -117,6 +117,10 @@ class FieldMapping:
                 whole = dict | str if in_list else dict
                 values = [[value] if isinstance(value, whole) else value for value in found]
                 cells += [Cell(rule.path, rule.scheme, value) for value in values]
+            elif rule.field == "agency_codes":
+                fields[rule.field] = found[0] if len(found) == 1 and not in_list else _flat(found)
+            elif rule.field in ORIGIN_TEXTS:
+                fields[rule.field] = _flat(found)
             elif rule.field in _MAY_REPEAT:
                 texts = [fields.get(rule.field), *(read_text(value, rule.field) for value in _flat(found))]
                 fields[rule.field] = "\n".join(filter(None, texts))

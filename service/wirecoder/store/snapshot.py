@@ -247,6 +247,7 @@ def _training_story(story_id: str, labels: Labels, text: Imported | Received | N
         pins=labels.pins,
         earlier_ids=labels.earlier_ids,
         corrected=labels.corrected,
+        **story.origin,
     )
 
 

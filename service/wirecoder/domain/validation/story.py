@@ -15,6 +15,7 @@ import msgspec
 from wirecoder.domain import limits
 from wirecoder.domain.messages import Story
 from wirecoder.domain.validation.markup import plain_text
+from wirecoder.domain.validation.origin import read_agency_codes, read_name, read_origin
 from wirecoder.domain.validation.publication import agency_status, embargo_end, read_embargo
 from wirecoder.domain.validation.times import read_time
 from wirecoder.domain.validation.values import (
@@ -65,6 +66,7 @@ def lenient_fields(fields: Fields) -> Any:
         status=status,
         embargo_until=embargo,
         replaces=fields.get("replaces"),
+        **read_origin(fields),
     )
 
 
@@ -75,7 +77,7 @@ def story_from(fields: Any) -> Story:
     status, embargo = fields.status, fields.embargo_until
     if embargo is not None:
         status, embargo = read_embargo(status, embargo)
-    return Story(
+    story = Story(
         id=fields.id,
         version=fields.version,
         headline=plain_text(fields.headline),
@@ -85,6 +87,18 @@ def story_from(fields: Any) -> Story:
         status=status,
         embargo_until=embargo,
         replaces=None if fields.replaces is None else read_id(fields.replaces, "replaces"),
+    )
+    if _has_origin(fields):
+        story.desk, story.source, story.slug = read_name(fields.desk), read_name(fields.source), read_name(fields.slug)
+        story.byline, story.dateline = read_name(fields.byline), read_name(fields.dateline)
+        story.agency_codes = read_agency_codes(fields.agency_codes)
+    return story
+
+
+def _has_origin(story: Any) -> bool:
+    """Whether any of `ORIGIN_FIELDS` is not its default."""
+    return not (story.desk is story.source is story.slug is story.byline is story.dateline is None) or (
+        type(story.agency_codes) is not tuple or len(story.agency_codes) > 0
     )
 
 
@@ -117,4 +131,10 @@ def is_normal(story: Story) -> bool:
         and (story.embargo_until is None or type(story.embargo_until) is datetime)
         and (language is None or (type(language) is str and read_language(language) == language))
         and (story.replaces is None or read_id(story.replaces, "replaces") is story.replaces)
+        and (not _has_origin(story) or _has_normal_origin(story))
     )
+
+
+def _has_normal_origin(story: Story) -> bool:
+    origin = story.origin
+    return type(story.agency_codes) is tuple and read_origin(origin) == origin

@@ -83,6 +83,9 @@ def _read(message: Transmission) -> Iterator[Fields]:
         "embargo_until": embargo,
         "headline": words[0] if words else "",
         "body": "\n".join([*filterfalse(is_note, text[:2]), *text[2:]] or words[1:]),
+        "desk": header["category"].lower(),
+        "slug": header["keyword"],
+        "byline": next((line for line in top if line.startswith(("By ", "BY "))), None),
         "codes": [f"category/{header['category'].lower()}"],
     }
 

@@ -71,6 +71,8 @@ def _read(post: dict[str, Any], options: ReadOptions) -> Iterator[Fields]:
             "body": _body(post),
             "published": time_or_none(post.get("published_at")),
             "language": scalar(post.get("locale")) or scalar(post.get("language")),
+            "slug": post.get("slug"),
+            "byline": post.get("authors"),
             "status": cms.status_of(post.get("status"), options.mapping),
             "codes": post["codes"] if "codes" in post else _codes(post.get("tags")),
         } | cms.embargo_of(post)

@@ -59,6 +59,9 @@ def _read(message: Transmission) -> Iterator[Fields]:
         # Lines in capitals are labels such as "1ST LEAD", unless there are no others.
         "headline": " ".join([line for line in lines if not line.isupper()] or lines[-1:]),
         "body": "\n".join([*filterfalse(is_note, text[:2]), *text[2:]]),
+        "desk": header["category"].lower(),
+        "source": source,
+        "slug": header["keywords"],
         "codes": [f"category/{header['category'].lower()}"],
     }
 

@@ -30,6 +30,11 @@ def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
             "headline": next(filter(None, headlines), ""),
             "body": next(filter(None, map(body_of, contents)), ""),
             "language": attribute(descendant(item, "Language"), "FormalName") or language_of(item),
+            "desk": value_at(root, "NewsEnvelope/NewsProduct@FormalName"),
+            "source": value_at(item, "Identification/NewsIdentifier/ProviderId"),
+            "slug": line_of(descendant(item, "SlugLine")),
+            "byline": line_of(descendant(item, "ByLine")),
+            "dateline": line_of(descendant(item, "DateLine")),
             "codes": list(_codes(item)),
         }
 

@@ -33,12 +33,23 @@ def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
             "body": next(filter(None, _bodies(item)), ""),
             "language": value_at(item, "contentMeta/language@tag") or language_of(item),
             "replaces": _replaces(item),
+            "desk": _named(item, "itemMeta/service"),
+            "source": _named(item, "itemMeta/provider"),
+            "slug": value_at(item, "contentMeta/slugline"),
+            "byline": line_of(find(item, "contentMeta/by")),
+            "dateline": value_at(item, "contentMeta/dateline") or _named(item, "contentMeta/located"),
             "codes": list(_codes(item)),
         }
 
 
 def _local(qcode_or_uri: str) -> str:
     return qcode_or_uri.rpartition(":")[2].rpartition("/")[2]
+
+
+def _named(item: Element, path: str) -> str:
+    """A concept's name, or else the last part of its identifier."""
+    identifiers = (value_at(item, f"{path}@{name}") for name in ("qcode", "literal", "uri"))
+    return value_at(item, f"{path}/name") or _local(next(filter(None, identifiers), "").rstrip("/"))
 
 
 def _headline(item: Element) -> str:

@@ -88,6 +88,11 @@ def _read(document: dict[str, Any], options: ReadOptions) -> Iterator[Fields]:
         "body": body or _best(item, "description", "descriptions"),
         "language": scalar(item.get("language")),
         "replaces": replaced if replaced != story_id else None,
+        "desk": _first(item, "desk", "service", "anpacategory"),
+        "source": _first(item, "source", "provider", "copyrightholder"),
+        "slug": _first(item, "slugline", "slug"),
+        "byline": _first(item, "by", "byline", "bylines"),
+        "dateline": _first(item, "located", "dateline"),
         "codes": item["codes"] if "codes" in item else list(_codes(item)),
     }
 

@@ -38,6 +38,11 @@ def _read(nitf: Element, options: ReadOptions) -> Iterator[Fields]:
         "headline": headline,
         "body": body,
         "language": attribute(nitf, "baselang") or language_of(nitf),
+        "desk": value_at(nitf, "head/pubdata@position.section"),
+        "source": value_at(nitf, "head/docdata/doc-id@regsrc") or value_at(nitf, "head/docdata/doc.copyright@holder"),
+        "slug": value_at(nitf, "head/docdata/du-key@key"),
+        "byline": line_of(descendant(nitf, "byline")),
+        "dateline": line_of(descendant(nitf, "dateline")),
         "codes": list(_codes(nitf)),
     }
     other_id = _without_revision(nitf, value_at(nitf, "head/docdata@management-doc-idref"))

@@ -9,7 +9,7 @@ from functools import partial
 from io import BufferedReader
 from typing import TextIO
 
-from wirecoder.domain.messages import CodedStory, Correction
+from wirecoder.domain.messages import ORIGIN_FIELDS, CodedStory, Correction
 from wirecoder.domain.validation.records import TEXT_NAMES, native_fields
 from wirecoder.domain.validation.times import write_time
 from wirecoder.domain.validation.values import Fields, field_name, is_null, split_codes
@@ -25,7 +25,8 @@ from wirecoder.formats.syntax import delimited, xlsx
 from wirecoder.formats.syntax.table import SheetRow, Table, escape_cell, refuse_uncomputed, rows_of, unescape_cell
 from wirecoder.support.errors import BadInput
 
-_EXPORTED = list(CodedStory.__struct_fields__)
+_EXPORTED = sorted(CodedStory.__struct_fields__, key=ORIGIN_FIELDS.__contains__)
+"""The origin comes last, so that the other columns keep their places."""
 _TEXT_COLUMNS = {*NAMES["headline"], *NAMES["body"]}
 _CORRECTION_COLUMNS = set(map(field_name, Correction.__struct_fields__))
 _IDENTIFIERS = ("id", "story_id", "replaces", "codes")
@@ -100,7 +101,8 @@ class _Header:
         self._mapped = FieldMapping(tuple(replace(it, path=first.headings[field_name(it.path)]) for it in rules))
         self._check(self._layout, first)
         # In our own export a cell's separator is known, and what looks like a blank or a list is a code.
-        self._is_export = list(first.headings.values()) == _EXPORTED and not mapping.rules and mapping.separator is None
+        is_export = list(first.headings.values()) in (_EXPORTED, _EXPORTED[: -len(ORIGIN_FIELDS)])
+        self._is_export = is_export and not mapping.rules and mapping.separator is None
 
     def read(self, row: SheetRow) -> Iterator[Fields]:
         def cell(name: str, field: str) -> str:
@@ -165,7 +167,7 @@ def read_cell(cell: str, field: str) -> str:
 def _write_csv(stories: Iterable[CodedStory], file: TextIO) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     # Every cell is quoted, or a spreadsheet that splits at semicolons could find a formula in the middle of one.
-    writer = csv.DictWriter(file, CodedStory.__struct_fields__, quoting=csv.QUOTE_ALL)
+    writer = csv.DictWriter(file, _EXPORTED, quoting=csv.QUOTE_ALL)
     writer.writeheader()
     for story in stories:
         cells = {
@@ -179,6 +181,8 @@ def _write_csv(stories: Iterable[CodedStory], file: TextIO) -> None:
             "embargo_until": write_time(story.embargo_until),
             "replaces": story.replaces,
             "codes": codes_cell(story.codes),
+            **story.origin,
+            "agency_codes": codes_cell(list(story.agency_codes)),
         }
         writer.writerow({column: escape_cell(cell or "") for column, cell in cells.items()})
 

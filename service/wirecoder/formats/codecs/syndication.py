@@ -115,6 +115,8 @@ def _rss_fields(element: Element, item: _Item, language: str) -> Fields:
         "headline": item.text("title", "dc:title", "atom:title"),
         "body": item.text("content:encoded", "encoded", "atom:content", "description", *_SUMMARIES),
         "language": item.value("dc:language") or language,
+        "source": item.value("source", "dc:publisher"),
+        "byline": item.value("dc:creator", "author"),
         "codes": categories + item.subjects(),
     }
 
@@ -143,6 +145,8 @@ def _atom_fields(element: Element, entry: _Item) -> Fields:
         "headline": entry.text("title", "dc:title"),
         "body": entry.text("content", "content:encoded", "summary", *_SUMMARIES),
         "language": language_of(element) or entry.value("dc:language"),
+        "source": value_at(element, "source/title") or entry.value("dc:publisher"),
+        "byline": value_at(element, "author/name") or entry.value("dc:creator"),
         "codes": categories + entry.subjects(),
     }
 

@@ -72,6 +72,8 @@ def _read_wxr(post: _Post, options: ReadOptions) -> Iterator[Fields]:
             "body": next(filter(None, map(text_of_element, bodies)), ""),
             "published": _first_time(wp.get("post_date_gmt"), date, wp.get("post_date")),
             "language": next((slug for taxonomy, _, slug in terms if taxonomy == "language"), post.language),
+            "slug": wp.get("post_name"),
+            "byline": value_at(item, "creator"),
             "status": _status(wp.get("status"), wp.get("post_password"), options),
             "codes": codes,
         } | cms.embargo_of({name_of(it): it.text for it in item} | {"meta": custom}))  # fmt: skip
@@ -98,6 +100,7 @@ def _read_rest(post: dict[str, Any], options: ReadOptions) -> Iterator[Fields]:
             "body": _text(content) or _text(post.get("excerpt")),
             "published": _first_time(post.get("date_gmt"), post.get("date")),
             "language": scalar(post.get("language")) or scalar(post.get("lang")),
+            "slug": post.get("slug"),
             "status": _status(post.get("status"), password, options),
             "codes": codes,
         } | cms.embargo_of(post)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from wirecoder.domain.messages import CodedStory
+from wirecoder.domain.messages import ORIGIN_FIELDS, CodedStory
 from wirecoder.domain.validation.publication import STATUS_NAMES, names_embargo
 from wirecoder.domain.validation.records import TEXT_NAMES
 from wirecoder.domain.validation.values import field_name
@@ -29,6 +29,12 @@ NAMES = {
     ),
     "language": ("language", "lang"),
     "replaces": ("replaces",),
+    "desk": ("desk", "newsdesk"),
+    "source": ("source", "provider", "agency"),
+    "slug": ("slug", "slugline", "catchline"),
+    "byline": ("byline", "author", "authors"),
+    "dateline": ("dateline",),
+    "agency_codes": ("agencycodes",),
     "draft": ("draft", "isdraft"),
     "public": ("published", "ispublished"),
     "private": ("private", "isprivate", "hidden", "ishidden", "deleted", "isdeleted"),
@@ -97,7 +103,9 @@ class Layout:
         return (self.code_rank or 0) >= _FIRST_PLAIN_RANK and "target" not in self.schemes
 
     def may_be_codes(self) -> list[str]:
-        return [name for name in self.unused if not _NEVER_CODES.fullmatch(name)]
+        """A `desk` may be what the user meant for the codes, so it too must keep a file from passing as uncoded."""
+        origin = [name for field in ORIGIN_FIELDS for name in self.names.get(field, ())]
+        return [name for name in self.unused + origin if not _NEVER_CODES.fullmatch(name)]
 
     def sources(self) -> dict[str, list[str]]:
         """The names as written, by the field of a story that they bear on."""

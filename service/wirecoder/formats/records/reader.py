@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from wirecoder.domain.messages import CodedStory
+from wirecoder.domain.messages import ORIGIN_FIELDS, CodedStory
 from wirecoder.domain.validation.publication import agency_status, latest_end, strictest
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import (
@@ -30,7 +30,7 @@ GUESSED_DATE = "published_is_a_guess"
 NOT_ANNOTATED = "that nobody has annotated"
 
 NATIVE_KEYS = frozenset(CodedStory.__struct_fields__)
-_PLAIN_FIELDS = ("id", "version", "language", "replaces")
+_PLAIN_FIELDS = ("id", "version", "language", "replaces", *ORIGIN_FIELDS)
 _MOST_LAYOUTS = 256
 _ZERO_DATE = re.compile(r"0000-00-00")
 """MySQL's, which WordPress gives a draft."""
