@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+Mechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
+Compression = Literal["none", "gzip", "snappy", "lz4", "zstd"]
+
 
 @dataclass(frozen=True)
 class Topics:
@@ -21,6 +24,16 @@ class Topics:
 
 
 @dataclass(frozen=True)
+class OAuth:
+    """Where OAUTHBEARER's tokens come from: an identity provider's `token_url`, or Amazon's IAM in `aws_region`."""
+
+    token_url: str | None = None
+    scope: str | None = None
+    extensions: tuple[str, ...] = ()
+    aws_region: str | None = None
+
+
+@dataclass(frozen=True)
 class Security:
     """TLS is on when `tls` is set or a certificate is named; SASL when a mechanism is."""
 
@@ -29,9 +42,24 @@ class Security:
     cert_file: Path | None = None
     key_file: Path | None = None
     key_password: str | None = field(default=None, repr=False)
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
+    sasl_mechanism: Mechanism | None = None
     sasl_username: str | None = None
     sasl_password: str | None = field(default=None, repr=False)
+    oauth: OAuth = OAuth()
+
+
+@dataclass(frozen=True)
+class RegistryAccess:
+    """How to reach a schema registry. `urls` has commas between them, and may hold a password."""
+
+    urls: str = field(repr=False)
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    key_password: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -44,6 +72,9 @@ class Connection:
     topics: Topics = field(default_factory=lambda: Topics.under("wirecoder"))
     security: Security = field(default_factory=Security)
     session_timeout: float = 10.0
+    compression: Compression = "snappy"
+    replication_factor: int | None = None
+    registry: RegistryAccess | None = None
 
     @property
     def code_group(self) -> str:

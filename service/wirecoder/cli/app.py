@@ -27,6 +27,11 @@ class BuiltBy:
     build: Callable[..., Any]
 
 
+def in_panel(panel: str, text: str, metavar: str | None = None, *flags: str) -> Any:
+    """An option that belongs to the group `panel` in the help."""
+    return typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=panel)
+
+
 def command(name: str | None = None, group: typer.Typer = app) -> Callable[[Command], Command]:
     def declare(function: Command) -> Command:
         @wraps(function)

@@ -3,14 +3,16 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from platformdirs import user_cache_path, user_data_path
 
-from wirecoder.brokers.connection import Connection, Security, Topics
+from wirecoder.brokers.connection import Compression, Connection, Topics
 from wirecoder.classifier.recipe import ALL_SCHEMES, Method, Recipe
+from wirecoder.cli.access import RegistryOptions, SecurityOptions
 from wirecoder.cli.app import BuiltBy
+from wirecoder.cli.app import in_panel as in_panel
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.formats.mapping import FieldMapping
 from wirecoder.pretrained.models import Choice
@@ -18,26 +20,6 @@ from wirecoder.support.errors import WirecoderError
 
 if TYPE_CHECKING:
     from wirecoder.analysis.sources import Sources
-
-
-def in_panel(panel: str, text: str, metavar: str | None = None, *flags: str) -> Any:
-    """An option that belongs to the group `panel` in the help."""
-    return typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=panel)
-
-
-def _security(
-    tls: Annotated[bool, in_panel("Security", "Reach Kafka over TLS.", None, "--tls")] = False,
-    tls_ca: Annotated[Path | None, in_panel("Security", "Trust this authority, not the system's.", "FILE")] = None,
-    tls_cert: Annotated[Path | None, in_panel("Security", "The client's certificate, for mutual TLS.", "FILE")] = None,
-    tls_key: Annotated[Path | None, in_panel("Security", "The client's private key.", "FILE")] = None,
-    tls_key_password: Annotated[str | None, in_panel("Security", "Best given as WIRECODER_TLS_KEY_PASSWORD.")] = None,
-    sasl_mechanism: Annotated[
-        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None, in_panel("Security", "Log in to Kafka with SASL.")
-    ] = None,
-    sasl_username: Annotated[str | None, in_panel("Security", "The SASL user.")] = None,
-    sasl_password: Annotated[str | None, in_panel("Security", "Best given as WIRECODER_SASL_PASSWORD.")] = None,
-) -> Security:
-    return Security(tls, tls_ca, tls_cert, tls_key, tls_key_password, sasl_mechanism, sasl_username, sasl_password)
 
 
 def _renamed_topics(
@@ -66,12 +48,18 @@ def _connection(
     session_timeout: Annotated[
         float, in_panel("Broker", "How long Kafka waits for a silent replica.", "SECONDS")
     ] = Connection.session_timeout,
+    compression: Annotated[Compression, in_panel("Broker", "Of what is written to Kafka.")] = Connection.compression,
+    replication_factor: Annotated[
+        int | None, in_panel("Broker", "Of the topics that are created. Default: the cluster's.", "N")
+    ] = None,
     *,
     renamed: Annotated[dict[str, str], BuiltBy(_renamed_topics)],
-    security: Annotated[Security, BuiltBy(_security)],
+    security: SecurityOptions,
+    registry: RegistryOptions,
 ) -> Connection:
     topics = replace(Topics.under(prefix), **renamed)
-    return Connection(data or user_data_path("wirecoder"), kafka, prefix, topics, security, session_timeout)
+    data = data or user_data_path("wirecoder")
+    return Connection(data, kafka, prefix, topics, security, session_timeout, compression, replication_factor, registry)
 
 
 def targets_of(given: list[str] | None) -> dict[str, float]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
+from wirecoder.support.errors import Unavailable
 from wirecoder.support.tasks import all_of
 
 Item = TypeVar("Item")
@@ -27,7 +28,7 @@ class Pool(Generic[Item, Result]):
         return await result
 
     async def run(self, threads: int) -> None:
-        """Until it is cancelled. Raises whatever `work` raises."""
+        """Until it is cancelled. Raises whatever `work` raises, but for an outage: that goes to those who asked."""
         executor = ThreadPoolExecutor(threads, "pool")
         try:
             await all_of(*(self._serve(executor) for _ in range(threads)))
@@ -44,7 +45,13 @@ class Pool(Generic[Item, Result]):
                     taken.append((piece, awaited))
                     items += len(piece)
             pieces = [piece for piece, _ in taken]
-            results = await asyncio.get_running_loop().run_in_executor(executor, self._work, pieces)
+            try:
+                results = await asyncio.get_running_loop().run_in_executor(executor, self._work, pieces)
+            except Unavailable as outage:
+                for _, awaited in taken:
+                    if not awaited.cancelled():
+                        awaited.set_exception(outage)
+                continue
             for (_, awaited), result in zip(taken, results, strict=True):
                 if not awaited.cancelled():
                     awaited.set_result(result)
