@@ -135,7 +135,7 @@ def _current_codes(
 
     matches = {match for code in given for match in vocabulary.matches(code)}
     broader = matches | _broader(given | matches, vocabulary)
-    stands = {"model": given, "editor": given & by_editors, "derived": given | broader}
+    stands = {"model": given, "rule": given, "editor": given & by_editors, "derived": given | broader}
     codes = {code.code: code for code in assigned if code.code in stands[code.by]}
     for spelt in sorted(given):
         by = "archive" if spelt in archived else "editor" if spelt in by_editors else "model"
