@@ -80,7 +80,7 @@ async def test_a_token_is_needed_wherever_one_is_set(newsroom, host):
     async with client_of(newsroom, host=host, token=TOKEN) as client:
         for wrong in ("", "Bearer", f"Bearer {TOKEN}x", TOKEN, "Basic é", f"Basic {b64encode(b'ann:no').decode()}"):
             assert await send(client, {"Authorization": wrong}) == (401, "unauthorized")
-        assert (await client.get("/")).headers["WWW-Authenticate"].startswith("Basic")
+        assert (await client.get("/")).headers["WWW-Authenticate"].startswith("Bearer")
         assert (await client.get("/healthz")).status == 200
         assert not await sent(newsroom)
 

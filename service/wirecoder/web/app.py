@@ -15,7 +15,7 @@ from wirecoder.runtime.service import Service
 from wirecoder.runtime.settings import Role
 from wirecoder.support import descriptors
 from wirecoder.support.errors import WirecoderError
-from wirecoder.web import api, desk_api
+from wirecoder.web import api, desk_api, sign_in
 from wirecoder.web.connection import Connection
 from wirecoder.web.desk.desk import Desk
 from wirecoder.web.desk.suspects import Suspects
@@ -24,13 +24,14 @@ from wirecoder.web.listener import accepting
 from wirecoder.web.pages import pages
 from wirecoder.web.probes import probes
 from wirecoder.web.replies import refusal
+from wirecoder.web.session import Sessions
 
 log = logging.getLogger(__name__)
 
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -40,7 +41,9 @@ _HEADERS = {
 
 
 def application(service: Service) -> web.Application:
-    guard = Guard(service.settings.host, service.settings.token)
+    settings, has_desk = service.settings, Role.DESK in service.settings.roles
+    sessions = Sessions(settings.token) if settings.token else None
+    guard = Guard(settings.host, sessions)
 
     @web.middleware
     async def answer(request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -51,6 +54,8 @@ def application(service: Service) -> web.Application:
             response = await handler(request)
         except (WirecoderError, web.HTTPClientError) as error:
             response = refusal(error)
+            if has_desk and response.status == 401 and request.path == "/":
+                response = sign_in.form()
         except OSError as error:
             if not (outage := descriptors.as_outage(error)):
                 raise
@@ -64,12 +69,16 @@ def application(service: Service) -> web.Application:
 
     app = web.Application(client_max_size=limits.MESSAGE_BYTES, middlewares=[answer])
     app.add_routes([*probes(service), *api.routes.given(service)])
-    if Role.DESK in service.settings.roles:
-        desk = Desk(service)
-        suspects = Suspects(desk)
-        app.add_routes([*desk_api.routes.given(desk), *desk_api.suspects_routes.given(suspects), *pages()])
-        app.on_shutdown.append(lambda _: suspects.close())
+    if has_desk:
+        _add_desk(app, Desk(service), sessions)
     return app
+
+
+def _add_desk(app: web.Application, desk: Desk, sessions: Sessions | None) -> None:
+    suspects = Suspects(desk)
+    app.add_routes([*desk_api.routes.given(desk), *desk_api.suspects_routes.given(suspects), *pages()])
+    app.on_shutdown.append(lambda _: suspects.close())
+    app.add_routes(sign_in.routes(sessions))
 
 
 @asynccontextmanager

@@ -10,7 +10,7 @@ from aiohttp.http_exceptions import LineTooLong
 
 from wirecoder.support import clock
 from wirecoder.support.errors import BadInput
-from wirecoder.web.replies import refusal
+from wirecoder.web.replies import Refused, refusal
 
 _OPTIONS: dict[str, Any] = {"access_log": None, "auto_decompress": False}
 
@@ -84,11 +84,13 @@ class Connection(web.RequestHandler):
     ) -> web.StreamResponse:
         """aiohttp would quote the line at fault, in the reply and in the log. It may hold the token, or a story."""
         if not isinstance(exc, HttpProcessingError):
-            return super().handle_error(request, status, exc, message)
-        if isinstance(exc, LineTooLong):
+            super().handle_error(request, status, exc, message)  # Logs it.
+            response = refusal(Refused(status, "internal", "the service failed at this request: its log says where"))
+        elif isinstance(exc, LineTooLong):
             why = f"the address or a header is longer than {self.max_line_size:,} bytes: send long text in a POST"
+            response = refusal(BadInput(why, "malformed"))
         else:
             why = "the request is not sound HTTP: look for a stray line ending in its address or a header"
-        response = refusal(BadInput(why, "malformed"))
+            response = refusal(BadInput(why, "malformed"))
         response.force_close()
         return response

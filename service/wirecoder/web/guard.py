@@ -2,16 +2,18 @@
 
 from base64 import b64decode
 from contextlib import suppress
-from dataclasses import dataclass, field
-from hmac import compare_digest
+from dataclasses import dataclass
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from aiohttp import web
 
 from wirecoder.web.replies import Refused
+from wirecoder.web.session import Sessions
 
 OPEN_PATHS = frozenset({"/healthz", "/readyz", "/metrics"})
+
+_SIGNING_IN = frozenset({("POST", "/"), ("GET", "/sign-in.css"), ("POST", "/sign-out")})
 
 
 def is_loopback(host: str) -> bool:
@@ -24,8 +26,10 @@ def is_loopback(host: str) -> bool:
 
 @dataclass(frozen=True)
 class Guard:
+    """`sessions` is None if no token is set."""
+
     host: str
-    token: str | None = field(repr=False)
+    sessions: Sessions | None
 
     def check(self, request: web.Request) -> None:
         """Raises `Refused`. Reads no body."""
@@ -33,9 +37,10 @@ class Guard:
             return
         if _is_from_another_site(request):
             raise Refused(403, "cross_site", "a page on another site may not use this service")
-        if self.token:
-            if not compare_digest(_credential(request), self.token.encode(errors="surrogateescape")):
-                raise Refused(401, "unauthorized", "give the token as `Authorization: Bearer`, or as the password")
+        if sessions := self.sessions:
+            is_signing_in = (request.method, request.path) in _SIGNING_IN
+            if not (sessions.is_token(_credential(request)) or sessions.is_open(request) or is_signing_in):
+                raise Refused(401, "unauthorized", "sign in, or give the token as `Authorization: Bearer`")
         elif not is_loopback(self.host):
             raise Refused(403, "no_token", "off loopback, only probes and metrics are served without WIRECODER_TOKEN")
         elif not _is_addressed_to_loopback(request):
@@ -60,7 +65,7 @@ def _is_addressed_to_loopback(request: web.Request) -> bool:
 
 
 def _credential(request: web.Request) -> bytes:
-    """A browser signs in with Basic, under any name. Unlike a cookie, that is never sent to the host's other ports."""
+    """The token may also be the password of Basic, under any name, which is all that some proxies can add."""
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return given.strip().encode(errors="surrogateescape")

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from wirecoder.web import api, desk_api
+from wirecoder.web import api, desk_api, sign_in
 from wirecoder.web.probes import Health, Readiness
 from wirecoder.web.replies import Refusal
 from wirecoder.web.routes import Endpoint
@@ -14,10 +14,11 @@ from wirecoder.web.routes import Endpoint
 Json = dict[str, Any]
 
 _REFERENCE = "#/components/schemas/{name}"
+_ROUTES = (api.routes, desk_api.routes, desk_api.suspects_routes, sign_in.session_routes)
 
 
 def describe() -> Json:
-    endpoints = [*api.routes.endpoints, *desk_api.routes.endpoints, *desk_api.suspects_routes.endpoints]
+    endpoints = [endpoint for routes in _ROUTES for endpoint in routes.endpoints]
     bodies = [each.takes for each in endpoints if each.method == "POST"]
     types = [Refusal, Health, Readiness, *bodies, *(each.gives for each in endpoints)]
     _, components = msgspec.json.schema_components(types, ref_template=_REFERENCE)

@@ -5,6 +5,9 @@ from aiohttp import web
 
 from wirecoder.support.errors import BadInput, WirecoderError
 
+CHALLENGE = {"WWW-Authenticate": 'Bearer realm="wirecoder"'}
+"""Not Basic, which would have a browser put its own dialog over the page."""
+
 _STATUS_OF_REASON = {"too_large": 413, "unknown_story": 404}
 
 
@@ -29,9 +32,11 @@ def reply(value: object, status: int = 200) -> web.Response:
 
 
 def refusal(error: WirecoderError | web.HTTPClientError) -> web.Response:
+    message = str(error)
     match error:
         case web.HTTPClientError():
             status, reason = error.status, error.reason.lower().replace(" ", "_")
+            message = _in_words(error)
         case Refused():
             status, reason = error.status, error.reason
         case BadInput():
@@ -39,9 +44,15 @@ def refusal(error: WirecoderError | web.HTTPClientError) -> web.Response:
         case _:
             status, reason = 503, "unavailable"
     # A message may quote input that is not valid Unicode.
-    response = reply(Refusal(reason, str(error).encode(errors="replace").decode()), status)
+    response = reply(Refusal(reason, message.encode(errors="replace").decode()), status)
     if status == 401:
-        response.headers["WWW-Authenticate"] = 'Basic realm="wirecoder", charset="UTF-8"'
+        response.headers.update(CHALLENGE)
     elif isinstance(error, web.HTTPMethodNotAllowed):
         response.headers["Allow"] = error.headers["Allow"]
     return response
+
+
+def _in_words(error: web.HTTPClientError) -> str:
+    if isinstance(error, web.HTTPMethodNotAllowed):
+        return f"this address takes {' or '.join(sorted(error.allowed_methods))}, not {error.method}"
+    return "there is nothing at this address" if error.status == 404 else f"refused: {error.reason.lower()}"

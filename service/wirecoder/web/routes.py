@@ -10,12 +10,17 @@ from aiohttp import web
 
 from wirecoder.domain import limits
 from wirecoder.support.errors import BadInput
+from wirecoder.web.expectations import explained
 from wirecoder.web.replies import Refused, reply
 
 Context = TypeVar("Context")
 Function = TypeVar("Function", bound=Callable[..., Awaitable[object]])
 
 _TOO_LARGE = f"a request may hold at most {limits.MESSAGE_BYTES:,} bytes"
+
+
+class Nothing(msgspec.Struct):
+    """What a GET with no parameters takes."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Endpoint:
     raw: bool
 
     async def handle(self, context: object, request: web.Request) -> web.Response:
-        body = await _body(request) if self.method == "POST" else None
+        body = await read_body(request) if self.method == "POST" else None
         return reply(await self.function(context, body if self.raw else self._read(request, body)), self.status)
 
     def _read(self, request: web.Request, body: bytes | None) -> object:
@@ -40,9 +45,9 @@ class Endpoint:
                 return msgspec.json.decode(self._query(request), type=self.takes, strict=False)
             return msgspec.json.decode(body, type=self.takes)
         except msgspec.ValidationError as error:
-            raise BadInput(str(error)) from None
-        except (ValueError, RecursionError) as error:
-            raise BadInput(str(error), "malformed") from None
+            raise BadInput(explained(error, self.takes)) from None
+        except (ValueError, RecursionError):
+            raise BadInput("the request is not sound JSON in UTF-8", "malformed") from None
 
     def _query(self, request: web.Request) -> bytes:
         """As a JSON object. An empty parameter, as a form sends it, is one that was not given."""
@@ -54,7 +59,7 @@ class Endpoint:
 
 
 class Routes(Generic[Context]):
-    """Functions of a context, which is the same for every request, and of what was asked."""
+    """Functions of a context, such as the service, and of what was asked."""
 
     def __init__(self) -> None:
         self.endpoints: list[Endpoint] = []
@@ -69,6 +74,14 @@ class Routes(Generic[Context]):
     def given(self, context: Context) -> list[web.RouteDef]:
         return [web.route(each.method, each.path, partial(each.handle, context)) for each in self.endpoints]
 
+    def given_by(self, context_of: Callable[[web.Request], Context]) -> list[web.RouteDef]:
+        """For a context that depends on the request."""
+
+        async def handle(endpoint: Endpoint, request: web.Request) -> web.Response:
+            return await endpoint.handle(context_of(request), request)
+
+        return [web.route(each.method, each.path, partial(handle, each)) for each in self.endpoints]
+
     def _declare(self, method: str, path: str, status: int, raw: object, function: Function) -> Function:
         _, takes, gives = get_type_hints(function, include_extras=True).values()
         self.endpoints.append(Endpoint(method, path, function, raw or takes, gives, status, raw is not None))
@@ -78,7 +91,7 @@ class Routes(Generic[Context]):
 _kinds = cache(get_type_hints)
 
 
-async def _body(request: web.Request) -> bytes:
+async def read_body(request: web.Request) -> bytes:
     """What is declared too large is refused unread, and the rest as soon as it passes the limit."""
     if request.headers.get("Content-Encoding", "identity").lower() != "identity":
         raise Refused(415, "compressed", "send the body as it is, with no Content-Encoding")
