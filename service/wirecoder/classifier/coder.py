@@ -131,13 +131,30 @@ class Coder:
         return scores
 
     def search(
-        self, query: Story | Mapping[str, Any], limit: int = 10, among: Collection[str] | None = None
+        self,
+        query: Story | Mapping[str, Any],
+        limit: int = 10,
+        among: Collection[str] | None = None,
+        *,
+        whole_words: bool = False,
     ) -> list[Neighbour]:
-        """The stories most like `query` by exact cosine. With `among`, only stories with those ids are searched."""
-        vector, index = self._scorer.vector_of(as_story(query)), self._index
-        if self._provisional:
-            index = index._replace(fitted=index.fitted.without(self.provisional_ids))
-        return index.ranked(vector, limit, among) if limit > 0 else []
+        """The stories most like `query` by exact cosine. With `among`, only stories with those ids are searched.
+
+        With `whole_words`, a word that only begins like one of the query's counts for nothing.
+        """
+        vector = self._scorer.vector_of(as_story(query), whole_words=whole_words)
+        return self._searched_index().ranked(vector, limit, among) if limit > 0 else []
+
+    def count_matches(
+        self, query: Story | Mapping[str, Any], among: Collection[str] | None = None, *, whole_words: bool = False
+    ) -> int:
+        """How many stories `search` would find with no limit."""
+        vector = self._scorer.vector_of(as_story(query), whole_words=whole_words)
+        return self._searched_index().count_matches(vector, among)
+
+    def _searched_index(self) -> Index:
+        index = self._index
+        return index._replace(fitted=index.fitted.without(self.provisional_ids)) if self._provisional else index
 
     def taught(self, stories: Iterable[CodedStory | Mapping[str, Any]], forget: Iterable[str] = ()) -> "Coder":
         """A new coder that has dropped the ids in `forget` and learnt `stories`, with no refit.

@@ -48,6 +48,13 @@ class Index(NamedTuple):
             found += map(Neighbour, [segment.ids[story] for story in stories], similarities.tolist())
         return sorted(found, key=lambda neighbour: (-neighbour.similarity, neighbour.id))[:limit]
 
+    def count_matches(self, vector: Rows, among: Collection[str] | None = None) -> int:
+        """How many live stories share a term with one vector."""
+        return sum(
+            len(each.matches(each.lexicon.numbered(vector), None if among is None else each.numbers_of(among))[0])
+            for each in self.segments
+        )
+
     def near_duplicates(self, vectors: Rows, neighbours: Rows, count: int) -> dict[int, list[str]]:
         """The ids of each story's near duplicates, by its row. Stories with none are left out.
 
