@@ -14,7 +14,7 @@ Codes = Annotated[list[Code], Meta(max_length=limits.CODES_PER_STORY)]
 Version = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 Status = Literal["usable", "withheld", "canceled"]
-Abstention = Literal["no_text", "no_known_terms", "empty_index", "low_confidence", "unfamiliar_language"]
+Abstention = Literal["no_text", "no_known_terms", "empty_index", "low_confidence", "unfamiliar_language", "ruled_out"]
 
 ORIGIN_TEXTS = ("desk", "source", "slug", "byline", "dateline")
 ORIGIN_FIELDS = (*ORIGIN_TEXTS, "agency_codes")
@@ -77,15 +77,17 @@ class AssignedCode(Struct, gc=False, omit_defaults=True):
 
     `by` is `editor` for a code that a correction pinned, and `derived` for an ancestor or a match from the vocabulary.
     `provisional` is true if the code rests more on a pretrained model's codings than on editors'.
+    `rule` names the editorial rule that acted on it. `by` is `rule` if it is given whatever the model says.
     """
 
     code: str
     confidence: float
-    by: Literal["model", "editor", "derived"]
+    by: Literal["model", "editor", "derived", "rule"]
     terms: list[str]
     neighbours: list[str]
     label: str | None = None
     provisional: bool = False
+    rule: str | None = None
 
 
 class Neighbour(Struct, gc=False):
@@ -105,7 +107,10 @@ class Source(Struct, frozen=True, gc=False):
 
 
 class Assignment(Struct, gc=False):
-    """The codes given to one version of one story, surest first."""
+    """The codes given to one version of one story, surest first.
+
+    Editorial rules keep some out of `codes`: those `suggested` wait for an editor, and those `removed` do not.
+    """
 
     assignment_id: str
     story_id: str
@@ -120,6 +125,8 @@ class Assignment(Struct, gc=False):
     index_version: int = 0
     model_version: int = 0
     source: Source | None = None
+    suggested: list[AssignedCode] = []
+    removed: list[AssignedCode] = []
 
 
 class Correction(Struct, kw_only=True, omit_defaults=True, gc=False):
