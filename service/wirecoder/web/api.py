@@ -12,6 +12,7 @@ from wirecoder.runtime.corrections import accept_message
 from wirecoder.runtime.service import Service
 from wirecoder.store import unpublished
 from wirecoder.web.routes import Routes
+from wirecoder.web.visitor import editor_name
 
 routes = Routes[Service]()
 
@@ -58,5 +59,6 @@ async def send_correction(service: Service, body: bytes) -> Accepted:
 
 async def publish_corrections(service: Service, corrections: Sequence[Correction]) -> Accepted:
     topic, encode = service.settings.connection.topics.corrections, msgspec.msgpack.encode
+    corrections = [msgspec.structs.replace(each, editor=editor_name(each.editor)) for each in corrections]
     await service.broker.publish([Outgoing(topic, each.story_id.encode(), encode(each)) for each in corrections])
     return Accepted([each.story_id for each in corrections])
