@@ -26,9 +26,10 @@ class _Change(NamedTuple):
 
 
 def codes_by_giver(assignment: Assignment) -> tuple[list[str], list[str], list[str]]:
-    """The model's codes, the editors' and the derived ones."""
+    """The model's codes with those that rules gave, the editors', and the derived ones."""
     own, pinned, derived = (
-        [code.code for code in assignment.codes if code.by == by] for by in ("model", "editor", "derived")
+        [code.code for code in assignment.codes if code.by in givers]
+        for givers in (("model", "rule"), ("editor",), ("derived",))
     )
     return own, pinned, derived
 

@@ -281,7 +281,7 @@ def was_given_by_machine(concept: Mapping[str, Any]) -> bool:
     why = [concept.get(key) for key in ("creator", "how", "why", "rel")]
     if isinstance(rels, list) and "direct" not in rels:
         why += rels
-    return scalar(concept.get("by")) in ("model", "derived") or is_machine_made(*map(scalar, why))
+    return scalar(concept.get("by")) in ("model", "derived", "rule") or is_machine_made(*map(scalar, why))
 
 
 def _shown(value: object) -> str:

@@ -46,7 +46,12 @@ _SECONDARY = re.compile("sub|summary|teaser|short|abstract|kicker|seo|credit|not
 _MARKUP = re.compile("html|xml|nitf|rich")
 
 _STANDARD = {"name": "ninjs", "version": "3.1", "schema": "http://www.iptc.org/std/ninjs/ninjs-schema_3.1.json"}
-_CREATORS = {"model": "wirecoder:machine", "derived": "wirecoder:ancestor", "editor": "editor"}
+_CREATORS = {
+    "model": "wirecoder:machine",
+    "rule": "wirecoder:machine",
+    "derived": "wirecoder:ancestor",
+    "editor": "editor",
+}
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?:[\w.~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})+(?:#[\w.~:@/?-]*)?", re.ASCII)
 
 
