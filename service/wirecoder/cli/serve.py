@@ -1,6 +1,8 @@
 """`serve` and `demo`."""
 
+import re
 from collections.abc import Callable
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Annotated
 
 import typer
@@ -36,6 +38,17 @@ def _token(given: str) -> str:
     if len(given.strip().splitlines()) != 1:
         raise WirecoderError("WIRECODER_TOKEN must be one line, and not a blank one")
     return given.strip()
+
+
+def _proxies(header: str | None, addresses: list[str]) -> tuple[IPv4Network | IPv6Network, ...]:
+    if bool(header) != bool(addresses):
+        raise WirecoderError("--editor-header and --trusted-proxy go together: only that proxy's header is believed")
+    if header and not re.fullmatch(r"[A-Za-z0-9_-]+", header):
+        raise WirecoderError(f"--editor-header takes a header's name, such as X-Forwarded-User, not {header!r}")
+    try:
+        return tuple(ip_network(each, strict=False) for given in addresses for each in given.replace(",", " ").split())
+    except ValueError as error:
+        raise WirecoderError(f"--trusted-proxy takes an address or a network, such as 10.0.0.0/24: {error}") from None
 
 
 def _shadow(
@@ -78,6 +91,8 @@ def serve(
     ] = Settings.audit_share,
     listen: Listen = f"{Settings.host}:{Settings.port}",
     token: Annotated[str | None, in_panel("HTTP", "Needed off loopback. Best given as WIRECODER_TOKEN.")] = None,
+    editor_header: Annotated[str | None, in_panel("HTTP", "Where a sign-on proxy names the editor.", "NAME")] = None,
+    trusted_proxy: Annotated[list[str] | None, in_panel("HTTP", "That proxy's address or network.", "ADDRESS")] = None,
     *,
     connection: ConnectionOptions,
     recipe: RecipeOptions,
@@ -102,6 +117,8 @@ def serve(
         host=host,
         port=port,
         token=_token(token) if token else None,
+        editor_header=editor_header,
+        trusted_proxies=_proxies(editor_header, trusted_proxy or []),
         mapping=mapping,
         output_format=output_format,
         reasons=not no_reasons,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from ipaddress import IPv4Network, IPv6Network
 
 from wirecoder.brokers.connection import Connection
 from wirecoder.classifier.recipe import Recipe
@@ -27,6 +28,8 @@ class Settings:
     host: str = "127.0.0.1"
     port: int = 8480
     token: str | None = field(default=None, repr=False)
+    editor_header: str | None = None
+    trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = ()
     mapping: FieldMapping | None = None
     output_format: OutputFormat = "msgpack"
     reasons: bool = True
