@@ -28,6 +28,8 @@ class Concept(Struct, frozen=True, omit_defaults=True, gc=False):
     aliases: tuple[str, ...] = ()
     matches: tuple[str, ...] = ()
     """The codes of other schemes that are given whenever this one is."""
+    unlisted: bool = False
+    """Whether it is here only to be described, and so says nothing about which other codes its scheme has."""
 
     @property
     def label(self) -> str | None:
@@ -77,6 +79,7 @@ class Concept(Struct, frozen=True, omit_defaults=True, gc=False):
             blocked=self.blocked or later.blocked,
             aliases=tuple(dict.fromkeys(self.aliases + later.aliases)),
             matches=tuple(dict.fromkeys(self.matches + later.matches)),
+            unlisted=later.unlisted,
         )
 
 
@@ -88,9 +91,8 @@ class Vocabulary:
         self._by_spelling = {alias: concept for concept in self.concepts for alias in concept.aliases}
         self._by_spelling |= {concept.code: concept for concept in self.concepts}
         # A list of blocked or mapped codes alone says nothing about which others exist.
-        self.schemes = {
-            scheme_of(concept.code) for concept in self.concepts if concept.assignable and not concept.is_only_mapped
-        }
+        self._listed = [concept for concept in self.concepts if concept.assignable and not concept.unlisted]
+        self.schemes = {scheme_of(concept.code) for concept in self._listed if not concept.is_only_mapped}
 
     @classmethod
     def respelt(cls, concepts: Iterable[Concept]) -> "Vocabulary":
@@ -180,7 +182,7 @@ class Vocabulary:
 
     @cached_property
     def _all_short_names(self) -> set[str]:
-        return {name for concept in self.concepts if concept.assignable for name in self._short_names(concept)}
+        return {name for concept in self._listed for name in self._short_names(concept)}
 
     @staticmethod
     def _short_names(concept: Concept) -> list[str]:
