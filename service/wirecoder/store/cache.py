@@ -7,14 +7,14 @@ from pathlib import Path
 import msgspec
 
 from wirecoder.brokers.interface import Record
-from wirecoder.store import anchors, borrowing, facts, rewrites, scoreboard
+from wirecoder.store import anchors, borrowing, code_index, facts, rewrites, scoreboard
 from wirecoder.store.facts import Fact, StoryFact
 from wirecoder.store.snapshot import Labels, Snapshot
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.support import clock, erasable
 from wirecoder.support.database import Database, Session
 
-FORMAT = 6
+FORMAT = 7
 """Raise it when the schema, the lifecycle's rules or codes' spelling change. A cache of another format is rebuilt."""
 
 _SCHEMA = f"""
@@ -53,6 +53,7 @@ CREATE TABLE corrections (
 ) WITHOUT ROWID;
 CREATE INDEX corrections_by_time ON corrections (at);
 {borrowing.SCHEMA};
+{code_index.SCHEMA};
 {rewrites.SCHEMA};
 {scoreboard.SCHEMA}
 """
@@ -90,6 +91,7 @@ class Cache:
                 _save_corrections(session, stories)
                 scoreboard.record(session, stories)
                 rewrites.record(session, stories)
+                code_index.record(session, stories)
                 _save_anchors(session, [record for _, record in newest.values()])
                 _save_progress(session, unread, newest.values(), position)
             self._log_holds_erased_text |= any(isinstance(fact, facts.Erased) for fact, _ in newest.values())

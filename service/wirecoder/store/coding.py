@@ -9,6 +9,7 @@ from msgspec import Struct
 from wirecoder.domain.tally import Tally
 from wirecoder.domain.training_story import Pin
 from wirecoder.store.facts import Corrected, Judged, Order
+from wirecoder.store.facts.edits import SPLIT
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -47,6 +48,7 @@ def coding_of(
     codes = set(imported or ())
     is_complete = imported is not None
     pins: dict[str, Pin] = {}
+    right = codes
     for fact in corrections:
         if fact.judged and (seen_in(fact) or not is_complete):
             codes = codes_if_confirmed(pins.values(), fact.judged, undone)
@@ -56,8 +58,10 @@ def coding_of(
         for code in {*(settled ^ codes), *said.add, *said.remove}:
             pins[code] = Pin(code, code in settled, fact.order)
         codes = settled
+        # The model could not have given the codes of a later split, so it is not scored against them.
+        right = right if fact.order[1] == SPLIT else codes
         is_complete = is_complete or said.codes is not None
-    return Coding(sorted(codes), is_complete, tuple(pins[code] for code in sorted(pins)), _score(corrections, codes))
+    return Coding(sorted(codes), is_complete, tuple(pins[code] for code in sorted(pins)), _score(corrections, right))
 
 
 def codes_if_confirmed(pins: Iterable[Pin], judged: Judged, undone: Collection[Order] = ()) -> set[str]:
