@@ -18,6 +18,7 @@ FORMAT_1 = Path(__file__).with_name("format-1.jsonl")
 """One record of every kind, as hexadecimal. Never regenerate it: add a file for each new format."""
 
 FORMAT_2 = Path(__file__).with_name("format-2.jsonl")
+FORMAT_3 = Path(__file__).with_name("format-3.jsonl")
 
 DATA_FOLDER = Path(__file__).with_name("data-folder-0.1.0.tar.gz")
 """As 0.1.0 left it, cache included, after imports, a replacement, a kill, two corrections and an undo."""
@@ -34,7 +35,9 @@ def without_origin(value):
 
 def test_every_kind_of_fact_is_written_with_the_key_and_bytes_of_its_format():
     kinds = set()
-    for key, value in map(json.loads, (FORMAT_1.read_text() + FORMAT_2.read_text()).splitlines()):
+    for key, value in map(
+        json.loads, "".join(each.read_text() for each in (FORMAT_1, FORMAT_2, FORMAT_3)).splitlines()
+    ):
         fact = facts.decode(bytes.fromhex(value))
         message = facts.as_message("topic", fact)
         assert (message.key.decode(), without_origin(message.value).hex()) == (key, value)

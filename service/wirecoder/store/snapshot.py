@@ -13,7 +13,7 @@ from wirecoder.domain.links import Link, Links
 from wirecoder.domain.messages import CodedStory
 from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.domain.vocabulary import Concept, Vocabulary
-from wirecoder.store import borrowing, facts
+from wirecoder.store import borrowing, edit_log, facts
 from wirecoder.store.anchors import Anchor
 from wirecoder.store.facts import CorrectionFact, Fact, Imported, Order, Received, StoryFact
 from wirecoder.store.links import links_from
@@ -203,11 +203,13 @@ class Snapshot:
 
     def vocabulary_version(self) -> int:
         """The position just after the vocabulary last changed, or 0."""
-        return self._version_of("vocabulary")
+        return max(self._version_of("vocabulary"), edit_log.version(self.session))
 
     def vocabulary(self) -> Vocabulary:
         fact = self._fact("vocabulary")
-        return vocabulary_in(fact) if isinstance(fact, facts.VocabularyLoaded) else Vocabulary(())
+        if isinstance(fact, facts.VocabularyLoaded):
+            return edit_log.laid_over(self.session, vocabulary_in(fact), fact.turns)
+        return edit_log.laid_over(self.session, Vocabulary(()), 0)
 
     def _version_of(self, key: str) -> int:
         return int(self.session.value("SELECT offset + 1 FROM facts WHERE key = ?", key) or 0)

@@ -10,6 +10,7 @@ from typing import get_args
 import msgspec
 
 from wirecoder.brokers.interface import Outgoing, Record
+from wirecoder.store.facts.edits import StoriesMoved, VocabularyEdited
 from wirecoder.store.facts.models import ModelAccepted, ModelFact, ModelFitted, ModelPinned, ModelRefused, ModelUnpinned
 from wirecoder.store.facts.spelling import respell
 from wirecoder.store.facts.stories import (
@@ -70,7 +71,7 @@ __all__ = [
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2
+FORMAT = 3
 """The latest format of the topic that this version reads. A topic stays at 1 until a fact needs more."""
 
 NOTE_PREFIX = b"note/"
@@ -79,7 +80,7 @@ NOTE_PREFIX = b"note/"
 HEARTBEAT_KEY = b"heartbeat"
 """The key of a record with no value, written only to make Kafka start a new segment."""
 
-Fact = FormatStamp | Importing | VocabularyLoaded | StoryFact | ModelFact
+Fact = FormatStamp | Importing | VocabularyLoaded | StoryFact | ModelFact | VocabularyEdited | StoriesMoved
 
 _decode = msgspec.msgpack.Decoder(Fact).decode
 _TAGS = {kind.__struct_config__.tag for kind in get_args(Fact)}

@@ -71,6 +71,8 @@ class VocabularyLoaded(BaseFact, tag="vocabularies"):
     """The vocabulary in force: its concepts as MessagePack, compressed with zlib."""
 
     concepts: bytes
+    turns: int = 0
+    """How many of the keeper's edits came before it. Later ones are laid over it."""
 
     @property
     def key(self) -> str:
