@@ -48,7 +48,7 @@ def backup_under_load(stage):
     # Only the keys, since a correction that waited for its story in the copy has been judged since.
     assert history.keys() <= history_after.keys()
     assert len(history) < len(history_after), "no correction came while the backup was made and restored"
-    for topic in astuple(Topics.under(prefix)):
+    for topic in filter(None, astuple(Topics.under(prefix))):
         stage.outsider.delete(topic)
 
 

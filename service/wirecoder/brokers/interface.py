@@ -48,16 +48,34 @@ class Pause(Struct):
     wait: Callable[[], Coroutine[None, None, None]]
 
 
+class Enriched(Struct, gc=False):
+    """A story's message with another value. It keeps the key and headers, and its order among its partition's."""
+
+    topic: str
+    record: Record
+    value: bytes
+
+    def message(self) -> Outgoing:
+        return Outgoing(self.topic, self.record.key, self.value, self.record.headers)
+
+
+class Subscription(Struct, frozen=True):
+    topic: str
+    group: str
+
+
 class Outcome(Struct):
     """The messages to publish for a batch. `committed` is called once they are durable, and never if they are dropped.
 
     Each record must have one dead letter, or one or more assignments. Assignments must be in the records' order.
-    With a `pause`, the messages are for the records before its offset only.
+    With a `pause`, the messages are for the records before its offset only. The `enriched` are in the records' order,
+    and are committed with the messages.
     """
 
     messages: Sequence[Outgoing]
     committed: Callable[[], None]
     pause: Pause | None = None
+    enriched: Sequence[Enriched] = ()
 
 
 class Watcher(Protocol):
@@ -122,9 +140,13 @@ class Broker(Protocol):
         """
 
     async def consume(
-        self, work: Callable[[Sequence[Record]], Awaitable[None]], watcher: Watcher, stop: asyncio.Event
+        self,
+        work: Callable[[Sequence[Record]], Awaitable[None]],
+        watcher: Watcher,
+        stop: asyncio.Event,
+        subscription: Subscription | None = None,
     ) -> None:
-        """Consume the corrections topic in the group `<prefix>.learn`, at least once, one batch at a time.
+        """Consume a topic at least once, one batch at a time: by default corrections, in the group `<prefix>.learn`.
 
         Offsets move only after `work` returns; if it raises `Unavailable`, it is given the records again.
         """

@@ -17,7 +17,7 @@ _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 @asynccontextmanager
 async def open_broker(connection: Connection) -> AsyncIterator[Broker]:
     """Raises `Unavailable` if the broker cannot be reached, and `WirecoderError` if the settings are at fault."""
-    names = astuple(connection.topics)
+    names = list(filter(None, astuple(connection.topics)))
     for name in names:
         if not _TOPIC_NAME.fullmatch(name):
             raise WirecoderError(f"{name!r} cannot name a topic: use up to 249 letters, digits, '.', '_' and '-'")

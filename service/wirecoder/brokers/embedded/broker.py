@@ -8,7 +8,7 @@ from functools import partial
 from wirecoder.brokers.connection import Connection
 from wirecoder.brokers.embedded.access import TablesThread, group_lock, open_tables
 from wirecoder.brokers.embedded.tables import Position, Tables
-from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Pause, Record, Watcher
+from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Pause, Record, Subscription, Watcher
 from wirecoder.brokers.pausing import sit_out
 from wirecoder.brokers.policy import IDLE_SECONDS, RETENTION_MS, check_size
 from wirecoder.domain import limits
@@ -83,14 +83,18 @@ class EmbeddedBroker:
         await self._run_group(self._connection.topics.stories, self._connection.code_group, work, watcher, stop)
 
     async def consume(
-        self, work: Callable[[Sequence[Record]], Awaitable[None]], watcher: Watcher, stop: asyncio.Event
+        self,
+        work: Callable[[Sequence[Record]], Awaitable[None]],
+        watcher: Watcher,
+        stop: asyncio.Event,
+        subscription: Subscription | None = None,
     ) -> None:
         async def with_nothing_to_publish(records: Sequence[Record]) -> Outcome:
             await work(records)
             return Outcome((), lambda: None)
 
-        topic, group = self._connection.topics.corrections, self._connection.learn_group
-        await self._run_group(topic, group, with_nothing_to_publish, watcher, stop)
+        chosen = subscription or Subscription(self._connection.topics.corrections, self._connection.learn_group)
+        await self._run_group(chosen.topic, chosen.group, with_nothing_to_publish, watcher, stop)
 
     async def _run_group(
         self,
@@ -111,7 +115,8 @@ class EmbeddedBroker:
                     if page.records:
                         outcome = await work(page.records)
                         reached = outcome.pause.offset if outcome.pause else page.positions[0]
-                        await self._append(outcome.messages, Position(topic, group, reached))
+                        messages = [*outcome.messages, *(each.message() for each in outcome.enriched)]
+                        await self._append(messages, Position(topic, group, reached))
                         outcome.committed()
                         if outcome.pause:
                             await self._sit_out(topic, outcome.pause, watcher, stop)

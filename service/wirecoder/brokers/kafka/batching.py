@@ -81,6 +81,10 @@ class ResultPartitioner:
             for same, some in groupby(assignments, lambda each: key_at[_source_offset(each)] == each.key):
                 self._add(topic, list(some), have_source_keys=same)
 
+    def add_with_source_keys(self, results: Sequence[Outgoing]) -> None:
+        for topic, some in groupby(results, lambda result: result.topic):
+            self._add(topic, list(some), have_source_keys=True)
+
     def _add(self, topic: str, results: list[Outgoing], *, have_source_keys: bool) -> None:
         count = self._topic_info[topic].partitions
         if count == 1 or (have_source_keys and count == self._story_partitions):

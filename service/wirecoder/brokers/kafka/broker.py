@@ -7,7 +7,7 @@ from contextlib import aclosing, asynccontextmanager, closing
 from functools import partial
 
 from wirecoder.brokers.connection import Connection
-from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Record, Watcher
+from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Record, Subscription, Watcher
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.consuming import consume_partitions
@@ -122,9 +122,13 @@ class KafkaBroker:
         await run_in_group(cluster, group, topic, connection.session_timeout, handler, watcher, stop)
 
     async def consume(
-        self, work: Callable[[Sequence[Record]], Awaitable[None]], watcher: Watcher, stop: asyncio.Event
+        self,
+        work: Callable[[Sequence[Record]], Awaitable[None]],
+        watcher: Watcher,
+        stop: asyncio.Event,
+        subscription: Subscription | None = None,
     ) -> None:
         cluster, connection = self._cluster, self._connection
-        handler = partial(consume_partitions, cluster, connection, work, watcher)
-        group, topic = connection.learn_group, connection.topics.corrections
-        await run_in_group(cluster, group, topic, connection.session_timeout, handler, watcher, stop)
+        chosen = subscription or Subscription(connection.topics.corrections, connection.learn_group)
+        handler = partial(consume_partitions, cluster, chosen, work, watcher)
+        await run_in_group(cluster, chosen.group, chosen.topic, connection.session_timeout, handler, watcher, stop)

@@ -5,8 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing, closing
 from functools import partial
 
-from wirecoder.brokers.connection import Connection
-from wirecoder.brokers.interface import Record, Watcher
+from wirecoder.brokers.interface import Record, Subscription, Watcher
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import with_retries
@@ -18,7 +17,7 @@ from wirecoder.support.tasks import cancel_when_set
 
 async def consume_partitions(
     cluster: Cluster,
-    connection: Connection,
+    subscription: Subscription,
     work: Callable[[Sequence[Record]], Awaitable[None]],
     watcher: Watcher,
     member: GroupMember,
@@ -26,12 +25,12 @@ async def consume_partitions(
     revoked: asyncio.Event,
 ) -> None:
     """Pass the partitions' records to `work` until `revoked` is set. An outage restarts from the committed offsets."""
-    topic, backoff = connection.topics.corrections, Backoff()
+    topic, backoff = subscription.topic, Backoff()
 
     async def committed_positions(client: Client) -> dict[int, int]:
         positions = {}
         for partition in partitions:
-            committed = await with_retries(partial(client.committed_offset, connection.learn_group, topic, partition))
+            committed = await with_retries(partial(client.committed_offset, subscription.group, topic, partition))
             positions[partition] = committed[0] if committed else await client.start_offset(topic, partition)
         return positions
 

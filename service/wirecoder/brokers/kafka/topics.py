@@ -61,7 +61,7 @@ async def create_missing(client: Client, topics: Topics) -> list[str]:
     Returns warnings for the user about the training topic.
     """
     warnings: list[str] = []
-    for topic in astuple(topics):
+    for topic in filter(None, astuple(topics)):
         try:
             leaders = await client.leaders(topic)
         except Forbidden:

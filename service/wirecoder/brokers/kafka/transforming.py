@@ -18,6 +18,7 @@ from wirecoder.brokers.interface import Page, Pause, Watcher
 from wirecoder.brokers.kafka.batching import ResultPartitioner, enforce_size_limits, split_into_batches
 from wirecoder.brokers.kafka.client import Client
 from wirecoder.brokers.kafka.cluster import Cluster
+from wirecoder.brokers.kafka.enriched import fitted_messages
 from wirecoder.brokers.kafka.failures import with_retries
 from wirecoder.brokers.kafka.pipeline import ProcessedPages, Work, process_pages
 from wirecoder.brokers.kafka.producer import Producer
@@ -122,6 +123,7 @@ class PartitionWorker:
         for page, outcome in processed:
             results = enforce_size_limits(outcome.messages, page.records, self._topic_info, self._topics.dead_letters)
             partitioner.add(page.records, results)
+            partitioner.add_with_source_keys(fitted_messages(outcome.enriched, self._topic_info, self._topics))
         batches = split_into_batches(partitioner.by_partition, self._topic_info)
         source = TopicPartition(self._topics.stories, self._partition)
         self._in_doubt = offset, processed
