@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-Reason = Literal["empty", "malformed", "invalid", "too_large", "unknown_code", "unknown_story", "internal"]
+Reason = Literal[
+    "empty", "malformed", "invalid", "too_large", "unknown_code", "unknown_story", "unknown_schema", "internal"
+]
 """Why input was refused. The set is fixed because it is a metric's label."""
 
 
