@@ -15,6 +15,8 @@ class Topics:
     corrections: str
     training: str
     dead_letters: str
+    enriched: str | None = None
+    final: str | None = None
 
     @classmethod
     def under(cls, prefix: str) -> "Topics":
@@ -83,3 +85,7 @@ class Connection:
     @property
     def learn_group(self) -> str:
         return f"{self.prefix}.learn"
+
+    @property
+    def final_group(self) -> str:
+        return f"{self.prefix}.final"

@@ -28,6 +28,8 @@ def _renamed_topics(
     corrections_topic: Annotated[str | None, in_panel("Topics", "Instead of PREFIX.corrections.")] = None,
     training_topic: Annotated[str | None, in_panel("Topics", "Instead of PREFIX.training.")] = None,
     dead_letters_topic: Annotated[str | None, in_panel("Topics", "Instead of PREFIX.dead-letters.")] = None,
+    enriched_topic: Annotated[str | None, in_panel("Topics", "Publish each story again, with its codes.")] = None,
+    final_topic: Annotated[str | None, in_panel("Topics", "Learn from the stories that the CMS publishes.")] = None,
 ) -> dict[str, str]:
     given = {
         "stories": stories_topic,
@@ -35,6 +37,8 @@ def _renamed_topics(
         "corrections": corrections_topic,
         "training": training_topic,
         "dead_letters": dead_letters_topic,
+        "enriched": enriched_topic,
+        "final": final_topic,
     }
     return {role: name for role, name in given.items() if name}
 

@@ -89,6 +89,9 @@ def serve(
     audit_share: Annotated[
         float, in_panel("Assignments", "Mark this share for audit.", "SHARE")
     ] = Settings.audit_share,
+    final_scheme: Annotated[
+        list[str] | None, in_panel("Topics", "A scheme that editors code in the CMS. Repeatable.", "SCHEME")
+    ] = None,
     listen: Listen = f"{Settings.host}:{Settings.port}",
     token: Annotated[str | None, in_panel("HTTP", "Needed off loopback. Best given as WIRECODER_TOKEN.")] = None,
     editor_header: Annotated[str | None, in_panel("HTTP", "Where a sign-on proxy names the editor.", "NAME")] = None,
@@ -107,6 +110,8 @@ def serve(
         raise WirecoderError(f"--audit-share must be from 0 to 1, such as 0.02, not {audit_share}")
     if retention and seconds(retention, "--retention") < seconds("1d", "--retention"):
         raise WirecoderError(f"--retention erases stories, so it must be a day or more, such as 30d, not {retention!r}")
+    if final_scheme and not connection.topics.final:
+        raise WirecoderError("--final-scheme is about the stories on --final-topic, so give that too")
     host, port = _address(listen)
     settings = Settings(
         connection=connection,
@@ -124,6 +129,7 @@ def serve(
         reasons=not no_reasons,
         ancestors=ancestors,
         audit_share=audit_share,
+        final_schemes=frozenset(scheme.strip() for each in final_scheme or () for scheme in each.split(",")),
         start_empty=start_empty,
         refit_every=seconds(refit_every, "--refit-every"),
         retention=seconds(retention, "--retention") if retention else None,

@@ -35,6 +35,7 @@ class Settings:
     reasons: bool = True
     ancestors: bool = False
     audit_share: float = 0.02
+    final_schemes: frozenset[str] = frozenset()
     start_empty: bool = False
     refit_every: float = 15 * 60
     retention: float | None = None
