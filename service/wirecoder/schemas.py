@@ -4,9 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from wirecoder.domain.messages import Assignment, CodedStory, Correction, Story
+from wirecoder.formats.envelopes import deriving
 
 _TYPES = {"story": Story, "coded-story": CodedStory, "assignment": Assignment, "correction": Correction}
 _DEAD_LETTER_HEADERS = ("reason", "message", "topic", "partition", "offset")
@@ -20,27 +19,18 @@ _ONE_VERDICT = [
 
 def schema_files() -> dict[str, str]:
     """The text of each file, by name."""
-    documents = {f"{name}.schema.json": _schema(kind) for name, kind in _TYPES.items()} | {"asyncapi.json": _asyncapi()}
-    return {name: json.dumps(document, indent=2) + "\n" for name, document in documents.items()}
-
-
-def _definitions(pointer: str, *kinds: type) -> dict[str, Any]:
-    _, definitions = msgspec.json.schema_components(kinds, ref_template=pointer + "/{name}")
-    for definition in definitions.values():
-        # Python versions differ in how they indent a docstring.
-        definition["description"] = " ".join(definition.get("description", "").split())
-    if Correction in kinds:
-        definitions["Correction"]["oneOf"] = _ONE_VERDICT
-    return definitions
-
-
-def _schema(kind: type) -> dict[str, Any]:
-    definitions = _definitions("#/$defs", kind)
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **definitions.pop(kind.__name__)}
-    return schema | {"$defs": definitions} if definitions else schema
+    documents = {f"{name}.schema.json": deriving.json_schema(kind) for name, kind in _TYPES.items()}
+    correction = documents["correction.schema.json"]
+    correction |= {"oneOf": _ONE_VERDICT}
+    correction["$defs"] = correction.pop("$defs")  # Definitions come last.
+    documents |= {"asyncapi.json": _asyncapi(), "assignment.avsc": deriving.avro_schema(Assignment)}
+    files = {name: json.dumps(document, indent=2) + "\n" for name, document in documents.items()}
+    return files | {"assignment.proto": deriving.protobuf_schema(Assignment)}
 
 
 def _asyncapi() -> dict[str, Any]:
+    definitions = deriving.json_definitions("#/components/schemas", Story, Correction, Assignment)
+    definitions["Correction"]["oneOf"] = _ONE_VERDICT
     headers = {f"wirecoder.{name}": {"type": "string"} for name in _DEAD_LETTER_HEADERS}
     dead_letter = {
         "summary": "A refused message, with its original key and value.",
@@ -69,7 +59,7 @@ def _asyncapi() -> dict[str, Any]:
             f"{action}-{name}": {"action": action, "channel": {"$ref": f"#/channels/{name}"}}
             for name, (action, _) in topics.items()
         },
-        "components": {"schemas": _definitions("#/components/schemas", Story, Correction, Assignment)},
+        "components": {"schemas": definitions},
     }
 
 

@@ -80,7 +80,7 @@ def test_a_new_format_is_read_from_files_and_found_in_folders(add, tmp_path):
 
 
 def test_a_new_format_writes_assignments(add):
-    assert get_args(OutputFormat) == ("msgpack", "json", "ninjs")
+    assert get_args(OutputFormat) == ("msgpack", "json", "ninjs", "avro", "protobuf", "json-schema")
     add(TELEX)
     message = message_writer("out", "telex")(Assignment("x", "a", 1, "coded", None, False, [], []), Story(id="a"))
     assert (message.value, len(message.headers)) == (b"ZCZC a", 1)

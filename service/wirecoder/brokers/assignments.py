@@ -10,7 +10,7 @@ from wirecoder.domain.messages import Assignment
 Shape = TypeVar("Shape")
 
 ASSIGNMENT_HEADER = "wirecoder.assignment"
-"""Holds the whole assignment as MessagePack when the value is ninjs, which has no fields for reasons or a source."""
+"""Holds the whole assignment as MessagePack when the value is ninjs, which lacks fields, or needs a registry."""
 
 
 class AssignmentReader(Generic[Shape]):

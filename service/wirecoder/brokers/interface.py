@@ -6,6 +6,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from wirecoder.domain.registered_schema import Registry
+
 Headers = Sequence[tuple[str, bytes]]
 
 
@@ -93,6 +95,9 @@ class Watcher(Protocol):
 
 class Broker(Protocol):
     """One-off calls raise `Unavailable` after a bounded wait. `follow`, `transform` and `consume` retry for ever."""
+
+    registry: Registry | None
+    """Has the schemas of the messages that are in Confluent's wire format."""
 
     async def create_topics(self) -> None:
         """Create the topics that are missing.

@@ -8,6 +8,7 @@ from dataclasses import astuple
 from wirecoder.brokers.connection import Connection
 from wirecoder.brokers.embedded.broker import open_embedded
 from wirecoder.brokers.interface import Broker
+from wirecoder.brokers.schema_registry import SchemaRegistry
 from wirecoder.support.errors import WirecoderError
 
 # Kafka's rule for topic names. The embedded broker enforces it too, so that the same settings work on both.
@@ -23,6 +24,7 @@ async def open_broker(connection: Connection) -> AsyncIterator[Broker]:
             raise WirecoderError(f"{name!r} cannot name a topic: use up to 249 letters, digits, '.', '_' and '-'")
         if names.count(name) > 1:
             raise WirecoderError(f"the topic {name} is named for two purposes; each needs its own")
+    registry = SchemaRegistry(connection.registry) if connection.registry else None
     if connection.kafka is None:
         opened = open_embedded(connection)
     else:
@@ -30,4 +32,5 @@ async def open_broker(connection: Connection) -> AsyncIterator[Broker]:
 
         opened = open_kafka(connection.kafka, connection)
     async with opened as broker:
+        broker.registry = registry
         yield broker

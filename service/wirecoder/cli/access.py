@@ -50,7 +50,8 @@ def _registry(
 ) -> RegistryAccess | None:
     login = schema_registry_username, schema_registry_password, schema_registry_token
     tls = schema_registry_ca, schema_registry_cert, schema_registry_key, schema_registry_key_password
-    return RegistryAccess(schema_registry, *login, *tls) if schema_registry else None
+    access = *login, *tls
+    return RegistryAccess(schema_registry, *access) if schema_registry else None
 
 
 SecurityOptions = Annotated[Security, BuiltBy(_security)]

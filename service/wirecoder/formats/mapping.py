@@ -1,17 +1,19 @@
 """Where a story's fields lie in a feed or a table that has its own names for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from wirecoder.domain.messages import ORIGIN_TEXTS, CodedStory
 from wirecoder.domain.validation.values import (
     Fields,
+    Status,
     by_field_name,
     field_name,
     read_codes,
     read_status,
     read_text,
+    scalar,
     with_scheme,
 )
 from wirecoder.formats.records.cells import Cell, Cells
@@ -19,8 +21,9 @@ from wirecoder.support.errors import BadInput, WirecoderError
 
 _FIELDS = CodedStory.__struct_fields__
 _MAY_REPEAT = ("headline", "body", "codes")
-_SETTINGS = ("items", "empty_embargo", "separator", "dates", "usable", "post_types", "encoding")
+_SETTINGS = ("items", "empty_embargo", "separator", "dates", "usable", "post_types", "encoding", "deletes")
 _SEPARATORS = {"none": "", "space": " ", "tab": "\t"}
+_DELETES: dict[str, Status] = {"": "withheld", "hold": "withheld", "kill": "canceled"}
 _DAY_FIRST = {"": None, "day-first": True, "month-first": False}
 
 
@@ -54,6 +57,9 @@ class FieldMapping:
     encoding: str = ""
     """Of teleprinter messages, which cannot declare theirs."""
 
+    deleted_status: Status = _DELETES[""]
+    """Of a story whose row has left its table. Tables are also purged and reloaded, and a kill cannot be undone."""
+
     @classmethod
     def parse(cls, pairs: Sequence[str]) -> Self:
         """From settings such as `headline=data.title`, `codes.place=Countries` or `items=results`."""
@@ -79,6 +85,8 @@ class FieldMapping:
             raise WirecoderError(f"empty_embargo takes only ignore, not {last['empty_embargo']!r}")
         if last["dates"] not in _DAY_FIRST:
             raise WirecoderError(f"dates takes day-first or month-first, not {last['dates']!r}")
+        if last["deletes"] not in _DELETES:
+            raise WirecoderError(f"deletes takes hold or kill, not {last['deletes']!r}")
         if any(read_status(status) == "canceled" for status in _words(settings["usable"])):
             raise WirecoderError("a status that kills a story cannot be made usable")
         try:
@@ -94,12 +102,30 @@ class FieldMapping:
             usable=_words(settings["usable"]),
             post_types=_words(settings["post_types"]),
             encoding=last["encoding"],
+            deleted_status=_DELETES[last["deletes"]],
         )
 
     def unwrap(self, document: dict[str, Any]) -> list[Any] | None:
         """The stories at `items`, or None if this is not such a wrapper."""
         found, _ = _follow(document, self.items)
         return found or None
+
+    def within(self, key: str, inner: object) -> Self:
+        """For `inner`, which an envelope holds under `key`. A path may start at either of the two."""
+        if isinstance(inner, dict) and key in inner:
+            return self
+
+        def shortened(path: str) -> str:
+            first, _, rest = path.lstrip("$.").partition(".")
+            return rest if first == key else path
+
+        rules = tuple(replace(rule, path=shortened(rule.path) or rule.path) for rule in self.rules)
+        return replace(self, rules=rules, items=shortened(self.items))
+
+    def found_only_in(self, envelope: dict[str, Any], inner: dict[str, Any]) -> dict[str, Any]:
+        """The single values that paths find in an envelope and not in what it holds, each under its whole path."""
+        found = {rule.path: _follow(envelope, rule.path)[0] for rule in self.rules if not has_path(inner, rule.path)}
+        return {path: values[0] for path, values in found.items() if len(values) == 1 and scalar(values[0])}
 
     def fields_in(self, record: dict[str, Any], *, as_cells: bool = False) -> Fields:
         """The mapped fields that a record has. Several texts are joined, and several lists of codes.

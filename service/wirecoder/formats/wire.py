@@ -1,15 +1,24 @@
-"""One message from a topic or an HTTP request. Whatever its bytes, only `BadInput` is raised."""
+"""One message from a topic or an HTTP request. Whatever its bytes, only `BadInput` is raised.
 
+With a schema registry, reading a message whose schema is new blocks, and raises `Unavailable` in an outage.
+"""
+
+from dataclasses import replace
 from itertools import islice
 
 import msgspec
 
 from wirecoder.domain import limits
 from wirecoder.domain.messages import Correction, Story
+from wirecoder.domain.registered_schema import Registry
 from wirecoder.domain.validation.story import story_from, strict_fields
+from wirecoder.domain.validation.values import Fields
+from wirecoder.formats.envelopes import debezium
+from wirecoder.formats.envelopes.confluent_wire import is_framed
+from wirecoder.formats.envelopes.opening import contents_of, contents_under
 from wirecoder.formats.holds import checked_story
 from wirecoder.formats.interface import ReadOptions
-from wirecoder.formats.items import NO_OPTIONS, correction_in, decode, items_in
+from wirecoder.formats.items import NO_OPTIONS, correction_in, items_in
 from wirecoder.formats.mapping import FieldMapping
 from wirecoder.support.errors import BadInput
 
@@ -27,36 +36,58 @@ _flat_json = msgspec.json.Decoder(_Flat).decode
 _flat_msgpack = msgspec.msgpack.Decoder(_Flat).decode
 
 
-def read_stories(value: bytes | None, mapping: FieldMapping | None = None) -> list[Story]:
-    """At least one story. If any item in the message is bad, the whole message is refused."""
+def read_stories(
+    value: bytes | None, mapping: FieldMapping | None = None, registry: Registry | None = None, key: bytes | None = None
+) -> list[Story]:
+    """At least one story. If any item in the message is bad, the whole message is refused.
+
+    The `key` matters only for a row that was deleted.
+    """
     # The hot path: a native story skips the registry. Whatever fails here is read, or refused, by the general path.
     if value and len(value) <= _FAST_PATH_BYTES and not (mapping and mapping.rules):
         try:
             # No `check_size`: the message is small, and the decoder has seen that its text is UTF-8.
             fields = (_native_msgpack if value[0] & 0x80 else _native_json)(value)
             if (story := story_from(fields)).status == fields.status:  # Otherwise the general path says why not.
-                return [story]
+                return [debezium.with_whole_text(story) if story.body == debezium.LEFT_OUT else story]
         except (ValueError, RecursionError):
             try:
                 flat = (_flat_msgpack if value[0] & 0x80 else _flat_json)(value)
-                if "id" in flat and "body" in flat:  # With both, it is neither ninjs nor a wrapper.
-                    return [checked_story(flat)]
+                # With an id and a body, it is neither ninjs nor a wrapper.
+                if "id" in flat and "body" in flat and debezium.DELETED_FIELD not in flat:
+                    return [debezium.with_whole_text(checked_story(flat))]
             except ValueError:
                 pass
-    options = ReadOptions(mapping) if mapping else NO_OPTIONS
-    items = list(islice(items_in(decode(value), options), limits.ITEMS_PER_MESSAGE + 1))
-    if not items:
-        raise BadInput("the message holds no news item", "empty")
-    if len(items) > limits.ITEMS_PER_MESSAGE:
-        raise BadInput(f"the message holds more than {limits.ITEMS_PER_MESSAGE} items", "too_large")
+    items = items_of(value, ReadOptions(mapping) if mapping else NO_OPTIONS, registry, key)
     stories = []
     for number, item in enumerate(items, 1):
         try:
-            stories.append(checked_story(item))
+            stories.append(debezium.with_whole_text(checked_story(item)))
         except BadInput as error:
             raise BadInput(f"item {number}: {error}" if len(items) > 1 else str(error), error.reason) from None
     return stories
 
 
-def read_correction(value: bytes | None) -> Correction:
-    return correction_in(decode(value))
+def items_of(value: bytes | None, options: ReadOptions, registry: Registry | None, key: bytes | None) -> list[Fields]:
+    """At least one item, not yet checked, from within any envelopes."""
+    document, mapping, is_deleted, is_row = contents_under(key, value, options.mapping, registry)
+    if is_deleted:
+        return [debezium.deletion(document, mapping)]
+    options = options if mapping is options.mapping else replace(options, mapping=mapping)
+    items = list(islice(items_in(document, options), limits.ITEMS_PER_MESSAGE + 1))
+    if not items:
+        raise BadInput("the message holds no news item", "empty")
+    if len(items) > limits.ITEMS_PER_MESSAGE:
+        raise BadInput(f"the message holds more than {limits.ITEMS_PER_MESSAGE} items", "too_large")
+    return list(map(debezium.with_day_read, items)) if is_row else items
+
+
+def read_correction(value: bytes | None, registry: Registry | None = None) -> Correction:
+    document, _, is_deleted, _ = contents_of(value, NO_OPTIONS.mapping, registry)
+    if is_deleted:
+        raise BadInput("the row of a correction was deleted, which does not undo it: `wirecoder undo` does")
+    if is_framed(value) and isinstance(document, dict) and document.get("codes") == []:
+        # A schema may leave its producer no way to omit a list.
+        has_other_verdict = any(document.get(name) for name in ("add", "remove", "confirm"))
+        document = document | {"codes": None} if has_other_verdict else document
+    return correction_in(document)

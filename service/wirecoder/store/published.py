@@ -66,7 +66,8 @@ class Fetcher:
         @cache
         def stories_at(address: Address) -> list[Story]:
             try:
-                return read_stories(records[address].value, self.mapping)
+                record = records[address]
+                return read_stories(record.value, self.mapping, self.broker.registry, record.key)
             except (KeyError, BadInput):
                 return []
 

@@ -12,6 +12,7 @@ from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Pause, 
 from wirecoder.brokers.pausing import sit_out
 from wirecoder.brokers.policy import IDLE_SECONDS, RETENTION_MS, check_size
 from wirecoder.domain import limits
+from wirecoder.domain.registered_schema import Registry
 from wirecoder.support import clock
 from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import WirecoderError
@@ -42,6 +43,8 @@ async def open_embedded(connection: Connection) -> AsyncIterator[Broker]:
 
 
 class EmbeddedBroker:
+    registry: Registry | None = None
+
     def __init__(self, connection: Connection, writer: TablesThread, reader: TablesThread) -> None:
         self._connection, self._writer, self._reader = connection, writer, reader
         self._written = Signal()

@@ -18,6 +18,7 @@ from wirecoder.brokers.kafka.reading import Reader, read_offsets
 from wirecoder.brokers.kafka.topics import create_missing, segment_ms
 from wirecoder.brokers.kafka.transforming import AssignedPartitions
 from wirecoder.brokers.policy import IDLE_SECONDS
+from wirecoder.domain.registered_schema import Registry
 from wirecoder.support.backoff import Backoff
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,8 @@ async def open_kafka(addresses: str, connection: Connection) -> AsyncIterator[Br
 
 class KafkaBroker:
     """One-off calls share one client. Each loop has its own, because its long polls would block other requests."""
+
+    registry: Registry | None = None
 
     def __init__(self, connection: Connection, cluster: Cluster, client: Client, publisher: Publisher) -> None:
         self._connection, self._cluster, self._client, self._publisher = connection, cluster, client, publisher

@@ -2,10 +2,13 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from io import BufferedReader
 from itertools import chain
 from typing import Any
+
+import msgspec
 
 from wirecoder.formats.files import Position, lines_of
 from wirecoder.formats.interface import Syntax
@@ -19,10 +22,22 @@ def _recognises(start: bytes, name: str) -> bool:
     return _START.match(start) is not None
 
 
-def _read_message(value: bytes) -> Any:
+def parse_json(value: bytes) -> Any:
     check_parts(value.count(b"{") + value.count(b"["))
     with parser_errors("JSON"):
         return check_depth(json.loads(value.decode("utf-8-sig")))
+
+
+def members_of(value: bytes) -> dict[str, bytes]:
+    """The members of an object, each as it was written."""
+    with parser_errors("JSON"):
+        members = msgspec.json.decode(value.removeprefix(BOM_UTF8), type=dict[str, msgspec.Raw])
+    return {name: bytes(member) for name, member in members.items()}
+
+
+def with_member(value: bytes, name: str, member: bytes) -> bytes:
+    """The object with one member added or replaced. The others keep their order and their spelling."""
+    return msgspec.json.encode({key: msgspec.Raw(each) for key, each in (members_of(value) | {name: member}).items()})
 
 
 def json_documents(stream: BufferedReader, position: Position) -> Iterator[Any]:
@@ -45,4 +60,4 @@ def _whole_object(line: str) -> Any:
             return None
 
 
-JSON = Syntax(description="a JSON object", recognises=_recognises, read_file=json_documents, read_message=_read_message)
+JSON = Syntax(description="a JSON object", recognises=_recognises, read_file=json_documents, read_message=parse_json)
