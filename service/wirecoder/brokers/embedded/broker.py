@@ -168,6 +168,8 @@ class EmbeddedBroker:
             topics.corrections: self._connection.learn_group,
             topics.assignments: None,
             topics.dead_letters: None,
+            **({topics.enriched: None} if topics.enriched else {}),
+            **({topics.final: self._connection.final_group} if topics.final else {}),
         }
         dropped = 0
         for topic, group in readers.items():

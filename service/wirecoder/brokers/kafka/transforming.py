@@ -81,7 +81,7 @@ class PartitionWorker:
     async def _acquire(self, client: Client, producer: Producer) -> int:
         """Take the partition over from its previous owner, and return the offset to resume from."""
         topics = self._topics
-        for topic in (topics.assignments, topics.dead_letters):
+        for topic in filter(None, (topics.assignments, topics.dead_letters, topics.enriched)):
             self._topic_info[topic] = await with_retries(partial(describe_topic, client, topics, topic))
         self._story_partitions = len(await client.leaders(topics.stories))
         # 1. Start the producer. From here on, no earlier owner can commit.
