@@ -8,6 +8,7 @@ from wirecoder.domain.registered_schema import Registry
 from wirecoder.domain.validation.values import read_text
 from wirecoder.formats.envelopes import connect, debezium
 from wirecoder.formats.envelopes.confluent_wire import is_framed, schema_id_of, unframe
+from wirecoder.formats.envelopes.interface import CODES_FIELD
 from wirecoder.formats.items import decode
 from wirecoder.formats.mapping import FieldMapping
 from wirecoder.support.errors import BadInput
@@ -33,7 +34,8 @@ def contents_of(value: bytes | None, mapping: FieldMapping, registry: Registry |
     if is_row := debezium.is_event(document):
         row, is_deleted = debezium.change_in(document)
         mapping = mapping.within("after", row)
-        document = row | mapping.found_only_in(document, row)
+        our_codes = {CODES_FIELD: document[CODES_FIELD]} if row and CODES_FIELD in document else {}
+        document = row | mapping.found_only_in(document, row) | our_codes
     else:
         is_deleted = debezium.is_flattened_delete(document)
     if is_deleted:
