@@ -6,10 +6,12 @@ To add a step, write a module that meets `interface.Step`, and put it in `STEPS`
 from wirecoder.classifier.finishing import (
     abstention,
     ancestors,
+    derived_rules,
     matches,
     pins,
     provisional,
     reasons,
+    rules,
     thresholds,
     vocabulary,
 )
@@ -22,8 +24,11 @@ STEPS: list[Step] = [
     provisional,  # Likewise.
     pins,
     vocabulary,  # After the pins, so that a pinned code which is now retired or blocked is mapped or dropped.
+    rules,  # After both, as they overrule it. Before the matches, so that a rule's code gets its own.
     matches,  # Before the ancestors, so that a match gets its own.
+    derived_rules,  # So that a barred match gets no ancestors.
     ancestors,
+    derived_rules,
     abstention,  # Last: it gives a status to whatever is left with no codes.
 ]
 

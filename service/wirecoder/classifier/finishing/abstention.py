@@ -16,11 +16,11 @@ def apply(draft: Draft, batch: ScoredBatch, context: Context) -> None:
         if batch.stories[position].status == "canceled":
             assignment.status = "withdrawn"
         else:
-            assignment.status, assignment.reason = "abstained", _reason(position, batch, context)
+            assignment.status, assignment.reason = "abstained", reason_for(position, batch, context)
             assignment.review = "unsure" if assignment.reason == "low_confidence" else None
 
 
-def _reason(position: int, batch: ScoredBatch, context: Context) -> Abstention:
+def reason_for(position: int, batch: ScoredBatch, context: Context) -> Abstention:
     if not has_text(batch.stories[position]):
         return "no_text"
     if context.index_is_empty:

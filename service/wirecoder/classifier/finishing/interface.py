@@ -12,6 +12,8 @@ from wirecoder.classifier.methods.model import Model
 from wirecoder.classifier.provisional import Provisional
 from wirecoder.classifier.text.terms import ScannedText
 from wirecoder.domain.messages import AssignedCode, Assignment, Story
+from wirecoder.domain.rules.book import RuleBook
+from wirecoder.domain.rules.effects import InForce
 from wirecoder.domain.vocabulary import Vocabulary
 
 
@@ -30,6 +32,8 @@ class Context(Struct, frozen=True):
     with_ancestors: bool
     provisional: Provisional | None = None
     with_reasons: bool = True
+    rules: RuleBook | None = None
+    """As `vocabulary` reads them."""
 
 
 class ScoredBatch(Struct, frozen=True, gc=False):
@@ -61,6 +65,10 @@ class Draft(Struct, gc=False):
     """What the assignments hold for each entry of `given`."""
     settled: frozenset[int] = frozenset()
     """The positions of the stories whose whole set of codes an editor has settled, perhaps as none."""
+    refused: dict[int, list[str]] = {}
+    """By position, the codes that editors have removed from a story."""
+    rules: dict[int, InForce] = {}
+    """By position, the editorial rules that apply to a story, if any do."""
 
 
 class Step(Protocol):

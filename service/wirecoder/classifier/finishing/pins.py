@@ -27,7 +27,7 @@ def apply(draft: Draft, batch: ScoredBatch, context: Context) -> None:
             continue
         assignment = draft.assignments[at]
         rulings = own + on_duplicates
-        assignment.codes, is_settled = _overrule(assignment.codes, story, rulings)
+        assignment.codes, draft.refused[at], is_settled = _overrule(assignment.codes, story, rulings)
         if is_settled:
             settled.append(at)
             assignment.review = None
@@ -65,8 +65,10 @@ def _with_duplicates(
     return sorted([*named, *more], key=lambda neighbour: -neighbour.similarity)
 
 
-def _overrule(codes: list[AssignedCode], story: Story, rulings: list[Ruling]) -> tuple[list[AssignedCode], bool]:
-    """The model's codes as the rulings leave them, and whether an editor has settled the whole set for this text.
+def _overrule(
+    codes: list[AssignedCode], story: Story, rulings: list[Ruling]
+) -> tuple[list[AssignedCode], list[str], bool]:
+    """The model's codes as the rulings leave them, those that they remove, and whether they settle this text's set.
 
     Of two pins on a code, the later wins. A set that was settled for this very text beats every pin before it.
     """
@@ -85,7 +87,8 @@ def _overrule(codes: list[AssignedCode], story: Story, rulings: list[Ruling]) ->
             | {pin.code: pin.wanted for pin in pins if pin.order > when}
         )
     pinned = [_pinned(code, given) for code in sorted(wanted) if wanted[code]]
-    return pinned + [code for code in codes if code.code not in wanted], bool(settled)
+    removed = [code for code in wanted if not wanted[code]]
+    return pinned + [code for code in codes if code.code not in wanted], removed, bool(settled)
 
 
 def _crowded_out(
