@@ -11,9 +11,10 @@ from msgspec import Struct
 
 from wirecoder.domain.links import Link, Links
 from wirecoder.domain.messages import CodedStory
+from wirecoder.domain.rules.rule import Rules
 from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.domain.vocabulary import Concept, Vocabulary
-from wirecoder.store import borrowing, edit_log, facts
+from wirecoder.store import borrowing, edit_log, facts, rule_history
 from wirecoder.store.anchors import Anchor
 from wirecoder.store.facts import CorrectionFact, Fact, Imported, Order, Received, StoryFact
 from wirecoder.store.links import links_from
@@ -210,6 +211,10 @@ class Snapshot:
         if isinstance(fact, facts.VocabularyLoaded):
             return edit_log.laid_over(self.session, vocabulary_in(fact), fact.turns)
         return edit_log.laid_over(self.session, Vocabulary(()), 0)
+
+    def rules(self) -> Rules:
+        """Those in force. They are parsed at each call: the serving model keeps them."""
+        return rule_history.in_force(self.session)
 
     def _version_of(self, key: str) -> int:
         return int(self.session.value("SELECT offset + 1 FROM facts WHERE key = ?", key) or 0)

@@ -31,7 +31,7 @@ from wirecoder.store.facts.stories import (
     link_in,
     received_at,
 )
-from wirecoder.store.facts.topic import FormatStamp, Importing, VocabularyLoaded
+from wirecoder.store.facts.topic import FormatStamp, Importing, RulesLoaded, VocabularyLoaded
 from wirecoder.support.errors import WirecoderError
 
 __all__ = [
@@ -56,6 +56,7 @@ __all__ = [
     "Order",
     "Received",
     "Released",
+    "RulesLoaded",
     "StoryFact",
     "TimedOut",
     "Undone",
@@ -80,7 +81,9 @@ NOTE_PREFIX = b"note/"
 HEARTBEAT_KEY = b"heartbeat"
 """The key of a record with no value, written only to make Kafka start a new segment."""
 
-Fact = FormatStamp | Importing | VocabularyLoaded | StoryFact | ModelFact | VocabularyEdited | StoriesMoved
+Fact = (
+    FormatStamp | Importing | VocabularyLoaded | RulesLoaded | StoryFact | ModelFact | VocabularyEdited | StoriesMoved
+)
 
 _decode = msgspec.msgpack.Decoder(Fact).decode
 _TAGS = {kind.__struct_config__.tag for kind in get_args(Fact)}

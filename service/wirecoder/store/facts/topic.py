@@ -77,3 +77,22 @@ class VocabularyLoaded(BaseFact, tag="vocabularies"):
     @property
     def key(self) -> str:
         return "vocabulary"
+
+
+class RulesLoaded(BaseFact, tag="rules"):
+    """A file of `count` editorial rules, as UTF-8 compressed with zlib. Its `id` is random, so none overwrites another.
+
+    Replicas parse the text, so a new key in a rule needs a new format.
+    """
+
+    FORMAT = 3
+
+    id: str
+    time: int
+    file: str
+    count: int
+    text: bytes
+
+    @property
+    def key(self) -> str:
+        return f"rules/{self.id}"
