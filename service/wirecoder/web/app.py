@@ -25,6 +25,7 @@ from wirecoder.web.pages import pages
 from wirecoder.web.probes import probes
 from wirecoder.web.replies import refusal
 from wirecoder.web.session import Sessions
+from wirecoder.web.visitor import SignOnProxy, proxy_name
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ _HEADERS = {
 def application(service: Service) -> web.Application:
     settings, has_desk = service.settings, Role.DESK in service.settings.roles
     sessions = Sessions(settings.token) if settings.token else None
-    guard = Guard(settings.host, sessions)
+    guard, proxy = Guard(settings.host, sessions), SignOnProxy(settings.editor_header, settings.trusted_proxies)
 
     @web.middleware
     async def answer(request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -51,6 +52,7 @@ def application(service: Service) -> web.Application:
         connection.begin_request(request)
         try:
             guard.check(request)
+            proxy_name.set(proxy.name_in(request))
             response = await handler(request)
         except (WirecoderError, web.HTTPClientError) as error:
             response = refusal(error)
