@@ -78,16 +78,18 @@ def split(vocabulary: Vocabulary, code: str, new_labels: dict[str, str | None], 
 
 def taken_back(vocabulary: Vocabulary, difference: Difference, code: str, made: Sequence[str]) -> Difference:
     """The codes that were `made` from `code` lead back to it, since editors and models may have given them since."""
-    restored = {concept.code: concept for concept in difference.before}
-    restored |= {each: _retired(concept_for(vocabulary, each), code) for each in made}
+    restored = {each: _retired(concept_for(vocabulary, each), code) for each in made}
+    restored |= {concept.code: concept for concept in difference.before}
     return Difference.of(vocabulary, restored.values(), difference.codes - restored.keys())
 
 
-def ancestors(vocabulary: Vocabulary, code: str) -> list[str]:
-    """The nearest first."""
-    found = [code]
+def ancestors(vocabulary: Vocabulary, code: str, changed: Iterable[Concept] = ()) -> list[str]:
+    """The nearest first, as they would be with some concepts `changed`. A code in a cycle is among its own."""
+    parents, found = {concept.code: concept.parents for concept in changed}, [code]
     for each in found:
-        found += [parent for parent in concept_for(vocabulary, each).parents if parent not in found]
+        found += [
+            parent for parent in parents.get(each, concept_for(vocabulary, each).parents) if parent not in found[1:]
+        ]
     return found[1:]
 
 

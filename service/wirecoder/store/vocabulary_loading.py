@@ -2,13 +2,15 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, closing
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.domain.vocabulary_load import Change, Load, combined
-from wirecoder.store import facts
+from wirecoder.store import edit_log, facts
 from wirecoder.store.snapshot import vocabulary_fact, vocabulary_in
 from wirecoder.store.training_store import TrainingStore
 from wirecoder.support.errors import BadInput, Unavailable
@@ -22,10 +24,11 @@ async def load_vocabulary(store: TrainingStore, load: Load, *, dry_run: bool = F
         await store.catch_up()
         with store.cache.snapshot() as snapshot:
             old, in_use, position = snapshot.vocabulary(), snapshot.codes_in_use(), snapshot.position
+            turns = edit_log.last_turn(snapshot.session)
         change = load.applied_to(old, in_use)
         if dry_run or change.new.concepts == old.concepts:
             return change
-        return await _write(store, load, change, position)
+        return await _write(store, load, change, position, turns)
 
 
 @asynccontextmanager
@@ -39,14 +42,19 @@ async def _turn(path: Path) -> AsyncIterator[None]:
         yield
 
 
-async def _write(store: TrainingStore, load: Load, change: Change, position: int) -> Change:
+async def _write(store: TrainingStore, load: Load, change: Change, position: int, turns: int) -> Change:
     """Kafka has no conditional write, so a load from another machine may have come since `position`.
 
-    Whoever finds that they have overwritten one applies their own again, on top of it.
+    Whoever finds that they have overwritten one applies their own again, on top of it. The keeper's edits after
+    so many `turns` need no such care: they are laid over whatever is written here.
     """
+
+    def fact_of(vocabulary: Vocabulary) -> facts.VocabularyLoaded:
+        return replace(vocabulary_fact(vocabulary), turns=turns)
+
     start, others = change.old, list[Vocabulary]()
     while True:
-        own = vocabulary_fact(change.new)
+        own = fact_of(change.new)
         try:
             await store.write([own])
         except BadInput as error:
@@ -54,19 +62,17 @@ async def _write(store: TrainingStore, load: Load, change: Change, position: int
         written, position = await _vocabularies_since(store, position)
         if not written or written[0] == own:
             return change
-        others += [vocabulary_in(fact) for fact in written if fact != own]
-        change = await _reapplied(store, load, combined(start, others), change.in_use)
-        if vocabulary_fact(change.new) == written[-1]:
+        with store.cache.snapshot() as snapshot:
+            others += [edit_log.laid_over(snapshot.session, vocabulary_in(it), it.turns) for it in written if it != own]
+        theirs = combined(start, others)
+        try:
+            change = load.applied_to(theirs, change.in_use)
+        except BadInput:
+            # The load is unsound on top of the others, as when together they make a cycle, so theirs is put back.
+            await store.write([fact_of(theirs)])
+            raise
+        if fact_of(change.new) == written[-1]:
             return change
-
-
-async def _reapplied(store: TrainingStore, load: Load, theirs: Vocabulary, in_use: Collection[str]) -> Change:
-    """If the load is unsound on top of the others, as when together they make a cycle, theirs is put back."""
-    try:
-        return load.applied_to(theirs, in_use)
-    except BadInput:
-        await store.write([vocabulary_fact(theirs)])
-        raise
 
 
 async def _vocabularies_since(store: TrainingStore, position: int) -> tuple[list[facts.VocabularyLoaded], int]:

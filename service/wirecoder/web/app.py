@@ -20,6 +20,8 @@ from wirecoder.web.connection import Connection
 from wirecoder.web.desk.desk import Desk
 from wirecoder.web.desk.suspects import Suspects
 from wirecoder.web.guard import Guard, is_loopback
+from wirecoder.web.keeper import api as keeper_api
+from wirecoder.web.keeper.keeper import Keeper
 from wirecoder.web.listener import accepting
 from wirecoder.web.pages import pages
 from wirecoder.web.probes import probes
@@ -80,7 +82,9 @@ def _add_desk(app: web.Application, desk: Desk, sessions: Sessions | None) -> No
     suspects = Suspects(desk)
     app.add_routes([*desk_api.routes.given(desk), *desk_api.suspects_routes.given(suspects), *pages()])
     app.on_shutdown.append(lambda _: suspects.close())
-    app.add_routes(sign_in.routes(sessions))
+    keeper = Keeper(desk)
+    app.add_routes([*keeper_api.routes.given(keeper), *sign_in.routes(sessions)])
+    app.cleanup_ctx.append(keeper.finishing_edits)
 
 
 @asynccontextmanager

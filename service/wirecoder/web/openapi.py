@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from wirecoder.web import api, desk_api, sign_in
+from wirecoder.web.keeper import api as keeper_api
 from wirecoder.web.probes import Health, Readiness
 from wirecoder.web.replies import Refusal
 from wirecoder.web.routes import Endpoint
@@ -14,7 +15,7 @@ from wirecoder.web.routes import Endpoint
 Json = dict[str, Any]
 
 _REFERENCE = "#/components/schemas/{name}"
-_ROUTES = (api.routes, desk_api.routes, desk_api.suspects_routes, sign_in.session_routes)
+_ROUTES = (api.routes, desk_api.routes, desk_api.suspects_routes, keeper_api.routes, sign_in.session_routes)
 
 
 def describe() -> Json:

@@ -3,6 +3,7 @@
 import msgspec
 from aiohttp import web
 
+from wirecoder.domain.edit_requests import Clash
 from wirecoder.support.errors import BadInput, WirecoderError
 
 CHALLENGE = {"WWW-Authenticate": 'Bearer realm="wirecoder"'}
@@ -39,6 +40,8 @@ def refusal(error: WirecoderError | web.HTTPClientError) -> web.Response:
             message = _in_words(error)
         case Refused():
             status, reason = error.status, error.reason
+        case Clash():
+            status, reason = 409, "clash"
         case BadInput():
             status, reason = _STATUS_OF_REASON.get(error.reason, 400), error.reason
         case _:

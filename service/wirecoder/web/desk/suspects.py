@@ -63,18 +63,21 @@ class Suspects:
             self._making = None
 
     async def _list(self) -> list[Suspect]:
-        """An import or a vocabulary is waited for. Corrections reach the next list, after `refit_every`."""
+        """An import or a vocabulary starts a new list, and only an import is waited for.
+
+        Corrections reach the next list, after `refit_every`.
+        """
         store = self._desk.service.store
         if store is not self._store:
             await self.close()
             self._store, self._found, self._failure = store, None, None
-        position, remade_after = await asyncio.to_thread(_positions, store)
-        is_outdated = self._found is None or self._found.position < remade_after
+        position, imported, described = await asyncio.to_thread(_positions, store)
+        is_outdated = self._found is None or self._found.position < max(imported, described)
         rest = _REST_AFTER_FAILURE if self._failure else 0 if is_outdated else self._desk.service.settings.refit_every
         has_changed = self._found is None or self._found.position < position
         if self._making is None and has_changed and clock.monotonic() - self._made_at >= rest:
             self._making = asyncio.create_task(self._make(store))
-        if self._making and is_outdated:
+        if self._making and (self._found is None or self._found.position < imported):
             await asyncio.wait([self._making], timeout=_WAIT_SECONDS)
         if self._found is None:
             raise Unavailable(self._failure or "the suspects are still being worked out: ask again in a moment")
@@ -108,7 +111,7 @@ class Suspects:
         ]
 
 
-def _positions(store: TrainingStore) -> tuple[int, int]:
-    """The store's position, and the one after its last import or vocabulary."""
+def _positions(store: TrainingStore) -> tuple[int, int, int]:
+    """The store's position, and those after its last import and its last change of vocabulary."""
     with store.cache.snapshot() as snapshot:
-        return snapshot.position, max(snapshot.import_version(), snapshot.vocabulary_version())
+        return snapshot.position, snapshot.import_version(), snapshot.vocabulary_version()

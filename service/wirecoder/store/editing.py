@@ -1,0 +1,78 @@
+"""Writes a keeper's edit once, whoever else is editing and wherever an earlier attempt stopped.
+
+Kafka has no conditional write. So an edit claims the next turn, and its writer reads back whether it was the first to.
+One that was not is checked again, against the edit that came first.
+"""
+
+import asyncio
+import uuid
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from wirecoder.domain.edit_requests import Clash, Request, fingerprint
+from wirecoder.store import edit_log, recoding
+from wirecoder.store.edit_plans import Codes, plan
+from wirecoder.store.facts import Fact
+from wirecoder.store.facts.edits import VocabularyEdited
+from wirecoder.store.snapshot import Snapshot
+from wirecoder.store.training_store import TrainingStore
+from wirecoder.support import clock
+
+
+async def make_edit(store: TrainingStore, request: Request) -> None:
+    """Returns once the edit and all its re-coding are in the cache. Raises `BadInput` or `Clash` with nothing done."""
+
+    def next_step() -> Sequence[Fact]:
+        with store.cache.snapshot() as snapshot:
+            earlier = edit_log.edits(snapshot.session)
+            return recoding.unwritten(snapshot, earlier) or _claim(request, snapshot, earlier)
+
+    await store.catch_up()
+    while step := await asyncio.to_thread(next_step):
+        await store.write(step)
+        await store.catch_up()
+
+
+async def finish_last_edit(store: TrainingStore) -> None:
+    """Writes the rest of its re-coding, in case its writer has died."""
+
+    def rest() -> Sequence[Fact]:
+        with store.cache.snapshot() as snapshot:
+            return recoding.unwritten(snapshot, edit_log.edits(snapshot.session))
+
+    await store.write(await asyncio.to_thread(rest))
+
+
+def _claim(request: Request, snapshot: Snapshot, earlier: Sequence[VocabularyEdited]) -> list[Fact]:
+    """The next facts to write for the request, or none if it has been done."""
+    digest = fingerprint(type(request).__name__, replace(request, editor=None))
+    if done := next((edit for edit in earlier if edit.id == request.id), None):
+        if done.request != digest:
+            raise Clash(f"the id {request.id!r} was used for another edit: choose a new one")
+        return []
+    planned = plan(request, Codes(snapshot, snapshot.vocabulary()), earlier)
+    # The moves are durable before the turn is claimed, so that anyone can finish the split.
+    moves = recoding.moves_fact(digest, planned.moves)
+    if planned.moves and snapshot.values([moves.key]).get(moves.key) != msgspec.msgpack.encode(moves):
+        return [moves]
+    undone = planned.undoes
+    return [
+        VocabularyEdited(
+            turn=edit_log.last_turn(snapshot.session) + 1,
+            attempt=uuid.uuid4().hex,
+            id=request.id,
+            request=digest,
+            at=clock.now(),
+            editor=request.editor,
+            kind=planned.kind,
+            code=planned.code,
+            difference=planned.difference,
+            into=planned.into,
+            made=planned.made,
+            label=planned.label,
+            stories=undone.stories if undone else len(planned.moves),
+            undoes=undone.turn if undone else None,
+        )
+    ]

@@ -1,0 +1,1 @@
+"""What the keeper of the vocabulary is shown, and can do."""

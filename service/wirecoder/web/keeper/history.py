@@ -1,0 +1,59 @@
+"""The keeper's edits, as people are shown them."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from msgspec import Struct
+
+from wirecoder.domain.vocabulary import Vocabulary
+from wirecoder.store import edit_log
+from wirecoder.store.edit_plans import Codes, obstacle
+from wirecoder.store.facts.edits import EditKind, VocabularyEdited
+from wirecoder.support import clock
+from wirecoder.web.desk.suggestions import Suggestion
+
+
+class Edit(Struct):
+    """`code` has its label from before the edit. `stories` were re-coded. `obstacle` says why it cannot be undone."""
+
+    id: str
+    turn: int
+    kind: EditKind
+    editor: str | None
+    at: datetime
+    code: Suggestion
+    into: list[Suggestion]
+    new_label: str | None
+    stories: int
+    undoes: str | None
+    undone: bool
+    obstacle: str | None
+
+
+def edits(codes: Codes, is_wanted: Callable[[VocabularyEdited], bool], limit: int) -> list[Edit]:
+    """Newest first."""
+    every, vocabulary = edit_log.edits(codes.snapshot.session), codes.vocabulary
+    ids: dict[int | None, str] = {edit.turn: edit.id for edit in every}
+    undone = {edit.undoes for edit in every}
+    return [
+        Edit(
+            edit.id,
+            edit.turn,
+            edit.kind,
+            edit.editor,
+            clock.moment(edit.at),
+            Suggestion(edit.code, _label_before(edit, vocabulary)),
+            [Suggestion(code, vocabulary.label(code)) for code in edit.into],
+            edit.label,
+            edit.stories,
+            ids.get(edit.undoes),
+            edit.turn in undone,
+            obstacle(edit, vocabulary, every),
+        )
+        for edit in list(filter(is_wanted, reversed(every)))[:limit]
+    ]
+
+
+def _label_before(edit: VocabularyEdited, vocabulary: Vocabulary) -> str | None:
+    was_changed = edit.code in edit.difference.codes
+    return (Vocabulary(edit.difference.before) if was_changed else vocabulary).label(edit.code)

@@ -1,0 +1,87 @@
+"""Reads and writes the store for the keeper's views. All that blocks is done on other threads."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from wirecoder.domain.edit_requests import Request
+from wirecoder.domain.messages import Story
+from wirecoder.store import editing
+from wirecoder.store.edit_plans import Codes
+from wirecoder.store.stored_story import StoredStory
+from wirecoder.support.errors import WirecoderError
+from wirecoder.support.iterables import batched
+from wirecoder.web.desk.cards import public_title
+from wirecoder.web.desk.desk import Desk
+from wirecoder.web.visitor import editor_name
+
+log = logging.getLogger(__name__)
+
+Answer = TypeVar("Answer")
+
+_FOLLOW_SECONDS = 5
+_FINISH_EVERY_SECONDS = 30
+_STORIES_AT_ONCE = 2000
+
+
+class Keeper:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self.writing = asyncio.Lock()
+        self.proposing = asyncio.Lock()
+        """One split is proposed at a time, which bounds the memory and the threads that they take."""
+
+    async def query(self, function: Callable[[Codes], Answer]) -> Answer:
+        store = self.desk.service.store
+
+        def run() -> Answer:
+            vocabulary = store.vocabulary()
+            with store.cache.snapshot() as snapshot:
+                return function(Codes(snapshot, vocabulary))
+
+        return await asyncio.to_thread(run)
+
+    async def public_stories(self, ids: Iterable[str]) -> dict[str, StoredStory]:
+        """Those that are coded and may be shown. The wire may have held or killed one that the store still has."""
+        found: dict[str, StoredStory] = {}
+        for some in batched(set(ids), _STORIES_AT_ONCE):
+            histories = await self.desk.histories(some)
+            found |= {id: histories[id].stored for id in some if public_title(histories[id]) is not None}
+        return {id: story for id, story in found.items() if story.state == "coded"}
+
+    async def public_texts(self, ids: Iterable[str]) -> dict[str, Story]:
+        stories = await self.public_stories(ids)
+        return {id: replace(story.text.story, id=id) for id, story in stories.items() if story.text}
+
+    async def edit(self, request: Request) -> None:
+        async with self.writing:
+            await editing.make_edit(self.desk.service.store, replace(request, editor=editor_name(request.editor)))
+        await self.followed()
+
+    async def followed(self) -> None:
+        """Waits a little for this replica to take in all that has been written."""
+        if follower := self.desk.service.follower:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_FOLLOW_SECONDS):
+                    await follower.reached(await follower.store.end())
+
+    async def finishing_edits(self, _: object) -> AsyncIterator[None]:
+        """For as long as the server runs, it finishes any split whose writer died half way."""
+        task = asyncio.create_task(self._keep_finishing())
+        yield
+        task.cancel()
+        await asyncio.wait([task])
+
+    async def _keep_finishing(self) -> None:
+        while True:
+            await asyncio.sleep(_FINISH_EVERY_SECONDS)
+            try:
+                if follower := self.desk.service.follower:
+                    async with self.writing:
+                        await editing.finish_last_edit(follower.store)
+            except WirecoderError as error:
+                log.warning("could not check that the last edit of the vocabulary is finished: %s", error)
