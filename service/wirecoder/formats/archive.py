@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from wirecoder.domain.messages import CodedStory, Correction, Story
-from wirecoder.domain.validation.values import Fields
+from wirecoder.domain.validation.records import as_story
+from wirecoder.domain.validation.values import Fields, read_codes
 from wirecoder.formats import holds, ids, registry
 from wirecoder.formats.codecs.spreadsheets import correction_rows
 from wirecoder.formats.dates import with_dates_parsed
 from wirecoder.formats.files import Position, files_in, opened
-from wirecoder.formats.interface import ReadOptions, Syntax
+from wirecoder.formats.interface import ENRICHED, ReadOptions, Syntax
 from wirecoder.formats.items import correction_in, items_in
 from wirecoder.formats.mapping import FieldMapping
 from wirecoder.formats.records.columns import with_cells_read
@@ -38,6 +39,7 @@ def read_archive(
     reader, now = _ItemReader(mapping, report, needs_codes=True), clock.now()
 
     def stories(file: _OpenFile, items: Iterator[Fields]) -> Iterator[CodedStory]:
+        items = _without_unreviewed(items, reader.report)
         rows = (holds.checked_row(item, reader.report, now) for item in in_order(items, current))
         for first in rows:
             has_a_row_for_each_code = file.syntax.is_table or first.id.startswith(ids.DERIVED)
@@ -135,6 +137,20 @@ def _correction_records(file: _OpenFile) -> Iterable[Any]:
     if file.syntax.is_table:
         return (row for table in file.documents for row in correction_rows(table))
     return file.documents
+
+
+def _without_unreviewed(items: Iterator[Fields], report: Report) -> Iterator[Fields]:
+    """A story with wirecoder's codes and no others has not been coded by anyone. Its status and links still count."""
+    for item in items:
+        if ENRICHED not in item or read_codes(item.get("codes")):
+            if ENRICHED in item:
+                report.note("Codes that are still marked as wirecoder's were left out, and their stories' others read.")
+            yield item
+            continue
+        report.skip("with no codes but wirecoder's own")
+        story = as_story(item)
+        if story.status != "usable" or story.embargo_until or story.replaces:
+            yield item | {"headline": "", "body": "", "codes": []}
 
 
 def _requiring_text(items: Iterator[Fields], position: Position) -> Iterator[Fields]:

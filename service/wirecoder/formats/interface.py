@@ -1,17 +1,34 @@
 """What a format must say about itself: how it is recognised, read and written."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from io import BufferedReader
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
-from wirecoder.domain.messages import Assignment, CodedStory, Story
+from wirecoder.domain.messages import AssignedCode, Assignment, CodedStory, Story
 from wirecoder.domain.validation.values import Fields
 from wirecoder.formats.files import Position
 from wirecoder.formats.mapping import FieldMapping
 from wirecoder.formats.records.reader import RecordReader
 from wirecoder.formats.report import NO_REPORT, Report
+
+CODE_LIST = "code_list"
+"""The key of an item's `CodeList`, if it has one and the reader `keeps_code_lists`."""
+
+ENRICHED = "is_enriched"
+"""Marks an archive's item that has codes which wirecoder put in."""
+
+
+class CodeList(NamedTuple):
+    """Where one story keeps its codes. Those that are marked as wirecoder's are never among an item's `codes`."""
+
+    ours: Sequence[str]
+    edits: Callable[[Sequence[AssignedCode]], Sequence[Any]]
+    """What to splice into the message, for these codes to take the place of wirecoder's earlier ones."""
+
+    beside: Sequence[str] = ()
+    """wirecoder's codes that are in a field of its own, and so are not among those that editors work on."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,6 +67,16 @@ class ReadOptions:
 
     records: RecordReader | None = None
     """Reads a file's rows and plain objects. None for a message."""
+
+    keeps_code_lists: bool = False
+
+    def with_code_list(self, item: Fields, code_list: Callable[..., CodeList], *arguments: object) -> Fields:
+        """Notes what the reader wants of `code_list(*arguments)`. For a story to be coded, that is nothing."""
+        if self.keeps_code_lists:
+            return item | {CODE_LIST: code_list(*arguments)}
+        if self.needs_codes and ((found := code_list(*arguments)).ours or found.beside):
+            return item | {ENRICHED: True}
+        return item
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,12 @@ from wirecoder.domain.messages import Correction, Story
 from wirecoder.domain.validation.records import TEXT_NAMES, correction_from, native_fields
 from wirecoder.domain.validation.values import Fields, by_field_name, field_name, read_id, read_text
 from wirecoder.formats import cms, registry
+from wirecoder.formats.code_lists import ninjs as ninjs_codes
+from wirecoder.formats.code_lists import objects
 from wirecoder.formats.codecs import native
-from wirecoder.formats.codecs.ninjs import NINJS, is_ninjs
+from wirecoder.formats.codecs.ninjs import NINJS, is_ninjs, subject_code
 from wirecoder.formats.holds import checked_story
-from wirecoder.formats.interface import Codec, ReadOptions
+from wirecoder.formats.interface import Codec, CodeList, ReadOptions
 from wirecoder.formats.mapping import FieldMapping, has_path
 from wirecoder.formats.records.layout import NAMES
 from wirecoder.formats.records.reader import NATIVE_KEYS
@@ -87,12 +89,14 @@ def _items_in_object(record: dict[str, Any], options: ReadOptions) -> Iterator[F
         if options.records and "status" in mapped:
             mapped["status"] = cms.status_of(mapped["status"], mapping)
         rest = _without_mapped_text(record, mapping)
-        for fields in _read(_codec_of(rest, options), rest, options):
-            yield mapping.overlay(fields, mapped)
+        codec = _codec_of(rest, options)
+        for fields in _read(codec, rest, options):
+            yield options.with_code_list(mapping.overlay(fields, mapped), _code_list, record, codec, mapping, mapped)
     elif record.keys() <= NATIVE_KEYS:  # The usual case, which needs no codec to rename anything.
-        yield from (
-            options.records.unmapped.read_object(record) if options.records else [mapping.without_ignored(record)]
-        )
+        items = options.records.unmapped.read_object(record) if options.records else [mapping.without_ignored(record)]
+        if options.keeps_code_lists or objects.may_have_ours(record):
+            items = [options.with_code_list(item, _code_list, record, native.JSON, mapping, {}) for item in items]
+        yield from items
     else:
         codec = _codec_of(record, options)
         if codec in _NATIVE and (inner := _unwrapped(by_field_name(record))) is not None:
@@ -100,7 +104,18 @@ def _items_in_object(record: dict[str, Any], options: ReadOptions) -> Iterator[F
         else:
             if mapping.rules and options.records:
                 options = replace(options, records=options.records.unmapped)
-            yield from map(mapping.without_ignored, _read(codec, record, options))
+            items = map(mapping.without_ignored, _read(codec, record, options))
+            if codec in (*_NATIVE, NINJS) or "id" in record:  # Otherwise it is a blog's export, of many posts.
+                items = (options.with_code_list(item, _code_list, record, codec, mapping, {}) for item in items)
+            yield from items
+
+
+def _code_list(record: dict[str, Any], codec: Codec, mapping: FieldMapping, mapped: Fields) -> CodeList:
+    """A record that has no `mapped` field, and is in a format that we know, keeps its codes where that format does."""
+    paths = [(rule.scheme, rule.path) for rule in mapping.rules if rule.field == "codes"]
+    if codec in _NATIVE or (paths and mapped):
+        return objects.code_list(record, paths or objects.NATIVE)
+    return ninjs_codes.code_list(record, subject_code) if codec is NINJS else objects.code_list(record, ())
 
 
 def _codec_of(document: object, options: ReadOptions) -> Codec:

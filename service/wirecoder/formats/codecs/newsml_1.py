@@ -6,6 +6,7 @@ from wirecoder.domain.newscodes import concept_code, country_code, is_machine_ma
 from wirecoder.domain.validation.publication import NoEnd, agency_status, status_fields, version_fields
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields
+from wirecoder.formats.code_lists.newsml_1 import code_list, subjects_in
 from wirecoder.formats.codecs.nitf import body_of, headline_of
 from wirecoder.formats.interface import ReadOptions
 from wirecoder.formats.syntax.html import line_of
@@ -23,7 +24,7 @@ def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
         contents = _story_contents(item)
         version = value_at(item, "Identification/NewsIdentifier/RevisionId")
         headlines = (*map(line_of, item.iter("{*}HeadLine")), *map(headline_of, contents))
-        yield {
+        fields = {
             "id": _id(item),
             **version_fields(version, time_or_none(value_at(item, "NewsManagement/ThisRevisionCreated"))),
             **_publication(item),
@@ -37,6 +38,7 @@ def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
             "dateline": line_of(descendant(item, "DateLine")),
             "codes": list(_codes(item)),
         }
+        yield options.with_code_list(fields, code_list, item, _subject_code)
 
 
 def _id(item: Element) -> str:
@@ -93,11 +95,15 @@ def _is_text(content: Element) -> bool:
     return not is_style and value_at(content, "MediaType@FormalName").lower() in ("", "text")
 
 
+def _subject_code(subject: Element) -> str:
+    """`Scheme` is ignored: agencies have many names for IPTC's list, whose numbers are recognisable anyway."""
+    return concept_code("subject", attribute(subject, "FormalName"))
+
+
 def _codes(item: Element) -> Iterator[str]:
-    for subject in item.iter("{*}Subject", "{*}SubjectMatter", "{*}SubjectDetail"):
+    for subject in subjects_in(item):
         if not is_machine_made(attribute(subject, "AssignedBy")):
-            # `Scheme` is ignored: agencies have many names for IPTC's list, whose numbers are recognisable anyway.
-            yield concept_code("subject", attribute(subject, "FormalName"))
+            yield _subject_code(subject)
     for location in item.iter("{*}Location"):
         if attribute(location, "HowPresent").lower() != "origin":
             for part in find_all(location, "Property"):

@@ -1,12 +1,15 @@
 """NewsML-G2: a news item, or a message with several. Packages only point to items, so they are skipped."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from wirecoder.domain import limits
 from wirecoder.domain.newscodes import concept_code, is_machine_made, to_qcode
 from wirecoder.domain.validation.publication import status_fields, version_fields
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields
+from wirecoder.formats.code_lists.elements import is_ours
+from wirecoder.formats.code_lists.newsml_g2 import code_list
 from wirecoder.formats.codecs.nitf import body_of, headline_of
 from wirecoder.formats.interface import ReadOptions
 from wirecoder.formats.syntax.html import line_of, text_of_element, text_of_string
@@ -25,7 +28,8 @@ def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
         embargoed = bool(embargo) if ignore_empty_embargo else find(item, "itemMeta/embargoed") is not None
         status = value_at(item, "itemMeta/pubStatus@qcode") or value_at(item, "itemMeta/pubStatus@uri")
         times = (time_or_none(value_at(item, path)) for path in _TIMES)
-        yield {
+        code_of = partial(_code, catalog=_catalog(item))
+        fields = {
             "id": attribute(item, "guid"),
             **version_fields(attribute(item, "version"), next(filter(None, times), None)),
             **status_fields(_local(status), embargoed=embargoed, until=embargo),
@@ -38,8 +42,9 @@ def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
             "slug": value_at(item, "contentMeta/slugline"),
             "byline": line_of(find(item, "contentMeta/by")),
             "dateline": value_at(item, "contentMeta/dateline") or _named(item, "contentMeta/located"),
-            "codes": list(_codes(item)),
+            "codes": list(map(code_of, filter(_was_given_by_person, find_all(item, "contentMeta/subject")))),
         }
+        yield options.with_code_list(fields, code_list, item, code_of)
 
 
 def _local(qcode_or_uri: str) -> str:
@@ -86,18 +91,22 @@ def _replaces(item: Element) -> str | None:
     return None
 
 
-def _codes(item: Element) -> Iterator[str]:
-    catalog = {attribute(scheme, "alias"): attribute(scheme, "uri") for scheme in find_all(item, "catalog/scheme")}
-    for subject in find_all(item, "contentMeta/subject"):
-        if is_machine_made(*(attribute(subject, name) for name in ("creator", "how", "why", "howuri", "whyuri"))):
-            continue
-        concept = next(find_all(subject, "mainConcept"), subject)
-        if qcode := attribute(concept, "qcode"):
-            yield _with_iptc_alias(qcode, catalog)
-        else:
-            facet = _FACETS.get(_local(attribute(concept, "type")), "subject")
-            identifier = attribute(concept, "uri") or attribute(concept, "literal")
-            yield concept_code(facet, identifier, name=value_at(concept, "name"))
+def _catalog(item: Element) -> dict[str, str]:
+    return {attribute(scheme, "alias"): attribute(scheme, "uri") for scheme in find_all(item, "catalog/scheme")}
+
+
+def _was_given_by_person(subject: Element) -> bool:
+    provenance = (attribute(subject, name) for name in ("creator", "how", "why", "howuri", "whyuri"))
+    return not (is_machine_made(*provenance) or is_ours(subject))
+
+
+def _code(subject: Element, catalog: dict[str, str]) -> str:
+    concept = next(find_all(subject, "mainConcept"), subject)
+    if qcode := attribute(concept, "qcode"):
+        return _with_iptc_alias(qcode, catalog)
+    facet = _FACETS.get(_local(attribute(concept, "type")), "subject")
+    identifier = attribute(concept, "uri") or attribute(concept, "literal")
+    return concept_code(facet, identifier, name=value_at(concept, "name"))
 
 
 def _with_iptc_alias(qcode: str, catalog: dict[str, str]) -> str:

@@ -12,7 +12,7 @@ from urllib.parse import quote
 import msgspec
 
 from wirecoder.domain.messages import AssignedCode, Assignment, Story
-from wirecoder.domain.newscodes import concept_code, uri_of
+from wirecoder.domain.newscodes import concept_code
 from wirecoder.domain.validation.publication import (
     embargo_fields,
     revision_time,
@@ -22,6 +22,8 @@ from wirecoder.domain.validation.publication import (
 from wirecoder.domain.validation.records import TEXT_NAMES
 from wirecoder.domain.validation.times import time_or_none, write_time
 from wirecoder.domain.validation.values import Fields, by_field_name, scalar, was_given_by_machine
+from wirecoder.formats.code_lists.marks import is_uri
+from wirecoder.formats.code_lists.ninjs import subject_for
 from wirecoder.formats.interface import AssignmentWriter, Codec, ReadOptions
 from wirecoder.formats.syntax.html import text_of_string
 from wirecoder.formats.syntax.json import JSON
@@ -46,13 +48,6 @@ _SECONDARY = re.compile("sub|summary|teaser|short|abstract|kicker|seo|credit|not
 _MARKUP = re.compile("html|xml|nitf|rich")
 
 _STANDARD = {"name": "ninjs", "version": "3.1", "schema": "http://www.iptc.org/std/ninjs/ninjs-schema_3.1.json"}
-_CREATORS = {
-    "model": "wirecoder:machine",
-    "rule": "wirecoder:machine",
-    "derived": "wirecoder:ancestor",
-    "editor": "editor",
-}
-_URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?:[\w.~!$&'()*+,;=:@/?-]|%[0-9A-Fa-f]{2})+(?:#[\w.~:@/?-]*)?", re.ASCII)
 
 
 class _Text(NamedTuple):
@@ -140,8 +135,12 @@ def _codes(item: dict[str, Any]) -> Iterator[str]:
     for facet, names in _FACETS.items():
         for concept in _objects(_first(item, *names)):
             if not was_given_by_machine(concept) and not scalar(concept.get("rel")).endswith("mentions"):
-                identifier = scalar(_first(concept, "uri", "code", "qcode", "literal"))
-                yield concept_code(facet, identifier, scalar(concept.get("scheme")), scalar(concept.get("name")))
+                yield subject_code(concept, facet)
+
+
+def subject_code(concept: dict[str, Any], facet: str = "subject") -> str:
+    identifier = scalar(_first(concept, "uri", "code", "qcode", "literal"))
+    return concept_code(facet, identifier, scalar(concept.get("scheme")), scalar(concept.get("name")))
 
 
 def as_ninjs(assignment: Assignment, story: Story) -> dict[str, Any]:
@@ -154,7 +153,7 @@ def as_ninjs(assignment: Assignment, story: Story) -> dict[str, Any]:
     # An embargo is written as `embargoedUntil` and not as `withheld`, which no later message would lift.
     withheld = story.status == "withheld" or (assignment.held and story.embargo_until is None)
     item = {
-        "uri": story_id if _URI.fullmatch(story_id) else f"urn:wirecoder:story:{quote(story_id, safe='')}",
+        "uri": story_id if is_uri(story_id) else f"urn:wirecoder:story:{quote(story_id, safe='')}",
         "standard": dict(_STANDARD),
         "representationType": "partial",
         "version": str(assignment.story_version),
@@ -172,17 +171,7 @@ def as_ninjs(assignment: Assignment, story: Story) -> dict[str, Any]:
 
 
 def _subject(assigned: AssignedCode) -> dict[str, Any]:
-    code = assigned.code
-    uri = uri_of(code) or (code if "://" in code or code.startswith("urn:") else "")
-    subject = {
-        "uri": uri if _URI.fullmatch(uri) else None,
-        "literal": code,
-        "name": assigned.label,
-        "rel": "about",
-        "creator": _CREATORS[assigned.by],
-        "confidence": min(100, max(0, round(100 * assigned.confidence))),
-    }
-    return {key: value for key, value in subject.items() if value is not None}
+    return subject_for(assigned) | ({"creator": "editor"} if assigned.by == "editor" else {})
 
 
 NINJS = Codec(

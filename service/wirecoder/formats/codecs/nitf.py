@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 from hashlib import blake2b
+from itertools import filterfalse
 
 from wirecoder.domain.newscodes import concept_code, country_code
 from wirecoder.domain.validation.publication import (
@@ -15,6 +16,8 @@ from wirecoder.domain.validation.publication import (
 )
 from wirecoder.domain.validation.times import time_or_none
 from wirecoder.domain.validation.values import Fields
+from wirecoder.formats.code_lists.elements import is_ours
+from wirecoder.formats.code_lists.nitf import code_list, unescaped
 from wirecoder.formats.interface import ReadOptions
 from wirecoder.formats.syntax.html import line_of, text_of_element
 from wirecoder.formats.syntax.xml import Element, attribute, descendant, find_all, language_of, value_at, xml_codec
@@ -45,6 +48,7 @@ def _read(nitf: Element, options: ReadOptions) -> Iterator[Fields]:
         "dateline": line_of(descendant(nitf, "dateline")),
         "codes": list(_codes(nitf)),
     }
+    fields = options.with_code_list(fields, code_list, nitf, _subject_code)
     other_id = _without_revision(nitf, value_at(nitf, "head/docdata@management-doc-idref"))
     other_status = value_at(nitf, "head/docdata@management-idref-status")
     # With no status for the other document, only a hold or a kill carries over to it.
@@ -101,10 +105,13 @@ def _released_on_issue(release: str, issued: str) -> bool:
     return start is not None and issue is not None and start <= min(issue, now)
 
 
+def _subject_code(subject: Element) -> str:
+    number, owner = attribute(subject, "tobject.subject.refnum"), attribute(subject, "tobject.subject.ipr")
+    return concept_code("subject", unescaped(number), owner)
+
+
 def _codes(nitf: Element) -> Iterator[str]:
-    for subject in find_all(nitf, "head/tobject/tobject.subject"):
-        number, owner = attribute(subject, "tobject.subject.refnum"), attribute(subject, "tobject.subject.ipr")
-        yield concept_code("subject", number, owner)
+    yield from map(_subject_code, filterfalse(is_ours, find_all(nitf, "head/tobject/tobject.subject")))
     for place in find_all(nitf, "head/docdata/evloc"):
         if country := attribute(place, "iso-cc"):
             yield country_code(country)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import partial
 from hashlib import blake2b
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from wirecoder.domain.newscodes import concept_code
@@ -14,6 +15,8 @@ from wirecoder.domain.validation.markup import plain_text
 from wirecoder.domain.validation.publication import names_embargo, status_and_embargo
 from wirecoder.domain.validation.times import read_time
 from wirecoder.domain.validation.values import Fields, field_name
+from wirecoder.formats.code_lists.elements import is_ours
+from wirecoder.formats.code_lists.syndication import code_list
 from wirecoder.formats.interface import Codec, ReadOptions
 from wirecoder.formats.scratch import ScratchMap, replayed
 from wirecoder.formats.syntax.html import text_of_element
@@ -80,6 +83,9 @@ class _Item:
             log.warning("Story %.200r is read without its date: %s.", story_id, error)
             return None
 
+    def categories(self) -> Iterator[Element]:
+        return filterfalse(is_ours, self.all("category"))
+
     def subjects(self) -> list[str]:
         return [_code("", (each.text or "").strip()) for each in self.all("dc:subject")]
 
@@ -99,6 +105,7 @@ def _rss_copies(elements: Iterable[Element], options: ReadOptions) -> Iterator[_
         elif name == "item" and _is_post(value_at(element, "post_type"), options):
             item = _Item(element)
             fields, link = _rss_fields(element, item, channel.get("language", "")), item.value("link")
+            fields = options.with_code_list(fields, code_list, element, _rss_code)
             yield _Copy(fields, link if link not in ("", channel.get("link")) else fields["headline"] or fields["body"])
 
 
@@ -106,7 +113,7 @@ def _rss_fields(element: Element, item: _Item, language: str) -> Fields:
     story_id = item.value("guid", "link")
     published = item.time(story_id, "pubDate", "pubdate", "dc:date", "dc:issued", "atom:published", "atom:updated")
     is_public = value_at(element, "status") in ("", "publish") and not value_at(element, "post_password")
-    categories = [_code(attribute(each, "domain"), (each.text or "").strip()) for each in item.all("category")]
+    categories = list(map(_rss_code, item.categories()))
     return {
         "id": story_id,
         "published": published,
@@ -128,14 +135,13 @@ def _atom_copies(elements: Iterable[Element], options: ReadOptions) -> Iterator[
             entry = _Item(element)
             kinds = (attribute(it, "term") for it in entry.all("category") if attribute(it, "scheme") == _BLOGGER_KIND)
             if _is_post(entry.value("blogger:type") or next(kinds, "").rpartition("#")[2], options):
-                yield _Copy(_atom_fields(element, entry))
+                yield _Copy(options.with_code_list(_atom_fields(element, entry), code_list, element, _atom_code))
 
 
 def _atom_fields(element: Element, entry: _Item) -> Fields:
     story_id = entry.value("id")
     published = entry.time(story_id, "published", "issued", "dc:date", "updated")
-    terms = [(attribute(each, "scheme"), attribute(each, "term")) for each in entry.all("category")]
-    categories = [_code(scheme, term) for scheme, term in terms if scheme != _BLOGGER_KIND]
+    categories = [_atom_code(each) for each in entry.categories() if attribute(each, "scheme") != _BLOGGER_KIND]
     is_draft = value_at(element, "control/draft") == "yes" or entry.value("blogger:status") not in ("", "LIVE")
     return {
         "id": story_id,
@@ -155,6 +161,14 @@ def _is_post(kind: str, options: ReadOptions) -> bool:
     if not (is_post := kind.lower() in ("", "post")):
         options.report.skip(f"of the type {kind.lower()[:40]!r}")
     return is_post
+
+
+def _rss_code(category: Element) -> str:
+    return _code(attribute(category, "domain"), (category.text or "").strip())
+
+
+def _atom_code(category: Element) -> str:
+    return _code(attribute(category, "scheme"), attribute(category, "term"))
 
 
 def _code(scheme: str, term: str) -> str:
