@@ -77,7 +77,8 @@ class RecentWire:
         stories: list[Story] = []
         for record in sorted(records, key=lambda record: record.timestamp):
             with suppress(BadInput):  # The code loop makes a dead letter of it.
-                stories += read_stories(record.value, self._settings.mapping) if record.timestamp >= since else ()
+                if record.timestamp >= since:
+                    stories += read_stories(record.value, self._settings.mapping, self._broker.registry, record.key)
         return current_stories(stories)
 
 

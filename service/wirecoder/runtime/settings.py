@@ -8,7 +8,7 @@ from wirecoder.brokers.connection import Connection
 from wirecoder.classifier.recipe import Recipe
 from wirecoder.formats.mapping import FieldMapping
 from wirecoder.pretrained.models import Choice
-from wirecoder.runtime.output import OutputFormat
+from wirecoder.runtime.output import OutputFormat, check_output_format
 
 
 class Role(StrEnum):
@@ -41,3 +41,6 @@ class Settings:
     retention: float | None = None
     stuck_after: float = 120
     meaning: Choice | None = None
+
+    def __post_init__(self) -> None:
+        check_output_format(self.output_format, self.connection)

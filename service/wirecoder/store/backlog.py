@@ -39,7 +39,7 @@ async def unstored_corrections(
                 page = await asyncio.wait_for(anext(pages), _SILENCE_SECONDS)
             except TimeoutError:
                 raise Unavailable(f"the broker stopped answering while {topic} was read") from None
-            found += await asyncio.to_thread(_unstored, store, filter(wanted, _read(page.records)))
+            found += await asyncio.to_thread(_unstored, store, filter(wanted, _read(store, page.records)))
             positions = page.positions
     return sorted(found, key=lambda fact: fact.order)
 
@@ -55,11 +55,11 @@ async def _backlog_start(store: TrainingStore, topic: str, partition: int, end: 
     return 0
 
 
-def _read(records: Iterable[Record]) -> Iterator[CorrectionFact]:
+def _read(store: TrainingStore, records: Iterable[Record]) -> Iterator[CorrectionFact]:
     """Each with the order that the learner will give it."""
     for record in records:
         try:
-            correction = read_correction(record.value)
+            correction = read_correction(record.value, store.broker.registry)
         except BadInput:
             continue
         correction.story = None
@@ -68,7 +68,7 @@ def _read(records: Iterable[Record]) -> Iterator[CorrectionFact]:
 
 
 def _has_any(store: TrainingStore, records: Iterable[Record]) -> bool:
-    return any(_is_stored(fact, story) for fact, story in _with_stories(store, list(_read(records))))
+    return any(_is_stored(fact, story) for fact, story in _with_stories(store, list(_read(store, records))))
 
 
 def _unstored(store: TrainingStore, read: Iterable[CorrectionFact]) -> list[CorrectionFact]:
