@@ -7,6 +7,8 @@ from msgspec.structs import replace
 from wirecoder.analysis.suspects import Suspect
 from wirecoder.domain.messages import CodedStory
 from wirecoder.domain.vocabulary import Vocabulary
+from wirecoder.store import verdicts
+from wirecoder.store.facts.edits import SPLIT, VERDICT
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.support import clock
@@ -33,6 +35,7 @@ def still_open(
         story, is_wrong = stories.get(suspect.story_id), suspect.kind == "wrong"
         if (
             story
+            and vocabulary.current_code(suspect.code) == suspect.code
             and has_code(suspect.story_id, suspect.code) == is_wrong
             and not _is_upheld(suspect, story, vocabulary)
         ):
@@ -45,7 +48,14 @@ def ids_in(suspects: Iterable[Suspect]) -> set[str]:
 
 
 def _is_upheld(suspect: Suspect, story: StoredStory, vocabulary: Vocabulary) -> bool:
-    """Whether the last correction of this text left the coding as it was. One that made it may have been a slip."""
-    settled = story.settling_correction
-    changed = vocabulary.current(pin.code for pin in story.coding.pins if pin.order == settled)
-    return settled is not None and suspect.code not in changed
+    """Whether the keeper has ruled on it, or an editor's last correction of this text left the coding as it was.
+
+    A correction that made the coding may have been a slip.
+    """
+    if suspect.code in verdicts.ruled(story, vocabulary):
+        return True
+    last = max(
+        (fact.order for fact in story.corrections_in_force if fact.order[1] not in (SPLIT, VERDICT)), default=None
+    )
+    changed = vocabulary.current(pin.code for pin in story.coding.pins if pin.order == last)
+    return story.settling_correction is not None and suspect.code not in changed
