@@ -10,6 +10,7 @@ from wirecoder.support.errors import BadInput, WirecoderError
 if TYPE_CHECKING:
     from wirecoder.analysis.suspects import Suspect, find_suspects
     from wirecoder.classifier.coder import Coder
+    from wirecoder.formats.rules import read_rules
     from wirecoder.formats.vocabulary.readers import read_vocabulary
     from wirecoder.pretrained.meaning import Meaning
 
@@ -27,6 +28,7 @@ __all__ = [
     "Suspect",
     "WirecoderError",
     "find_suspects",
+    "read_rules",
     "read_vocabulary",
 ]
 
@@ -37,6 +39,7 @@ _LAZY = {
     "Suspect": "analysis.suspects",
     "find_suspects": "analysis.suspects",
     "Meaning": "pretrained.meaning",
+    "read_rules": "formats.rules",
     "read_vocabulary": "formats.vocabulary.readers",
 }
 

@@ -9,6 +9,7 @@ from msgspec import Struct, field, structs
 
 from wirecoder.analysis.curves import Bin, Cutoff, Ranking, calibration, calibration_error
 from wirecoder.analysis.replay import Replay, Schedule, compare, replay
+from wirecoder.analysis.rule_effects import RuleEffect, rule_effects
 from wirecoder.analysis.scoring import Confusion, Scorecard, most_confused, score
 from wirecoder.analysis.sources import NO_SOURCES, Sources
 from wirecoder.analysis.split import Split, shuffled
@@ -73,6 +74,7 @@ class Evaluation(Scorecard, omit_defaults=True):
     precision_recall: list[Cutoff] = field(default_factory=list)
     learning_curve: list[LearningPoint] = field(default_factory=list)
     replay: Replay | None = None
+    rules: list[RuleEffect] = field(default_factory=list)
 
 
 def evaluate(
@@ -99,6 +101,7 @@ def evaluate(
         confused=most_confused(given, expected, CONFUSIONS),
         fit_seconds=fitted - started,
         classify_seconds=classified - fitted,
+        rules=rule_effects(coder, dataset.test, expected),
     )
     if extras.sweep:
         result.sweep = _sweep(dataset, recipe, sources, progress)
@@ -157,9 +160,9 @@ def _learning_curve(dataset: Split, recipe: Recipe, sources: Sources, progress: 
     for size in sizes:
         progress("Drawing the learning curve", len(curve), len(sizes))
         coded, without = stories[:size], None
-        card = card_of(Sources(sources.vocabulary).fit(coded, recipe))
+        card = card_of(Sources(sources.vocabulary, rules=sources.rules).fit(coded, recipe))
         if sources.meaning:
-            taught = Sources(named, sources.meaning, sources.uncoded or stories[size:][-CURVE_UNCODED:])
+            taught = replace(sources, vocabulary=named, uncoded=sources.uncoded or stories[size:][-CURVE_UNCODED:])
             card, without = card_of(taught.fit(coded, recipe)), card.micro_f1
         curve.append(LearningPoint(size, card.micro_f1, card.macro_f1, without))
     return curve

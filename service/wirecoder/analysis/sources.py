@@ -7,6 +7,7 @@ from wirecoder.classifier.coder import Coder
 from wirecoder.classifier.meaning.interface import Pretrained
 from wirecoder.classifier.recipe import Recipe
 from wirecoder.domain.messages import CodedStory, Story
+from wirecoder.domain.rules.rule import NO_RULES, Rules
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.support.progress import Progress, silent
 
@@ -16,11 +17,14 @@ class Sources:
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     meaning: Pretrained | None = None
     uncoded: Sequence[Story] = ()
+    rules: Rules = NO_RULES
+    """They are not checked, as a fit on part of an archive may lack their codes."""
 
     def fit(self, stories: Iterable[CodedStory], recipe: Recipe, progress: Progress = silent) -> Coder:
-        return Coder.fit(
+        coder = Coder.fit(
             stories, recipe, vocabulary=self.vocabulary, meaning=self.meaning, uncoded=self.uncoded, progress=progress
         )
+        return coder.with_rules(self.rules, check=False)
 
 
 NO_SOURCES = Sources()

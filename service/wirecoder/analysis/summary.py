@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import astuple
+
 from wirecoder.analysis.evaluation import Evaluation
 from wirecoder.analysis.replay import Replay
 from wirecoder.analysis.scoring import Figures, worst_codes
@@ -69,13 +71,20 @@ def confused(result: Evaluation) -> Table:
 
 
 def extra_tables(result: Evaluation) -> list[Table]:
-    """The learning curve with meaning, the sweep and the replay, where they were asked for."""
+    """The rules, the learning curve with meaning, the sweep and the replay, where they were asked for."""
     with_meaning = any(each.micro_f1_without_meaning is not None for each in result.learning_curve)
     return (
-        ([_learning_curve(result)] if with_meaning else [])
+        ([_rules(result)] if result.rules else [])
+        + ([_learning_curve(result)] if with_meaning else [])
         + ([_sweep(result)] if result.sweep else [])
         + ([_replay(result, result.replay)] if result.replay else [])
     )
+
+
+def _rules(result: Evaluation) -> Table:
+    rows = [[each.rule, *(f"{count:,}" for count in astuple(each)[1:])] for each in result.rules]
+    headings = ["rule", "added", "rightly", "removed", "rightly", "suggested", "rightly"]
+    return Table(f"Codes that each rule changed ({result.method})", headings, rows)
 
 
 def _learning_curve(result: Evaluation) -> Table:

@@ -28,6 +28,9 @@ from wirecoder.classifier.methods.model import Model
 from wirecoder.classifier.recipe import ALL_SCHEMES, Recipe
 from wirecoder.classifier.scorer import Scorer
 from wirecoder.domain.messages import Assignment, CodedStory, Neighbour, Story
+from wirecoder.domain.rules.book import RuleBook
+from wirecoder.domain.rules.checking import check_rules
+from wirecoder.domain.rules.rule import NO_RULES, Rules
 from wirecoder.domain.tally import Tally
 from wirecoder.domain.training_story import in_vocabulary
 from wirecoder.domain.validation.records import as_coded_story, as_story
@@ -184,20 +187,28 @@ class Coder:
         """
         if vocabulary is self._context.vocabulary and ancestors == self._context.with_ancestors:
             return self
-        coder = copy(self)
-        coder._context = structs.replace(self._context, vocabulary=vocabulary, with_ancestors=ancestors)
-        coder._finishers = {}
-        return coder
+        book = RuleBook(self.rules, vocabulary) if self.rules else None
+        return self._finishing_with(vocabulary=vocabulary, with_ancestors=ancestors, rules=book)
+
+    def with_rules(self, rules: Rules, *, check: bool = True) -> "Coder":
+        """A coder whose assignments obey these editorial rules, and no others. `taught` and `save` keep them.
+
+        With `check`, a contradiction or a code that neither its stories nor its vocabulary has raises `BadInput`.
+        """
+        if check:
+            check_rules(rules, self.vocabulary, self.codes)
+        return self._finishing_with(rules=RuleBook(rules, self.vocabulary) if rules else None)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a folder that holds ids, codes and hashed terms, but no text. It overwrites only a saved model."""
-        saving.save(Path(path), self.recipe, self._scorer)
+        saving.save(Path(path), self.recipe, self._scorer, self.rules)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Coder":
-        recipe, scorer = saving.load(Path(path))
+        recipe, scorer, rules = saving.load(Path(path))
         coder = cls(recipe, scorer)
-        return coder.with_vocabulary(Vocabulary(scorer.concepts)) if scorer.concepts else coder
+        coder = coder.with_vocabulary(Vocabulary(scorer.concepts)) if scorer.concepts else coder
+        return coder.with_rules(rules, check=False)
 
     def __len__(self) -> int:
         """How many coded stories it has. Those that are coded only provisionally do not count."""
@@ -216,6 +227,11 @@ class Coder:
     def vocabulary(self) -> Vocabulary:
         """The one that its assignments obey. It is empty if there is none."""
         return self._context.vocabulary
+
+    @property
+    def rules(self) -> Rules:
+        """The editorial rules that its assignments obey. They are empty if there are none."""
+        return self._context.rules.rules if self._context.rules else NO_RULES
 
     @property
     def is_provisional(self) -> bool:
@@ -259,8 +275,13 @@ class Coder:
         return [*map(str, self._model.gaps), *limits]
 
     def _successor(self, model: Model[Method], index: Index, codes: list[str]) -> "Coder":
-        coder = Coder(self.recipe, self._scorer.changed(model, index, codes))
-        return coder.with_vocabulary(self._context.vocabulary, ancestors=self._context.with_ancestors)
+        coder, kept = Coder(self.recipe, self._scorer.changed(model, index, codes)), self._context
+        return coder._finishing_with(vocabulary=kept.vocabulary, with_ancestors=kept.with_ancestors, rules=kept.rules)
+
+    def _finishing_with(self, **changes: Any) -> "Coder":
+        coder = copy(self)
+        coder._context, coder._finishers = structs.replace(self._context, **changes), {}
+        return coder
 
 
 def _highest(scores: list[tuple[str, float]]) -> dict[str, float]:

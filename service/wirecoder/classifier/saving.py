@@ -15,6 +15,8 @@ from wirecoder.classifier.methods.model import AnyMethod, Model
 from wirecoder.classifier.provisional import Provisional
 from wirecoder.classifier.recipe import Recipe
 from wirecoder.classifier.scorer import Scorer
+from wirecoder.domain.rules.parsing import parse_rules
+from wirecoder.domain.rules.rule import Rules
 from wirecoder.domain.spelling import normal_code
 from wirecoder.domain.vocabulary import Concept
 
@@ -33,19 +35,21 @@ class _Contents(_Heading, Generic[AnyMethod]):
     codes: list[str]
     provisional: Provisional | None = None
     concepts: list[Concept] = []
+    rules: str = ""
 
 
-def save(path: Path, recipe: Recipe, scorer: Scorer) -> None:
+def save(path: Path, recipe: Recipe, scorer: Scorer, rules: Rules) -> None:
     fitted, fresh, rulings = scorer.index
     contents = scorer.model, fitted, fresh.tiers, rulings, scorer.codes, scorer.provisional, list(scorer.concepts)
-    files.save(_Contents(recipe, *contents), path)
+    files.save(_Contents(recipe, *contents, rules.text), path)
 
 
-def load(path: Path) -> tuple[Recipe, Scorer]:
+def load(path: Path) -> tuple[Recipe, Scorer, Rules]:
     saved = files.Saved(path)
     shape: Any = _Contents
     contents = saved.read(shape[method_named(saved.read(_Heading).recipe.method)])
     index = Index(contents.fitted, Fresh(contents.fresh), contents.rulings.respelt())
     # An older model may have two spellings of a code. Each keeps its number, and the surer counts.
     codes = list(map(normal_code, contents.codes))
-    return contents.recipe, Scorer(contents.model, index, codes, contents.provisional, contents.concepts)
+    scorer = Scorer(contents.model, index, codes, contents.provisional, contents.concepts)
+    return contents.recipe, scorer, parse_rules(contents.rules, f"the rules in {path}")

@@ -10,6 +10,7 @@ COMMAND_MODULES: list[str] = [
     "serve",
     "importing",
     "store",
+    "rules",
     "imports",
     "backup",
     "models",

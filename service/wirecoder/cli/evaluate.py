@@ -12,6 +12,7 @@ from wirecoder.cli.app import BuiltBy, command
 from wirecoder.cli.options import (
     MappingOptions,
     MeaningOptions,
+    RulesOptions,
     TuningOptions,
     Uncoded,
     VocabularyOptions,
@@ -71,6 +72,7 @@ def evaluate(
     schedule: Annotated["Schedule | None", BuiltBy(_schedule)],
     recipes: Annotated[list[Recipe], BuiltBy(_recipes)],
     vocabulary: VocabularyOptions,
+    rules: RulesOptions,
     meaning: MeaningOptions,
     uncoded: Uncoded = None,
     mapping: MappingOptions,
@@ -79,6 +81,7 @@ def evaluate(
     from wirecoder.analysis import evaluation, summary
     from wirecoder.analysis import split as splitting
     from wirecoder.analysis.report import page
+    from wirecoder.domain.rules.checking import check_rules
     from wirecoder.domain.training_story import in_vocabulary
     from wirecoder.formats.archive import read_archive
 
@@ -97,6 +100,9 @@ def evaluate(
         sources = sources_of(vocabulary, meaning, uncoded, mapping)
         archive = list(in_vocabulary(read_archive(archives, mapping), vocabulary)) if archives else []
         given = list(in_vocabulary(read_archive([test], mapping), vocabulary)) if test else []
+        if rules:
+            check_rules(rules, vocabulary, {code for story in (*archive, *given) for code in story.codes})
+            sources = replace(sources, rules=rules)
         dataset = (
             splitting.as_given(archive, given, needs_archive=bool(archives))
             if test

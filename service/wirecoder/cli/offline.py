@@ -14,6 +14,7 @@ from wirecoder.cli.options import (
     MappingOptions,
     MeaningOptions,
     RecipeOptions,
+    RulesOptions,
     Uncoded,
     VocabularyOptions,
     in_panel,
@@ -66,14 +67,19 @@ def fit(
     *,
     output: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the model.")],
     vocabulary: VocabularyOptions,
+    rules: RulesOptions,
     meaning: MeaningOptions,
     uncoded: Uncoded = None,
     recipe: RecipeOptions,
     mapping: MappingOptions,
 ) -> None:
-    """Fit a model to an archive and save it."""
+    """Fit a model to an archive and save it, with any vocabulary and rules."""
+    from wirecoder.domain.rules.checking import check_rules
+
+    if rules:
+        check_rules(rules, vocabulary)  # As much as can be refused before a long fit.
     coder = fitted(archives or [], recipe, mapping, sources_of(vocabulary, meaning, uncoded, mapping), explain=True)
-    coder.save(output)
+    (coder.with_rules(rules) if rules else coder).save(output)
     if taught := len(coder.provisional_ids):
         remark(f"Learnt from {taught:,} texts that a pretrained model coded provisionally.")
     remark(f"Fitted {len(coder):,} stories with {len(coder.codes):,} codes, and saved the model in {output}.")
@@ -88,6 +94,7 @@ def classify(
     ancestors: Annotated[bool, in_panel("Vocabulary", "Add each code's ancestors.", None, "--ancestors")] = False,
     *,
     vocabulary: VocabularyOptions,
+    rules: RulesOptions,
     meaning: MeaningOptions,
     uncoded: Uncoded = None,
     recipe: RecipeOptions,
@@ -115,6 +122,7 @@ def classify(
             sources = replace(sources, uncoded=[*sources.uncoded, *given])
         coder = fitted(archive or [], recipe, mapping, sources)
     coder = coder.with_vocabulary(vocabulary or coder.vocabulary, ancestors=ancestors)
+    coder = coder if rules is None else coder.with_rules(rules)
     if recipe not in (Recipe(), coder.recipe):
         raise WirecoderError("a saved model keeps the method and thresholds it was fitted with: give those to `fit`")
     with progress_bar() as progress:

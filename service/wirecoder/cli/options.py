@@ -20,6 +20,7 @@ from wirecoder.support.errors import WirecoderError
 
 if TYPE_CHECKING:
     from wirecoder.analysis.sources import Sources
+    from wirecoder.domain.rules.rule import Rules
 
 
 def _renamed_topics(
@@ -121,6 +122,14 @@ def _vocabulary(
     return read_vocabulary(vocabulary, language)
 
 
+def _rules(
+    rules: Annotated[Path | None, in_panel("Vocabulary", "Editorial rules, in TOML.", "FILE")] = None,
+) -> "Rules | None":
+    from wirecoder.formats.rules import read_rules
+
+    return read_rules(rules) if rules else None
+
+
 MeaningModel = Annotated[
     str | None, in_panel("Meaning", "A model on the Hugging Face hub, or a folder. Default: by language.", "NAME|DIR")
 ]
@@ -165,6 +174,7 @@ MappingOptions = Annotated[FieldMapping | None, BuiltBy(_mapping)]
 ConnectionOptions = Annotated[Connection, BuiltBy(_connection)]
 MeaningOptions = Annotated[Choice | None, BuiltBy(_meaning)]
 VocabularyOptions = Annotated[Vocabulary, BuiltBy(_vocabulary)]
+RulesOptions = Annotated["Rules | None", BuiltBy(_rules)]
 Uncoded = Annotated[
     list[Path] | None, in_panel("Meaning", "Uncoded stories for --meaning to learn from. Repeatable.", "FILE")
 ]

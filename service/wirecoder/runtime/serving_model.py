@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 from wirecoder.classifier.coder import Coder
 from wirecoder.domain.messages import Assignment, Story
+from wirecoder.domain.rules.rule import Rules
 from wirecoder.domain.training_story import TrainingStory
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.runtime import targets
 from wirecoder.runtime.comparison import FEWEST_STORIES
 from wirecoder.runtime.recent_wire import withdrawn
-from wirecoder.store import models, scoreboard
+from wirecoder.store import models, rule_history, scoreboard
 from wirecoder.store.late_imports import LateImports
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support.iterables import batched
@@ -46,11 +47,18 @@ class ServingModel:
     changes: int = 0
     """How many times a training story has changed since the fit."""
     killed: frozenset[str] = frozenset()
+    rules_position: int = 0
+    """The position just after its rules were loaded, or 0."""
 
     @classmethod
     def of(cls, coder: Coder, version: int, imports: int, *, ancestors: bool) -> "ServingModel":
-        """A model as it was fitted. It must be `refreshed` before use, which gives it the vocabulary and the kills."""
+        """A model as it was fitted. It must be `refreshed` before use, to get the vocabulary, rules and kills."""
         return cls(coder, coder, Vocabulary(()), ancestors, version, version, len(coder), imports, coder.thresholds)
+
+    @property
+    def rules(self) -> Rules:
+        """The editorial rules in force."""
+        return self.coder.rules
 
     def code(self, stories: Sequence[Story], *, reasons: bool, public: bool = False) -> list[Assignment]:
         assignments = (self.public_coder if public else self.coder).classify(stories, reasons=reasons)
@@ -95,6 +103,8 @@ class ServingModel:
             gone.intersection_update(self.coder.provisional_ids)
             forget, changes = [*forget, *gone], changes + len(gone)
         coder = self.coder.with_vocabulary(vocabulary, ancestors=self.ancestors)
+        if (rules_position := rule_history.position(snapshot.session)) != self.rules_position:
+            coder = coder.with_rules(snapshot.rules(), check=False)
         if learn or forget:
             coder = coder.taught(learn, forget)
         held = snapshot.held_with_pins()
@@ -107,6 +117,7 @@ class ServingModel:
             changes=changes,
             imports_learnt=snapshot.import_version() if has_late_imports and not is_guarded else self.imports_learnt,
             imports_wait=imports_wait,
+            rules_position=rules_position,
             killed=self.killed.union(new_kills) if new_kills else self.killed,
         )
 
