@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from wirecoder.domain.messages import Correction, Source
+from wirecoder.domain.registered_schema import Registry
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.formats.wire import read_correction
 from wirecoder.support.errors import BadInput
@@ -32,5 +33,5 @@ def accept(correction: Correction, vocabulary: Vocabulary) -> Correction:
     )
 
 
-def accept_message(value: bytes | None, vocabulary: Vocabulary) -> Correction:
-    return accept(read_correction(value), vocabulary)
+def accept_message(value: bytes | None, vocabulary: Vocabulary, registry: Registry | None = None) -> Correction:
+    return accept(read_correction(value, registry), vocabulary)

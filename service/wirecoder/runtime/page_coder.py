@@ -18,7 +18,7 @@ from wirecoder.runtime.output import message_writer
 from wirecoder.runtime.recent_kills import RecentKills
 from wirecoder.runtime.settings import Settings
 from wirecoder.support import descriptors
-from wirecoder.support.errors import BadInput
+from wirecoder.support.errors import BadInput, Unavailable
 
 _FRAMES_NAMED = 4
 
@@ -62,7 +62,8 @@ class PageCoder:
         self._follower = follower
         self._settings = settings
         self._topics = settings.connection.topics
-        self._as_message = message_writer(self._topics.assignments, settings.output_format)
+        self._registry = follower.store.broker.registry
+        self._as_message = message_writer(self._topics.assignments, settings.output_format, self._registry)
         self._recent_kills = RecentKills()
         self._audit_salt = zlib.crc32(follower.store.store_id.encode())
 
@@ -70,12 +71,16 @@ class PageCoder:
         """A message that causes an unexpected error is refused as `internal`, and harms no other."""
         try:
             return self._code_together(pages)
+        except Unavailable:
+            raise
         except Exception:
             return [self._code_by_halves(records) for records in pages]
 
     def _code_by_halves(self, records: Sequence[Record]) -> CodedPage:
         try:
             return self._code_together([records])[0]
+        except Unavailable:
+            raise
         except Exception as error:
             if outage := descriptors.as_outage(error):
                 raise outage from error
@@ -96,7 +101,7 @@ class PageCoder:
         page = stories, origins, refused = _ReadPage([], [], [])
         for record in records:
             try:
-                read = read_stories(record.value, self._settings.mapping)
+                read = read_stories(record.value, self._settings.mapping, self._registry, record.key)
             except BadInput as error:
                 refused.append((record, error))
                 continue

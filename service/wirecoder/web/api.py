@@ -7,6 +7,7 @@ import msgspec
 
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.domain.messages import Assignment, Correction, Story
+from wirecoder.formats.envelopes.confluent_wire import is_framed
 from wirecoder.formats.wire import read_stories
 from wirecoder.runtime.corrections import accept_message
 from wirecoder.runtime.service import Service
@@ -32,20 +33,21 @@ async def classify(service: Service, body: bytes) -> Assignment | list[Assignmen
     settings = service.settings
 
     def code() -> list[Assignment]:
-        stories = read_stories(body, settings.mapping)
+        stories = read_stories(body, settings.mapping, service.broker.registry)
         assignments = service.model.code(stories, reasons=settings.reasons, public=True)
         for assignment in assignments:
             assignment.assignment_id = unpublished.id_for(assignment)
         return assignments
 
-    assignments = code() if len(body) <= _SMALL_BYTES else await asyncio.to_thread(code)
+    is_quick = len(body) <= _SMALL_BYTES and not is_framed(body)  # A schema may have to be fetched.
+    assignments = code() if is_quick else await asyncio.to_thread(code)
     return assignments[0] if len(assignments) == 1 else assignments
 
 
 @routes.post("/v1/stories", 202, raw=Story)
 async def send_stories(service: Service, body: bytes) -> Accepted:
     """Put a message on the stories topic."""
-    stories = await asyncio.to_thread(read_stories, body, service.settings.mapping)
+    stories = await asyncio.to_thread(read_stories, body, service.settings.mapping, service.broker.registry)
     await service.broker.publish([Outgoing(service.settings.connection.topics.stories, stories[0].id.encode(), body)])
     return Accepted([story.id for story in stories])
 
@@ -53,7 +55,9 @@ async def send_stories(service: Service, body: bytes) -> Accepted:
 @routes.post("/v1/corrections", 202, raw=Correction)
 async def send_correction(service: Service, body: bytes) -> Accepted:
     """Put a correction on the corrections topic."""
-    correction = await asyncio.to_thread(lambda: accept_message(body, service.store.vocabulary()))
+    correction = await asyncio.to_thread(
+        lambda: accept_message(body, service.store.vocabulary(), service.broker.registry)
+    )
     return await publish_corrections(service, [correction])
 
 

@@ -42,7 +42,7 @@ class LearnLoop:
         corrections, rejections = [], []
         for record in records:
             try:
-                correction = accept_message(record.value, vocabulary)
+                correction = accept_message(record.value, vocabulary, self._store.broker.registry)
             except BadInput as error:
                 rejections.append(Rejection(error, source_of(record), record.key, record.value, first_made(record)))
                 continue
