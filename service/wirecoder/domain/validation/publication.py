@@ -35,6 +35,9 @@ _NO_EMBARGO = frozenset({"none", "no embargo", "not embargoed", "lifted", "expir
 _MIDNIGHT = re.compile(r"[T ]00:00(?::00)?$")
 _TIME_OF_DAY = re.compile(r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?[A-Za-z.]{1,4}){0,2}")
 
+_UNIX_DAYS = range(10_000, 32_000)
+"""Kafka Connect writes a date as days since 1970. As a spreadsheet's count, it would have ended by 1987."""
+
 _BY_STRICTNESS = ("usable", "embargoed", "withheld", "canceled")
 _EMBARGOED = re.compile(r"\s*(?:stat:)?embargo(?:ed)?\.?\s*", re.IGNORECASE)
 _DOTTED_VERSION = re.compile(r"[vV]?([0-9]{1,9})(?:\.([0-9]{1,3}))?(?:\.([0-9]{1,3}))?(?:\.[0-9]{1,9})*")
@@ -128,6 +131,8 @@ def _is_embargo(value: Any) -> bool:
 def embargo_end(until: object) -> datetime | NoEnd:
     if isinstance(until, NoEnd):
         return until
+    if type(until) is int and until in _UNIX_DAYS:
+        return clock.moment(until * 86_400_000)
     try:
         return NO_END if type(until) is not datetime and flag_or_none(until) else read_time(until) or NO_END
     except TooEarly:

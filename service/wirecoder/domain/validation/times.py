@@ -131,7 +131,7 @@ def _from_text(text: str, day_first: bool | None) -> datetime | None:
 
 
 def _from_number(digits: str) -> datetime:
-    """A spreadsheet's day count, a compact date, or Unix seconds or milliseconds, by the number of digits."""
+    """A spreadsheet's day count, a compact date, or Unix time in seconds or finer units, by the number of digits."""
     whole = digits.partition(".")[0]
     if len(whole) == 5:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(digits) * 86400))
@@ -143,6 +143,8 @@ def _from_number(digits: str) -> datetime:
         return datetime.fromisoformat(f"{whole[:8]}T{whole[8:]}")
     if len(whole) in (12, 13):
         return _UNIX_EPOCH + timedelta(milliseconds=int(whole))
+    if len(whole) in (16, 19):
+        return _UNIX_EPOCH + timedelta(microseconds=int(whole[:16]))
     raise ValueError
 
 
