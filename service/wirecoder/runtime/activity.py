@@ -7,6 +7,7 @@ from typing import get_args
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from wirecoder.domain.messages import Abstention, Source
+from wirecoder.runtime.cms_metrics import CmsMetrics
 from wirecoder.runtime.flood_policy import PauseCause
 from wirecoder.runtime.health import LoopHealth
 from wirecoder.support import clock
@@ -52,6 +53,7 @@ class Activity:
             ["topic"],
             registry=registry,
         )
+        self.cms = CmsMetrics(registry)
         self.loops: dict[str, LoopHealth] = {}
         self._quiet_until: dict[str, float] = {}
 
