@@ -20,6 +20,7 @@ from wirecoder.classifier.finishing.interface import Context, Draft, ScoredBatch
 from wirecoder.classifier.methods.common_words import are_common
 from wirecoder.classifier.methods.decisions import to_four_places
 from wirecoder.classifier.text.terms import BEGIN, END, ScannedText
+from wirecoder.classifier.text.words import LONGEST_WORD, scripts, whole_words, word_around
 from wirecoder.domain.messages import Neighbour
 
 WORDS_PER_CODE = 4
@@ -29,9 +30,6 @@ NEAREST_SHOWN = 10
 
 LEAST_SHARE = 0.2
 """A word is left out if it weighs less than this share of the code's heaviest."""
-
-LONGEST_WORD = 80
-"""In bytes. A longer run of letters is no help to a reader."""
 
 _SPACE, _BETWEEN_WORDS, _BETWEEN_CODES = b" \t\n"
 
@@ -66,9 +64,8 @@ def reason_words(
     scanned: ScannedText, vectors: Rows, given: Rows, reason_weights: Rows, code_count: int
 ) -> list[list[str]]:
     """For each entry of `given`, the story's words that weigh most for that code, as the writer spelt them."""
-    spelt = _spell_words(
-        np.frombuffer(scanned.text, np.uint8), scanned.mentions, vectors, given, reason_weights, code_count
-    )
+    text = np.frombuffer(scanned.text, np.uint8)
+    spelt = _spell_words(text, scanned.mentions, scripts(), vectors, given, reason_weights, code_count)
     return [words.split("\t") if words else [] for words in str(spelt.data, "utf-8").split("\n")]
 
 
@@ -78,8 +75,8 @@ def shared_words(scanned: ScannedText, vectors: Rows, story: int, neighbour: Row
     _, ours, theirs = np.intersect1d(scanned.terms.keys[span], neighbour.keys, assume_unique=True, return_indices=True)
     heaviest = ours[np.argsort(-vectors.values[span][ours] * neighbour.values[theirs], kind="stable")]
     heaviest = heaviest[~are_common(scanned.terms.keys[span][heaviest])]
-    words = dict.fromkeys(scanned.spelling(span.start + entry) for entry in heaviest[: 2 * WORDS_PER_CODE])
-    return [word for word in words if len(word.encode()) <= LONGEST_WORD][:WORDS_PER_CODE]
+    words = dict.fromkeys(whole_words(scanned, span.start + heaviest[: 2 * WORDS_PER_CODE]))
+    return list(filter(None, words))[:WORDS_PER_CODE]
 
 
 @kernel
@@ -125,13 +122,14 @@ def _has(codes: Rows, story: int, code: int) -> bool:
 
 @kernel
 def _spell_words(
-    text: Array, mentions: Array, vectors: Rows, given: Rows, reason_weights: Rows, code_count: int
+    text: Array, mentions: Array, scripts: Array, vectors: Rows, given: Rows, reason_weights: Rows, code_count: int
 ) -> Array:
     """UTF-8 with a line for each entry of `given`, and tabs between its words, for Python to decode in one call."""
     entries = np.empty((len(given.keys), 2 * WORDS_PER_CODE), np.uint32)
     weights, counts = np.empty(entries.shape, np.float32), np.zeros(len(entries), np.int64)
     places = np.full(code_count, -1, np.int32)
     spelt, end = np.empty(len(entries) * WORDS_PER_CODE * (LONGEST_WORD + 1) + 1, np.uint8), 0
+    spans = np.empty((WORDS_PER_CODE, 2), np.int64)
     starts, codes, strengths = reason_weights
     for story in range(len(given.starts) - 1):
         first, last = given.starts[story], given.starts[story + 1]
@@ -146,32 +144,41 @@ def _spell_words(
                     weight = strengths[pair] * vectors.values[entry]
                     counts[place] = rank(entries[place], weights[place], counts[place], entry, weight)
         for place in range(first, last):
-            end = _write_words(text, mentions, entries[place, : counts[place]], weights[place], spelt, end)
+            count = _choose_words(text, mentions, scripts, entries[place, : counts[place]], weights[place], spans)
+            end = _write_words(text, spans, count, spelt, end)
             spelt[end] = _BETWEEN_CODES
             end += 1
     return spelt[:end]
 
 
 @inner_step
-def _write_words(text: Array, mentions: Array, entries: Array, weights: Array, spelt: Array, end: int) -> int:
-    """Write the heaviest words into `spelt` from `end` on, and return the new end.
-
-    A word that overlaps a heavier one is left out. A run of white space inside a pair becomes one space.
-    """
-    written = 0
+def _choose_words(text: Array, mentions: Array, scripts: Array, entries: Array, weights: Array, spans: Array) -> int:
+    """Put the byte ranges of the heaviest words in `spans`, and return how many. None overlaps or repeats another."""
+    count = 0
     for place, entry in enumerate(entries):
-        begin, stop = mentions[entry, BEGIN], mentions[entry, END]
-        unfit = stop - begin > LONGEST_WORD or weights[place] < LEAST_SHARE * weights[0]
-        for heavier in range(written):
-            unfit |= begin < mentions[entries[heavier], END] and mentions[entries[heavier], BEGIN] < stop
-        if unfit or written == WORDS_PER_CODE:
-            continue
-        if written:
+        if count == WORDS_PER_CODE or weights[place] < LEAST_SHARE * weights[0]:
+            break
+        begin, end = word_around(text, mentions[entry, BEGIN], mentions[entry, END], scripts)
+        unfit = begin == end
+        for heavier in range(count):
+            start, stop = spans[heavier, 0], spans[heavier, 1]
+            is_same = stop - start == end - begin
+            for at in range(end - begin if is_same else 0):
+                is_same &= text[start + at] == text[begin + at]
+            unfit |= is_same or (begin < stop and start < end)
+        spans[count, 0], spans[count, 1] = begin, end
+        count += not unfit
+    return count
+
+
+@inner_step
+def _write_words(text: Array, spans: Array, count: int, spelt: Array, end: int) -> int:
+    """Write them into `spelt` from `end` on, and return the new end. White space inside a pair becomes one space."""
+    for word in range(count):
+        if word:
             spelt[end] = _BETWEEN_WORDS
             end += 1
-        for at in range(begin, stop):
+        for at in range(spans[word, 0], spans[word, 1]):
             spelt[end] = max(text[at], _SPACE)
             end += spelt[end] != _SPACE or spelt[end - 1] != _SPACE
-        entries[written] = entry
-        written += 1
     return end

@@ -59,7 +59,7 @@ class ScannedText(NamedTuple):
     mentions: Array
     """A row for each entry of `terms`."""
     text: bytes
-    """The UTF-8 that BEGIN and END point into."""
+    """The UTF-8 that BEGIN and END point into. Each field ends a line, so no word runs on into the next."""
 
     def spelling(self, entry: int) -> str:
         """An entry of `terms` as the writer first spelt it."""
@@ -77,8 +77,8 @@ def read_fields(fields: list[str], stems: bool = False, variants: bool = True) -
     A model of format 1 needs `variants` false: it folded no variant letters, and paired no initials.
     """
     encoded = [field.encode() if field.isascii() else _composed(field).encode(errors="replace") for field in fields]
-    text = b"".join(encoded)
-    bounds = np.array([0, *accumulate(map(len, encoded))])
+    text = b"\n".join([*encoded, b""])
+    bounds = np.array([0, *accumulate(len(field) + 1 for field in encoded)])
     return ScannedText(
         *_scan(np.frombuffer(text, np.uint8), bounds, alphabet(variants), STEM_LETTERS if stems else 0, variants), text
     )
@@ -161,6 +161,16 @@ def _boost(position: int) -> int:
 @inner_step
 def character_at(text: Array, at: int, table: Array) -> tuple[int, int, int, int]:
     """The kind, factor and addend of the character at `at`, and where the next one begins."""
+    point, after = point_at(text, at)
+    if point >= TABLED:
+        return (UNSPACED, BASE, point, after) if point < 2 * TABLED else (MARK, 1, 0, after)
+    row = np.uint64(point)
+    return int64(table[row, KIND]), int64(table[row, FACTOR]), int64(table[row, ADDEND]), after
+
+
+@inner_step
+def point_at(text: Array, at: int) -> tuple[int, int]:
+    """The code point at `at`, and where the next one begins."""
     point = int64(text[np.uint64(at)])
     size = 1
     if point >= 0x80:
@@ -168,10 +178,7 @@ def character_at(text: Array, at: int, table: Array) -> tuple[int, int, int, int
         point &= 0x7F >> size
         for following in range(at + 1, at + size):
             point = point << 6 | text[np.uint64(following)] & 0x3F
-        if point >= TABLED:
-            return (UNSPACED, BASE, point, at + size) if point < 2 * TABLED else (MARK, 1, 0, at + size)
-    row = np.uint64(point)
-    return int64(table[row, KIND]), int64(table[row, FACTOR]), int64(table[row, ADDEND]), at + size
+    return point, at + size
 
 
 @inner_step
