@@ -9,7 +9,7 @@ import msgspec
 from wirecoder.web import api, desk_api, sign_in
 from wirecoder.web.keeper import api as keeper_api
 from wirecoder.web.probes import Health, Readiness
-from wirecoder.web.replies import Refusal
+from wirecoder.web.replies import Document, Refusal
 from wirecoder.web.routes import Endpoint
 
 Json = dict[str, Any]
@@ -21,7 +21,7 @@ _ROUTES = (api.routes, desk_api.routes, desk_api.suspects_routes, keeper_api.rou
 def describe() -> Json:
     endpoints = [endpoint for routes in _ROUTES for endpoint in routes.endpoints]
     bodies = [each.takes for each in endpoints if each.method == "POST"]
-    types = [Refusal, Health, Readiness, *bodies, *(each.gives for each in endpoints)]
+    types = [Refusal, Health, Readiness, *bodies, *(each.gives for each in endpoints if each.gives is not Document)]
     _, components = msgspec.json.schema_components(types, ref_template=_REFERENCE)
     metrics = {"200": {"description": "Prometheus text.", "content": {"text/plain": {"schema": {"type": "string"}}}}}
     probes = {
@@ -75,6 +75,8 @@ def _either_way(kind: object) -> Json:
 
 
 def _content(kind: object) -> Json:
+    if kind is Document:
+        return {"*/*": {}}
     (schema,), _ = msgspec.json.schema_components([kind], ref_template=_REFERENCE)
     return {"application/json": {"schema": schema}}
 

@@ -1,4 +1,4 @@
-"""Every reply is JSON, a refusal too."""
+"""Every reply but a `Document` is JSON, a refusal too."""
 
 import msgspec
 from aiohttp import web
@@ -19,6 +19,14 @@ class Refusal(msgspec.Struct):
     message: str
 
 
+class Document(msgspec.Struct):
+    """A story in the format that it was sent in."""
+
+    body: bytes
+    content_type: str
+    headers: dict[str, str]
+
+
 class Refused(WirecoderError):
     """A request that is at fault in something other than its data."""
 
@@ -29,6 +37,8 @@ class Refused(WirecoderError):
 
 
 def reply(value: object, status: int = 200) -> web.Response:
+    if isinstance(value, Document):
+        return web.Response(body=value.body, status=status, content_type=value.content_type, headers=value.headers)
     return web.Response(body=msgspec.json.encode(value), status=status, content_type="application/json")
 
 
