@@ -30,12 +30,13 @@ def export(
 
     async def write(store: "TrainingStore") -> None:
         with store.cache.snapshot() as snapshot:
+            stories = snapshot.coded_stories(clock.now(), snapshot.vocabulary())
             if csv:
                 from wirecoder.formats.output import write_csv
 
-                write_csv(snapshot.coded_stories(clock.now()), sys.stdout)
+                write_csv(stories, sys.stdout)
             else:
-                print_json_lines(snapshot.coded_stories(clock.now()))
+                print_json_lines(stories)
 
     with_store(connection, write)
 

@@ -5,49 +5,57 @@ A story has one score, which a further correction or an undo replaces, so nothin
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import cache
 
 import msgspec
 
+from wirecoder.domain.renaming import name_today
 from wirecoder.domain.tally import Tally
+from wirecoder.domain.vocabulary import Vocabulary
+from wirecoder.store import origin_scores
 from wirecoder.store.coding import Score
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.support import clock
 from wirecoder.support.database import Session
 
-SCHEMA = """
-CREATE TABLE scores (story_id TEXT PRIMARY KEY, audit INTEGER, sampled INTEGER, score BLOB) WITHOUT ROWID;
+SCHEMA = f"""
+CREATE TABLE scores (story_id TEXT PRIMARY KEY, audit INTEGER, sampled INTEGER, score BLOB, origin BLOB) WITHOUT ROWID;
 CREATE INDEX audit_scores ON scores (audit) WHERE audit;
 CREATE INDEX scores_with_candidates ON scores (sampled) WHERE sampled NOTNULL;
 
 CREATE TABLE tallies (
     day INTEGER, code TEXT, hits INTEGER, wrong INTEGER, missed INTEGER, PRIMARY KEY (day, code)
-) WITHOUT ROWID
+) WITHOUT ROWID;
+{origin_scores.SCHEMA}
 """
 
 UNNAMED = "other/"
 """Stands for each code of a story that is held or killed. It counts in the totals, and its name gives nothing away."""
 
-_decode = msgspec.msgpack.Decoder(Score).decode
+_AS_STORED = Vocabulary()
+
+_encode, _decode = msgspec.msgpack.encode, msgspec.msgpack.Decoder(Score).decode
+_decode_origin = msgspec.msgpack.Decoder(origin_scores.Origin).decode
 
 
 def record(session: Session, stories: Collection[StoredStory]) -> None:
     every_id = (story_id for story in stories for story_id in story.life.ids)
-    old = [
-        _decode(row[0]) for row in session.among("DELETE FROM scores WHERE story_id IN ({}) RETURNING score", every_id)
-    ]
-    new = {story.life.id: score for story in stories if (score := _public_score(story))}
+    rows = session.among("DELETE FROM scores WHERE story_id IN ({}) RETURNING score, origin", every_id)
+    old = [(_decode(score), _decode_origin(origin)) for score, origin in rows]
+    new = {each.life.id: (score, origin_scores.origin_of(each)) for each in stories if (score := _public_score(each))}
     session.write(
         "INSERT INTO scores VALUES {}",
         (
-            (story_id, score.audit, None if score.candidates is None else score.at, msgspec.msgpack.encode(score))
-            for story_id, score in new.items()
+            (story_id, score.audit, None if score.candidates is None else score.at, _encode(score), _encode(origin))
+            for story_id, (score, origin) in new.items()
         ),
     )
     session.write(
         """INSERT INTO tallies VALUES {} ON CONFLICT DO UPDATE SET
            hits = hits + excluded.hits, wrong = wrong + excluded.wrong, missed = missed + excluded.missed""",
-        _differences(old, new.values()),
+        _differences((score for score, _ in old), (score for score, _ in new.values())),
     )
+    origin_scores.record(session, old, new.values())
 
 
 def _public_score(story: StoredStory) -> Score | None:
@@ -68,17 +76,28 @@ def _differences(old: Iterable[Score], new: Iterable[Score]) -> list[tuple[objec
     return [(*place, *change) for place, change in changes.items() if any(change)]
 
 
-def by_code(session: Session, since: int = 0) -> dict[str, Tally]:
-    """Over the stories first judged on the day (UTC) of `since` or later."""
+def by_code(session: Session, since: int = 0, vocabulary: Vocabulary = _AS_STORED) -> dict[str, Tally]:
+    """Over the stories first judged on the day (UTC) of `since` or later, under the vocabulary's names."""
     rows = session.run(
         "SELECT code, sum(hits), sum(wrong), sum(missed) FROM tallies WHERE day >= ? GROUP BY code",
         (since // clock.DAY,),
     )
-    return {code: Tally(*counts) for code, *counts in rows if any(counts)}
+    tallies: dict[str, Tally] = {}
+    for code, *counts in rows:
+        if any(counts):
+            name = name_today(code, vocabulary)
+            tallies[name] = tallies.get(name, Tally()) + Tally(*counts)
+    return tallies
 
 
-def scores(session: Session, since: int) -> list[Score]:
-    return [score for (stored,) in session.run("SELECT score FROM scores") if (score := _decode(stored)).at >= since]
+def scores(session: Session, since: int, vocabulary: Vocabulary = _AS_STORED) -> list[Score]:
+    """With their right, wrong and missed codes under the vocabulary's names."""
+    found = [score for (stored,) in session.run("SELECT score FROM scores") if (score := _decode(stored)).at >= since]
+    name = cache(lambda code: name_today(code, vocabulary))
+    for score in found if vocabulary.concepts else ():
+        for codes in (score.right, score.wrong, score.missed):
+            codes[:] = map(name, codes)
+    return found
 
 
 def latest_with_candidates(session: Session, limit: int) -> list[Score]:

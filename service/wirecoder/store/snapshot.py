@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from wirecoder.domain.links import Link, Links
 from wirecoder.domain.messages import CodedStory
+from wirecoder.domain.renaming import codes_today
 from wirecoder.domain.rules.rule import Rules
 from wirecoder.domain.training_story import Pin, TrainingStory
 from wirecoder.domain.vocabulary import Concept, Vocabulary
@@ -85,20 +86,21 @@ class Snapshot:
     def has_training_stories(self) -> bool:
         return bool(self.session.value("SELECT 1 FROM stories WHERE text_key NOTNULL LIMIT 1"))
 
-    def coded_stories(self, now: int) -> Iterator[CodedStory]:
+    def coded_stories(self, now: int, vocabulary: Vocabulary | None = None) -> Iterator[CodedStory]:
         """The stories that may be shown, with their codes as they now stand.
 
         That includes those whose embargo has ended with no service running to release them. They come in order of
-        id, since the order of the rows depends on how the topic was paged when it was read.
+        id, since the order of the rows depends on how the topic was paged when it was read. With a
+        `vocabulary`, merged and renamed codes have their new names.
         """
         for row in self.session.run(f"{_TRAINING_STORIES} WHERE text_key NOTNULL ORDER BY id"):
-            yield _coded_story(_read_training_story(*row))
+            yield _coded_story(_read_training_story(*row), vocabulary)
         for some in batched(
             self._column("SELECT id FROM stories WHERE due <= ? AND state = 'held' ORDER BY +id", now), _STORIES_AT_ONCE
         ):
             for story in self.stories(some):
                 if story.life.is_public(now) and story.coding.codes is not None and (text := story.text):
-                    yield _coded_story(_training_story(story.life.id, Labels.of(story), text))
+                    yield _coded_story(_training_story(story.life.id, Labels.of(story), text), vocabulary)
 
     def codes_and_dates(self) -> Iterator[tuple[str, list[str], int]]:
         """The id, codes and date of each story in the index."""
@@ -258,7 +260,8 @@ def _training_story(story_id: str, labels: Labels, text: Imported | Received | N
     )
 
 
-def _coded_story(story: TrainingStory) -> CodedStory:
+def _coded_story(story: TrainingStory, vocabulary: Vocabulary | None) -> CodedStory:
+    story.codes = codes_today(story, vocabulary) if vocabulary else story.codes
     story.replaces = story.earlier_ids[-1] if story.earlier_ids else None
     return CodedStory(**{field: getattr(story, field) for field in CodedStory.__struct_fields__})
 

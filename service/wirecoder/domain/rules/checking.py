@@ -31,6 +31,17 @@ def check_rules(rules: Rules, vocabulary: Vocabulary, in_use: Collection[str] = 
                 raise rules.mistake(number, *mistake)
 
 
+def count_outdated(rules: Rules, vocabulary: Vocabulary) -> int:
+    """How many name a code that has since been retired, blocked or split, with no successor for them to follow."""
+    return sum(any(vocabulary.current_code(code) is None for _, code in _codes_in(rule)) for rule in rules.rules)
+
+
+def _codes_in(rule: Rule) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each with the keys that lead to it. One under `has` may be a scheme."""
+    yield from (((key,), code) for key in CODE_KEYS for code in getattr(rule, key))
+    yield from (((side, "has"), code) for side in ("when", "unless") for code in getattr(rule, side).has)
+
+
 class _KnownCodes:
     def __init__(self, vocabulary: Vocabulary, in_use: Collection[str], new_codes: Collection[str]) -> None:
         self._vocabulary, self._has_archive = vocabulary, bool(in_use)
@@ -38,10 +49,9 @@ class _KnownCodes:
         self._schemes = set(map(scheme_of, self._codes))
 
     def mistakes_in(self, rule: Rule) -> Iterator[Mistake]:
-        named: list[tuple[tuple[str, ...], str]] = [((key,), code) for key in CODE_KEYS for code in getattr(rule, key)]
-        for side, conditions in (("when", rule.when), ("unless", rule.unless)):
-            named += [((side, "has"), each) for each in conditions.has if each not in self._schemes]
-        for path, code in named:
+        for path, code in _codes_in(rule):
+            if "has" in path and code in self._schemes:
+                continue
             try:
                 self._vocabulary.check([code])
             except BadInput as error:
