@@ -124,8 +124,87 @@ groups:
           summary: A transaction that was left open is holding back read_committed readers.
           runbook: docs/monitoring.md#wirecodertransactionopen
 
+  # The last hour is compared with the same time yesterday, give or take two hours, and then with that of last week.
+  # So no daily rhythm fires these, nor a weekly one once Prometheus has a week. The 30 keeps them quiet at low volume.
+  - name: wirecoder-volume
+    rules:
+      - record: job:wirecoder_stories:increase1h
+        expr: sum by (job) (increase(wirecoder_stories_total[1h]))
+
+      - record: job_code:wirecoder_codes:increase1h
+        expr: sum by (job, code) (increase(wirecoder_codes_total[1h]))
+
+      # It stands still when the whole wire is busy or slow, so that does not raise an alert for every code.
+      - record: job_code:wirecoder_codes_per_story:ratio1h
+        expr: job_code:wirecoder_codes:increase1h / on (job) group_left () (job:wirecoder_stories:increase1h > 0)
+
+      - alert: WirecoderCodeSurged
+        expr: >
+          job_code:wirecoder_codes:increase1h > 3 * max_over_time(job_code:wirecoder_codes:increase1h[4h] offset 22h) + 30
+          and job_code:wirecoder_codes_per_story:ratio1h
+              > 1.5 * avg_over_time(job_code:wirecoder_codes_per_story:ratio1h[4h] offset 22h)
+          unless
+          job_code:wirecoder_codes:increase1h <= 3 * max_over_time(job_code:wirecoder_codes:increase1h[4h] offset 166h) + 30
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.code }} is given over three times as often as is usual at this hour."
+          runbook: docs/monitoring.md#wirecodercodesurged
+
+      - alert: WirecoderCodeCollapsed
+        expr: >
+          4 * job_code:wirecoder_codes:increase1h + 30 < min_over_time(job_code:wirecoder_codes:increase1h[4h] offset 22h)
+          and 2 * job_code:wirecoder_codes:increase1h + 10
+              < min_over_time(job_code:wirecoder_codes_per_story:ratio1h[4h] offset 22h)
+              * on (job) group_left job:wirecoder_stories:increase1h
+          unless
+          4 * job_code:wirecoder_codes:increase1h + 30 >= min_over_time(job_code:wirecoder_codes:increase1h[4h] offset 166h)
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.code }} is given under a quarter as often as is usual at this hour."
+          runbook: docs/monitoring.md#wirecodercodecollapsed
+
+      - alert: WirecoderWireQuiet
+        expr: >
+          4 * job:wirecoder_stories:increase1h + 30 < min_over_time(job:wirecoder_stories:increase1h[4h] offset 22h)
+          unless 4 * job:wirecoder_stories:increase1h + 30 >= min_over_time(job:wirecoder_stories:increase1h[4h] offset 166h)
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Under a quarter of the stories that are usual at this hour are being coded.
+          runbook: docs/monitoring.md#wirecoderwirequiet
+
+  - name: wirecoder-cms
+    rules:
+      - alert: WirecoderCallsFailing
+        expr: >
+          sum by (job) (rate(wirecoder_classify_requests_total{outcome!="answered"}[10m]))
+          / sum by (job) (rate(wirecoder_classify_requests_total[10m])) > 0.1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: More than a tenth of the requests to code a story get no codes back.
+          runbook: docs/monitoring.md#wirecodercallsfailing
+
+      - alert: WirecoderEnrichmentFailed
+        expr: sum by (job) (increase(wirecoder_enriched_messages_total{outcome="failed"}[30m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Stories have gone to the enriched topic without their codes.
+          runbook: docs/monitoring.md#wirecoderenrichmentfailed
+
   - name: wirecoder-quality
     rules:
+      - alert: WirecoderRulesOutdated
+        expr: max by (job) (wirecoder_outdated_rules) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: An editorial rule names a code that has been retired, blocked or split.
+          runbook: docs/monitoring.md#wirecoderrulesoutdated
+
       - alert: WirecoderRefitRefused
         expr: max by (job) (wirecoder_refit_refused) == 1
         for: 5m

@@ -1,9 +1,12 @@
 """Each alert, through promtool: it fires on its symptom, waits first, and stays quiet on the nearest healthy case."""
 
+import math
 import re
 import subprocess
 from dataclasses import dataclass
+from itertools import accumulate
 
+import numpy as np
 import pytest
 import yaml
 
@@ -61,6 +64,27 @@ def traffic(refused, coded):
     return counted("wirecoder_dead_letters_total", "reason", malformed=rising(refused)) + counted(
         "wirecoder_stories_total", "status", coded=rising(coded)
     )
+
+
+def hourly(name, *hours, **labels):
+    """A counter in steps of ten minutes, from pairs of a number of hours and how much it rises in each."""
+    rises = [rate / 12 for length, rate in hours for _ in range(6 * length)]
+    return series(name, " ".join(map(str, accumulate(rises, initial=0))), **labels)
+
+
+def volumes(usual, then, others=1):
+    """One code's hourly volume for 30 hours and after that, beside other codes that then change by a factor."""
+    name = "wirecoder_codes_total"
+    codes = hourly(name, (30, usual), (4, then), code="a") + hourly(name, (30, 500), (4, 500 * others), code="other")
+    return codes + wire(usual + 500, then + 500 * others)
+
+
+def wire(usual, then):
+    return hourly("wirecoder_stories_total", (30, usual), (4, then), status="coded")
+
+
+def calls(**outcomes):
+    return counted("wirecoder_classify_requests_total", "outcome", **{key: rising(n) for key, n in outcomes.items()})
 
 
 def audit(**codes):
@@ -158,6 +182,39 @@ CASES = [
         [series("wirecoder_open_transaction_seconds", steady(35), topic="assignments")],
     ),
     Case(
+        "CodeSurged",
+        "30h30m",
+        "31h30m",
+        volumes(50, 900),
+        [volumes(50, 150), volumes(1, 25), volumes(50, 900, others=18)],
+        step="10m",
+    ),
+    Case("CodeSurged", "30h40m", "31h30m", volumes(0, 120), [volumes(0, 20)], step="10m"),
+    Case(
+        "CodeCollapsed",
+        "31h10m",
+        "32h",
+        volumes(100, 5),
+        [volumes(100, 40), volumes(20, 0), volumes(100, 10, others=0.1), volumes(100, 0, others=0)],
+        step="10m",
+    ),
+    Case("WireQuiet", "31h10m", "32h", wire(300, 0), [wire(300, 100), wire(20, 0)], step="10m"),
+    Case("CallsFailing", "14m", "17m", calls(answered=8, failed=1, refused=1), [calls(answered=99, refused=1)]),
+    Case(
+        "EnrichmentFailed",
+        "4m",
+        "7m",
+        series("wirecoder_enriched_messages_total", rising(1), outcome="failed"),
+        [series("wirecoder_enriched_messages_total", rising(1), outcome="unchanged")],
+    ),
+    Case(
+        "RulesOutdated",
+        "4m",
+        "6m",
+        series("wirecoder_outdated_rules", steady(1)),
+        [series("wirecoder_outdated_rules", steady(0))],
+    ),
+    Case(
         "RefitRefused",
         "4m",
         "6m",
@@ -238,9 +295,53 @@ def expect(case, given, states):
 def test_an_alert_waits_then_fires_and_only_on_its_symptom(case, tmp_path):
     tests = [expect(case, case.ill, {case.waiting: "pending", case.firing: "firing"})]
     tests += [expect(case, given, {case.waiting: None, case.firing: None}) for given in case.well]
-    plan = {"rule_files": [str(RULES)], "evaluation_interval": case.step, "tests": tests}
-    (tmp_path / "tests.yml").write_text(yaml.safe_dump(plan))
-    promtool("test", "rules", tmp_path / "tests.yml")
+    run_tests(f"Wirecoder{case.alert}", tests, case.step, tmp_path)
+
+
+def run_tests(alert, tests, step, folder):
+    """With only the group of rules that has this alert, as days of the others would take long."""
+    groups = [group for group in yaml.safe_load(RULES.read_text())["groups"] if ALERTS[alert] in group["rules"]]
+    (folder / "rules.yml").write_text(yaml.safe_dump({"groups": groups}))
+    plan = {"rule_files": ["rules.yml"], "evaluation_interval": step, "tests": tests}
+    (folder / "tests.yml").write_text(yaml.safe_dump(plan))
+    promtool("test", "rules", folder / "tests.yml")
+
+
+def usual_volumes(hour):
+    """By the hour since a Monday began: quiet nights, markets that open on weekdays, and sport at the weekend."""
+    daylight, is_weekend = 1.05 - math.cos(math.tau * hour / 24), hour // 24 % 7 >= 5
+    # The clocks go forward after a week.
+    is_trading = 8 <= (hour + (hour >= 168)) % 24 < 17 and not is_weekend
+    sport = (600 if is_weekend else 40) * daylight
+    return {"markets": 400 * is_trading + 2, "sport": sport, "rare": 3 * daylight, "other": 500 * daylight}
+
+
+def test_a_daily_and_weekly_rhythm_raises_no_alert_on_volume_and_does_not_hide_a_change(tmp_path):
+    chance, hours = np.random.default_rng(0), np.arange(0, 16 * 24, 1 / 4)
+    counts = {code: chance.poisson([usual_volumes(hour)[code] / 8 for hour in hours]) for code in usual_volumes(0)}
+    tuesday_noon = hours >= 15 * 24 + 12
+    counts["markets"][tuesday_noon], counts["rare"][tuesday_noon] = 0, 20
+
+    def counter(rises):
+        """With a restart on the tenth day."""
+        return " ".join(str(total) for run in np.split(rises, [9 * 96 + 50]) for total in run.cumsum())
+
+    given = counted("wirecoder_codes_total", "code", **{code: counter(rises) for code, rises in counts.items()})
+    given += series("wirecoder_stories_total", counter(sum(counts.values())), status="coded")
+
+    def alerts(time, over_the_last, *expected):
+        about_volume = 'alertname=~"Wirecoder(CodeSurged|CodeCollapsed|WireQuiet)", alertstate="firing"'
+        samples = [{"labels": f'{{alertname="Wirecoder{name}", code="{code}"}}', "value": 1} for name, code in expected]
+        query = f"group by (alertname, code) (count_over_time(ALERTS{{{about_volume}}}[{over_the_last}]))"
+        return {"expr": query, "eval_time": time, "exp_samples": samples}
+
+    checks = [
+        alerts("5d", "5d"),
+        alerts("15d12h", "8d8h"),
+        alerts("15d15h", "3h", ("CodeSurged", "rare"), ("CodeCollapsed", "markets")),
+    ]
+    test = {"interval": "15m", "input_series": given, "promql_expr_test": checks}
+    run_tests("WirecoderCodeSurged", [test], "15m", tmp_path)
 
 
 def test_the_configuration_and_its_rules_are_sound():

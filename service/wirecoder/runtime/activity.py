@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from wirecoder.domain.messages import Abstention, Source
 from wirecoder.runtime.cms_metrics import CmsMetrics
+from wirecoder.runtime.code_volume import CodeVolume
 from wirecoder.runtime.flood_policy import PauseCause
 from wirecoder.runtime.health import LoopHealth
 from wirecoder.support import clock
@@ -53,6 +54,7 @@ class Activity:
             ["topic"],
             registry=registry,
         )
+        self.volume = CodeVolume()
         self.cms = CmsMetrics(registry)
         self.loops: dict[str, LoopHealth] = {}
         self._quiet_until: dict[str, float] = {}
