@@ -4,6 +4,7 @@ import pytest
 
 from tests.brokers.driving import new_connection
 from tests.brokers.outsider import Outsider
+from tests.brokers.secured import secured as secured
 from wirecoder.brokers.opening import open_broker
 
 

@@ -258,8 +258,9 @@ def _():
     topic = {"topic": "t", "num_partitions": 6, "replication_factor": -1, "replica_assignment": []}
     topic["configs"] = [{"config_key": "a", "config_value": "b"}]
     sent = {"create_topic_requests": [topic], "timeout": 900, "validate_only": False}
-    request = adapter("requests").create_topic("t", 6, {"a": "b"}, 900)
+    request = adapter("requests").create_topic("t", 6, None, {"a": "b"}, 900)
     assert exchange(request, sent, topic_errors=[{"error_code": 5, "error_message": "no"}]) == (5, "no")
+    assert request.message.prepare({19: (2, 7)}).API_VERSION == 4, "the first version that allows -1"
 
 
 @assumes("the fields of DescribeConfigs")
@@ -330,7 +331,7 @@ DOCUMENTED = {
     f"aiokafka.{name}"
     for name in (
         *("AIOKafkaConsumer", "AIOKafkaProducer", "ConsumerRebalanceListener", "OffsetAndMetadata", "TopicPartition"),
-        *("errors", "helpers.create_ssl_context"),
+        *("errors",),
     )
 }
 

@@ -3,99 +3,16 @@
 import asyncio
 import logging
 import socket
-import subprocess
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
-from confluent_kafka.admin import AclBinding, ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
-from tests import needs
 from tests.brokers.driving import Echo, Notes, coded_ids, eventually, new_connection, numbered, running
-from tests.brokers.outsider import Outsider, finish
-from tests.kafka import add_listener, new_cluster
-from wirecoder.brokers.connection import Security
+from tests.brokers.outsider import Outsider
+from tests.brokers.secured import CERTIFICATE, TRUST, connection_to, login, refusal
+from tests.certificates import SECRET
 from wirecoder.brokers.opening import open_broker
 from wirecoder.support.errors import Unavailable, WirecoderError
-
-SECRET = "s3cret-pass"
-
-# The table in docs/kafka.md.
-ACCESS_RULES = [
-    ("topic", "read"),
-    ("topic", "write"),
-    ("topic", "create"),
-    ("topic", "describe_configs"),
-    ("group", "read"),
-    ("transactional_id", "write"),
-]
-
-
-def make_certificates(folder):
-    def openssl(*arguments):
-        subprocess.run([needs.program("openssl"), *arguments], cwd=folder, check=True, capture_output=True)
-
-    new_key = ["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-days", "2"]
-    openssl(
-        *new_key, "-nodes", "-subj", "/CN=ca", "-keyout", "ca.key", "-out", "ca.pem", "-addext", "keyUsage=keyCertSign"
-    )
-    signed = [*new_key, "-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
-    for name, locking in [("broker", ["-nodes"]), ("client", ["-passout", f"pass:{SECRET}"])]:
-        identity = ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
-        openssl(*signed, *locking, *identity, "-keyout", f"{name}.key", "-out", f"{name}.pem")
-    (folder / "broker.both").write_text((folder / "broker.key").read_text() + (folder / "broker.pem").read_text())
-
-
-@pytest.fixture(scope="module")
-def secured(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("secured")
-    make_certificates(folder)
-    cluster = new_cluster(folder)
-    [node] = cluster.nodes
-    protocols = {"TLS": "SSL", "MUTUAL": "SSL", "SASL": "SASL_SSL", "BARESASL": "SASL_PLAINTEXT"}
-    addresses = {name: f"127.0.0.1:{add_listener(node, name, protocol)}" for name, protocol in protocols.items()}
-    modules = "org.apache.kafka.common.security"
-    node.settings |= {
-        "ssl.keystore.type": "PEM",
-        "ssl.keystore.location": folder / "broker.both",
-        "ssl.truststore.type": "PEM",
-        "ssl.truststore.location": folder / "ca.pem",
-        "listener.name.mutual.ssl.client.auth": "required",
-        "listener.name.sasl.sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
-        "listener.name.baresasl.sasl.enabled.mechanisms": "SCRAM-SHA-256",
-        "listener.name.sasl.plain.sasl.jaas.config": f'{modules}.plain.PlainLoginModule required user_desk="{SECRET}";',
-        "listener.name.sasl.scram-sha-512.sasl.jaas.config": f"{modules}.scram.ScramLoginModule required;",
-        "listener.name.baresasl.scram-sha-256.sasl.jaas.config": f"{modules}.scram.ScramLoginModule required;",
-        "listener.name.baresasl.scram-sha-256.connections.max.reauth.ms": 2000,
-        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-        "super.users": "User:ANONYMOUS",
-    }
-    with cluster:
-        admin = Outsider(cluster.address).admin
-        for mechanism in (ScramMechanism.SCRAM_SHA_256, ScramMechanism.SCRAM_SHA_512):
-            login = UserScramCredentialUpsertion("desk", ScramCredentialInfo(mechanism, 4096), SECRET.encode())
-            finish(admin.alter_user_scram_credentials([login]))
-        rules = [
-            AclBinding(kind, "t", "prefixed", user, "*", operation, "allow")
-            for kind, operation in ACCESS_RULES
-            for user in ("User:desk", "User:CN=client")
-        ]
-        rules.append(AclBinding("topic", "read-only.", "prefixed", "User:desk", "*", "read", "allow"))
-        finish(admin.create_acls(rules))
-        yield SimpleNamespace(folder=folder, addresses=addresses | {"PLAINTEXT": cluster.address})
-
-
-TRUST = {"ca_file": "ca.pem"}
-CERTIFICATE = TRUST | {"cert_file": "client.pem", "key_file": "client.key", "key_password": SECRET}
-
-
-def login(mechanism, password=SECRET):
-    return {"sasl_mechanism": mechanism, "sasl_username": "desk", "sasl_password": password}
-
-
-def connection_to(secured, listener, settings):
-    settings = {name: secured.folder / value if name.endswith("_file") else value for name, value in settings.items()}
-    return new_connection(secured.folder, secured.addresses[listener], security=Security(**settings))
 
 
 @pytest.mark.parametrize(
@@ -108,7 +25,7 @@ def connection_to(secured, listener, settings):
         ("BARESASL", login("SCRAM-SHA-256")),
     ],
 )
-async def test_both_groups_work_with_only_the_documented_access(secured, listener, settings, caplog):
+async def test_both_groups_work_with_each_login(secured, listener, settings, caplog):
     caplog.set_level(logging.DEBUG)
     connection, corrections = connection_to(secured, listener, settings), []
     topics, echo = connection.topics, Echo(connection.topics)
@@ -125,31 +42,24 @@ async def test_both_groups_work_with_only_the_documented_access(secured, listene
     assert SECRET not in caplog.text + repr(connection)
 
 
-async def test_work_goes_on_when_the_broker_ends_a_login(secured):
+async def test_a_login_is_renewed_before_the_broker_ends_it(secured):
     connection = connection_to(secured, "BARESASL", login("SCRAM-SHA-256"))
     echo = Echo(connection.topics)
-    async with open_broker(connection) as broker, running(broker.transform, echo):
+    async with open_broker(connection) as broker, running(broker.transform, echo) as notes:
+        await eventually(lambda: notes.lags)
+        notes.causes.clear()
         for n in range(10):
             await broker.publish(numbered(connection.topics.stories, [n]))
             await asyncio.sleep(0.3)
         await eventually(lambda: echo.committed == 10)
         assert await coded_ids(broker, connection.topics) == list(range(10))
+    assert notes.causes == []
 
 
 async def test_the_segment_age_is_taken_to_be_a_day_if_the_settings_may_not_be_read(secured):
     Outsider(secured.addresses["PLAINTEXT"]).create("read-only.training", cleanup_policy="compact", segment_ms=5000)
     async with open_broker(connection_to(secured, "SASL", TRUST | login("PLAIN"))) as broker:
         assert await broker.segment_ms("read-only.training") == 24 * 3600 * 1000
-
-
-async def refusal(connection, caplog):
-    """The one line that the user sees."""
-    with pytest.raises(WirecoderError) as raised:
-        async with open_broker(connection) as broker:
-            await broker.publish(numbered(connection.topics.stories, [1]))
-    assert SECRET not in str(raised.value) and "\n" not in str(raised.value)
-    assert not caplog.records
-    return raised.value
 
 
 @pytest.mark.parametrize(

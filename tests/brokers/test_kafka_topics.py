@@ -3,6 +3,7 @@
 import asyncio
 import random
 from contextlib import aclosing, suppress
+from dataclasses import replace
 
 import pytest
 from aiokafka import AIOKafkaClient
@@ -16,6 +17,8 @@ from tests.kafka import new_cluster
 from wirecoder.brokers.assignments import ASSIGNMENT_HEADER
 from wirecoder.brokers.dead_letters import dead_letter, read_dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing
+from wirecoder.brokers.kafka.internals import requests
+from wirecoder.brokers.kafka.internals.network import NetworkClient
 from wirecoder.brokers.opening import open_broker
 from wirecoder.domain import limits
 from wirecoder.support.errors import BadInput, Unavailable, WirecoderError
@@ -149,6 +152,37 @@ async def test_every_codec_is_read(broker, topics, outsider, codec):
     producer.flush()
     records = await read_all(broker, topics.stories, {0: 50})
     assert [(r.value, r.headers) for r in records] == [(b"cocoa " * n, [("empty", b"")]) for n in range(50, 200)]
+
+
+@pytest.mark.parametrize(("number", "codec"), list(enumerate(["none", "gzip", "snappy", "lz4", "zstd"])))
+async def test_every_codec_is_written(connection, topics, outsider, number, codec):
+    outsider.create(topics.stories)
+    values = [b"cocoa " * 10_000, random.Random(0).randbytes(1_000_000)]
+    async with open_broker(replace(connection, compression=codec)) as broker:
+        await broker.publish([Outgoing(topics.stories, None, value) for value in values])
+        fetched = await broker._client.send("fetch", requests.fetch(topics.stories, {0: 0}, 1, 0))
+    attributes_at = 22
+    assert fetched.partitions[0].data[attributes_at] & 7 == number
+    assert [message.value() for message in outsider.read(topics.stories)] == values
+
+
+async def test_topics_are_created_by_the_controller(broker, monkeypatch):
+    send, destinations = NetworkClient.send, set()
+
+    async def noting(self, request, node, **options):
+        destinations.add((type(request.message).__name__, node))
+        return await send(self, request, node, **options)
+
+    monkeypatch.setattr(NetworkClient, "send", noting)
+    await broker.create_topics()
+    assert {node for name, node in destinations if name == "CreateTopicRequest"} == {0}
+
+
+async def test_a_replication_factor_is_asked_for(connection, monkeypatch):
+    monkeypatch.setattr("wirecoder.brokers.kafka.failures.REQUEST_SECONDS", 0)
+    async with open_broker(replace(connection, replication_factor=3)) as broker:
+        with pytest.raises(WirecoderError, match=r"3 time.*only 1 broker.*--replication-factor"):
+            await broker.create_topics()
 
 
 def leave_open(producer, topic, keys):

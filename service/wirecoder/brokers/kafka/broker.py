@@ -32,7 +32,7 @@ _FAILURES_WORTH_A_WARNING = 5
 @asynccontextmanager
 async def open_kafka(addresses: str, connection: Connection) -> AsyncIterator[Broker]:
     silence_aiokafka()
-    cluster = Cluster(addresses, connection.security)
+    cluster = Cluster(addresses, connection)
     await cluster.check_reachable()
     watching = asyncio.create_task(cluster.watch_brokers())
     try:

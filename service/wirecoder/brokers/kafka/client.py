@@ -5,14 +5,14 @@ may create a topic by asking about it.
 """
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
 from aiokafka import errors
 
 from wirecoder.brokers.kafka.cluster import Cluster
-from wirecoder.brokers.kafka.failures import as_unavailable, kafka_call
+from wirecoder.brokers.kafka.failures import REQUEST_SECONDS, as_unavailable, kafka_call
 from wirecoder.brokers.kafka.internals import requests
 from wirecoder.brokers.kafka.internals.network import NetworkClient
 from wirecoder.support import clock
@@ -95,6 +95,15 @@ class Client:
             self.invalidate_metadata()
             raise Unavailable(f"partition {partition} of {topic} has no leader")
         return node
+
+    async def create_topic(self, topic: str, partitions: int, settings: Mapping[str, str]) -> requests.TopicCreated:
+        """Asks the controller: under ZooKeeper, no other broker may create a topic."""
+        doing = f"create {topic}"
+        if (controller := await self.send(doing, requests.controller())) < 0:
+            raise Unavailable(f"cannot {doing}: the cluster has no controller")
+        copies = self._cluster.replication_factor
+        request = requests.create_topic(topic, partitions, copies, settings, REQUEST_SECONDS * 1000)
+        return await self.send(doing, request, controller)
 
     def check(self, doing: str, error_code: int) -> None:
         """Raise `Unavailable` unless the error code is 0."""

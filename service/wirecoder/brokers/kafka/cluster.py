@@ -9,13 +9,15 @@ from contextlib import closing, suppress
 from typing import Any
 
 from aiokafka import errors
-from aiokafka.helpers import create_ssl_context
 
-from wirecoder.brokers.connection import Security
+from wirecoder.brokers.connection import Connection
 from wirecoder.brokers.kafka.failures import REQUEST_SECONDS
 from wirecoder.brokers.kafka.internals import requests
 from wirecoder.brokers.kafka.internals.network import BrokerConnection, forbid_topic_auto_creation
+from wirecoder.brokers.kafka.internals.sasl import renew_logins
 from wirecoder.brokers.kafka.liveness import LiveBrokers
+from wirecoder.brokers.kafka.security import security_settings
+from wirecoder.brokers.kafka.tokens import NoToken
 from wirecoder.support.errors import Unavailable, WirecoderError
 from wirecoder.support.tasks import abandon
 
@@ -27,12 +29,13 @@ _WATCH_INTERVAL_SECONDS, _WATCH_TIMEOUT_SECONDS = 1, 2
 
 # By Kafka's defaults, a producer would bring a deleted training topic back as one that expires its data.
 forbid_topic_auto_creation()
+renew_logins()
 
 
 class Cluster:
     """What all the clients of one process share: their settings, the live brokers, and clients that are closing."""
 
-    def __init__(self, addresses: str, security: Security) -> None:
+    def __init__(self, addresses: str, connection: Connection) -> None:
         self._configured = [address.strip() for address in addresses.split(",")]
         for address in self._configured:
             host, _, port = address.rpartition(":")
@@ -40,7 +43,11 @@ class Cluster:
                 raise WirecoderError("Kafka's address is HOST:PORT, or several of those with commas between")
         # Change this list only in place: every client holds it, and reads it again whenever it bootstraps.
         self._addresses = list(self._configured)
-        self._login = {"client_id": "wirecoder", **_security_settings(security)}
+        self._login = {"client_id": "wirecoder", **security_settings(connection.security)}
+        self.compression = None if connection.compression == "none" else connection.compression
+        self.replication_factor = connection.replication_factor
+        if self.replication_factor is not None and not 0 < self.replication_factor < 2**15:
+            raise WirecoderError(f"--replication-factor is a number of brokers, not {self.replication_factor}")
         self._closing: set[asyncio.Task[None]] = set()
         self.live_brokers = LiveBrokers()
 
@@ -99,6 +106,10 @@ class Cluster:
     def _explain(self, where: str, causes: list[Exception]) -> WirecoderError:
         for cause in causes:
             match cause:
+                case NoToken(__cause__=Unavailable() as outage):
+                    return outage
+                case errors.SaslAuthenticationFailed() if self._login["sasl_mechanism"] == "OAUTHBEARER":
+                    return WirecoderError(f"{where} refused the token: {' '.join(str(cause.args[0]).split()):.300}")
                 case errors.SaslAuthenticationFailed():
                     return WirecoderError(f"{where} refused the login: check the SASL user and password")
                 case errors.UnsupportedSaslMechanismError() | errors.IllegalSaslStateError():
@@ -127,38 +138,3 @@ class Cluster:
             _, late = await asyncio.wait(self._closing, timeout=_CLOSE_SECONDS)
             for task in late:
                 task.cancel()
-
-
-def _security_settings(security: Security) -> dict[str, Any]:
-    tls = bool(security.tls or security.ca_file or security.cert_file or security.key_file)
-    settings: dict[str, Any] = {"security_protocol": "SSL" if tls else "PLAINTEXT"}
-    if tls:
-        settings["ssl_context"] = _tls_context(security)
-    login = (security.sasl_mechanism, security.sasl_username, security.sasl_password)
-    if any(login):
-        if not all(login):
-            raise WirecoderError("SASL needs all of --sasl-mechanism, --sasl-username and --sasl-password")
-        settings["security_protocol"] = "SASL_SSL" if tls else "SASL_PLAINTEXT"
-        settings.update(zip(("sasl_mechanism", "sasl_plain_username", "sasl_plain_password"), login, strict=True))
-    return settings
-
-
-def _tls_context(security: Security) -> ssl.SSLContext:
-    if security.key_file and not security.cert_file:
-        raise WirecoderError("--tls-key needs --tls-cert")
-    files = [path for path in (security.ca_file, security.cert_file, security.key_file) if path]
-    for path in files:
-        if not os.access(path, os.R_OK):
-            raise WirecoderError(f"cannot read {path}")
-    try:
-        # With no password at all, OpenSSL would ask for one at the terminal.
-        context: ssl.SSLContext = create_ssl_context(
-            cafile=security.ca_file,
-            certfile=security.cert_file,
-            keyfile=security.key_file,
-            password=security.key_password or "",
-        )
-    except (OSError, ValueError):
-        names = ", ".join(map(str, files))
-        raise WirecoderError(f"cannot load {names}: each must be PEM, and a key needs its password") from None
-    return context

@@ -11,6 +11,7 @@ from wirecoder.brokers.kafka.batching import ProduceBatch
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import STEP_SECONDS, ProducerDropped, kafka_call
 from wirecoder.brokers.kafka.internals.network import NetworkClient, set_concurrent_transactions_backoff
+from wirecoder.brokers.kafka.internals.transactions import first_cause
 from wirecoder.domain import limits
 
 _TRANSACTION_SECONDS = STEP_SECONDS + 5
@@ -31,7 +32,7 @@ class Producer:
                 transactional_id=transactional_id,
                 transaction_timeout_ms=_TRANSACTION_SECONDS * 1000,
                 enable_idempotence=True,
-                compression_type="snappy",
+                compression_type=cluster.compression,
                 max_batch_size=2 * limits.RECORD_BYTES,  # Never reached: `batching` has already sized the batches.
                 retry_backoff_ms=50,
             )
@@ -86,10 +87,11 @@ class Producer:
         async with kafka_call(f"commit the work on partition {source.partition} of {source.topic}"):
             # 1. Begin.
             await self._kafka.begin_transaction()
-            # 2. Send the messages.
-            deliveries = await self._send(batches)
-            # 3. Confirm every delivery. aiokafka would commit even though one had failed.
-            await self._confirm(deliveries)
+            with first_cause(self._kafka):
+                # 2. Send the messages.
+                deliveries = await self._send(batches)
+                # 3. Confirm every delivery. aiokafka would commit even though one had failed.
+                await self._confirm(deliveries)
             # 4. Send the offset.
             await self._kafka.send_offsets_to_transaction({source: OffsetAndMetadata(offset, metadata)}, group)
             # 5. Commit.

@@ -7,7 +7,7 @@ from aiokafka import errors
 
 from wirecoder.brokers.connection import Topics
 from wirecoder.brokers.kafka.client import Client
-from wirecoder.brokers.kafka.failures import REQUEST_SECONDS, Forbidden
+from wirecoder.brokers.kafka.failures import Forbidden
 from wirecoder.brokers.kafka.internals import requests
 from wirecoder.domain import limits
 from wirecoder.support.errors import Unavailable, WirecoderError
@@ -23,6 +23,9 @@ _NO_COMPACTION_DEADLINE = 2**63 - 1
 """Kafka's default for `max.compaction.lag.ms`."""
 
 _KAFKA_DEFAULT_BYTES = 1024 * 1024
+
+_NOT_ALLOWED = (errors.TopicAuthorizationFailedError.errno, errors.ClusterAuthorizationFailedError.errno)
+_REFUSED = (errors.PolicyViolationError.errno, errors.InvalidTopicError.errno, errors.InvalidConfigurationError.errno)
 
 
 @dataclass(frozen=True)
@@ -85,10 +88,14 @@ async def _create(client: Client, topic: str, *, is_training: bool) -> None:
         settings |= {"cleanup.policy": "compact", "max.compaction.lag.ms": str(_COMPACTION_LAG_MS)}
     else:
         settings["cleanup.policy"] = "delete"
-    request = requests.create_topic(topic, 1 if is_training else PARTITIONS, settings, REQUEST_SECONDS * 1000)
     doing = f"create {topic}"
-    error_code, message = await client.send(doing, request)
-    if error_code in (errors.PolicyViolationError.errno, errors.InvalidTopicError.errno):
+    error_code, message = await client.create_topic(topic, 1 if is_training else PARTITIONS, settings)
+    if error_code in _NOT_ALLOWED:
+        raise Forbidden(f"there is no topic {topic}, and Kafka's access rules forbid this user to create it")
+    if error_code == errors.InvalidReplicationFactorError.errno:
+        # Worth another try, as brokers may be starting.
+        raise Unavailable(f"cannot {doing}: {message} (see --replication-factor)")
+    if error_code in _REFUSED:
         raise Forbidden(f"cannot {doing}: {message}")
     if error_code != errors.TopicAlreadyExistsError.errno:
         client.check(doing, error_code)

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from aiokafka.admin.config_resource import ConfigResourceType
-from aiokafka.protocol.admin import CreateTopicsRequest, DescribeConfigsRequest
+from aiokafka.protocol.admin import DescribeConfigsRequest
 from aiokafka.protocol.fetch import FetchRequest
 from aiokafka.protocol.metadata import MetadataRequest
 from aiokafka.protocol.offset import OffsetRequest
 
+from wirecoder.brokers.kafka.internals.create_topics import CreateTopicRequest
 from wirecoder.brokers.kafka.internals.offset_fetch import StableOffsetRequest
 
 T = TypeVar("T")
@@ -48,6 +49,11 @@ class Node(NamedTuple):
 
 def live_nodes() -> Request[list[Node]]:
     return Request(MetadataRequest([]), _nodes_in)
+
+
+def controller() -> Request[int]:
+    """The id of the node that takes requests to create topics, or -1 while there is none."""
+    return Request(MetadataRequest([]), lambda response: int(response.controller_id))
 
 
 def _nodes_in(response: Any) -> list[Node]:
@@ -144,15 +150,17 @@ class TopicCreated(NamedTuple):
     error_message: str | None
 
 
-def create_topic(topic: str, partitions: int, settings: Mapping[str, str], timeout_ms: int) -> Request[TopicCreated]:
-    """With the cluster's default replication factor."""
+def create_topic(
+    topic: str, partitions: int, replication_factor: int | None, settings: Mapping[str, str], timeout_ms: int
+) -> Request[TopicCreated]:
+    """For the controller. With no replication factor, the topic gets the cluster's default."""
 
     def parse(response: Any) -> TopicCreated:
         [(_, error_code, error_message)] = response.topic_errors
         return TopicCreated(error_code, error_message)
 
-    new_topic = (topic, partitions, _DEFAULT_REPLICATION, (), list(settings.items()))
-    return Request(CreateTopicsRequest([new_topic], timeout_ms, False), parse)
+    copies = replication_factor or _DEFAULT_REPLICATION
+    return Request(CreateTopicRequest(topic, partitions, copies, list(settings.items()), timeout_ms), parse)
 
 
 class TopicSettings(NamedTuple):
