@@ -12,7 +12,7 @@ DAYS = MILLIS // 86_400_000
 TEXT = {"id": "a1", "headline": "Cocoa", "body": "Beans arrive."}
 
 
-def record(name, **fields):
+def record(name, /, **fields):
     """An Avro record. A field whose type is a union with null is optional."""
     listed = [
         {"name": key, "type": kind} | ({"default": None} if isinstance(kind, list) and kind[0] == "null" else {})

@@ -81,8 +81,8 @@ def test_connects_logical_types(read):
     assert story == Story(id="256", body="One.", published=NOON.replace(hour=0), embargo_until=NOON)
 
 
-@pytest.mark.parametrize("field", ["published"])
-@pytest.mark.parametrize("number", [DAYS, MILLIS])
+@pytest.mark.parametrize("field", ["published", "embargo_until"])
+@pytest.mark.parametrize("number", [DAYS, MILLIS, MILLIS * 10**3, MILLIS * 10**6])
 def test_with_no_schema_a_time_is_known_by_its_size(read, field, number):
     story = read(as_json(event("c", None, TEXT | {field: number})))
     assert getattr(story, field) == (NOON.replace(hour=0) if number == DAYS else NOON)

@@ -41,7 +41,7 @@ class Endpoint:
             is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isascii()
         except ValueError:
             is_sound = False
-        if not is_sound or "@" in parts.path + parts.query + parts.fragment:
+        if not is_sound or "@" in parts.path + parts.query + parts.fragment or " " in url.strip():
             raise WirecoderError(f"the address of {what} must be a URL, such as https://HOST:PORT")
         self.url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
         self.name = f"{what} at {self.url}"
