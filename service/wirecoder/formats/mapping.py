@@ -16,6 +16,7 @@ from wirecoder.domain.validation.values import (
     scalar,
     with_scheme,
 )
+from wirecoder.formats.code_lists.marks import is_ours
 from wirecoder.formats.records.cells import Cell, Cells
 from wirecoder.support.errors import BadInput, WirecoderError
 
@@ -202,7 +203,8 @@ def _step(outer: object, key: str) -> list[Any]:
     if isinstance(outer, list):
         if key.isdecimal():
             return outer[int(key) : int(key) + 1]
-        return [value for entry in outer for value in _step(entry, key)] if outer else [[]]
+        entries = [entry for entry in outer if not is_ours(entry)]
+        return [value for entry in entries for value in _step(entry, key)] if entries else [[]]
     if not isinstance(outer, dict):
         return []
     if key in outer:
