@@ -55,7 +55,7 @@ class Enriched(Struct, gc=False):
 
     topic: str
     record: Record
-    value: bytes
+    value: bytes | None
 
     def message(self) -> Outgoing:
         return Outgoing(self.topic, self.record.key, self.value, self.record.headers)
