@@ -20,6 +20,7 @@ from wirecoder.classifier.index.fresh import Fresh
 from wirecoder.classifier.index.index import Index
 from wirecoder.classifier.index.intake import Intake, batches, take_in
 from wirecoder.classifier.index.pins import Rulings
+from wirecoder.classifier.index.segment import Segment
 from wirecoder.classifier.languages import count_languages
 from wirecoder.classifier.meaning.interface import Pretrained
 from wirecoder.classifier.methods import method_named
@@ -222,6 +223,11 @@ class Coder:
     def fresh(self) -> int:
         """How many of its stories it has been taught since the fit."""
         return len(self._index.fresh)
+
+    @property
+    def fitted(self) -> Segment:
+        """The stories that it was fitted on, as terms and codes."""
+        return self._index.fitted
 
     @property
     def vocabulary(self) -> Vocabulary:

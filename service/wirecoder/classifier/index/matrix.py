@@ -9,6 +9,7 @@ from wirecoder.classifier.index.duplicates import duplicate_groups
 from wirecoder.classifier.index.intake import batches
 from wirecoder.classifier.text.lexicon import Lexicon, weigh
 from wirecoder.classifier.text.terms import read
+from wirecoder.classifier.text.words import whole_words
 from wirecoder.domain.messages import Story
 
 
@@ -22,10 +23,10 @@ class TermMatrix:
         self.vectors = weigh(self.lexicon.numbered(terms), self.lexicon.idf(len(stories)))
 
     def spellings(self, story: int) -> dict[int, str]:
-        """How one story spells each of its terms, by column."""
+        """The whole word in which one story has each of its terms, by column, or "" for one that is in no word."""
         scanned = read([self._stories[story]])
         columns = self.vectors.keys[self.vectors.span(story)].tolist()
-        return {column: scanned.spelling(entry) for entry, column in enumerate(columns)}
+        return dict(zip(columns, whole_words(scanned, np.arange(len(columns))), strict=True))
 
     def duplicate_groups(self) -> Array:
         """For each story, the lowest row among itself and its near duplicates."""
