@@ -1,6 +1,6 @@
 """A story as an editor is shown it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from wirecoder.runtime.judge import Judge
 from wirecoder.store.coding import codes_if_confirmed
 from wirecoder.store.facts import Imported
 from wirecoder.store.published import Published
+from wirecoder.store.rewrites import is_rewritten
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.store.story_history import StoryHistory
 from wirecoder.support import clock
@@ -30,7 +31,7 @@ class Precedent(Struct):
 
 
 class CardCode(Struct):
-    """`by` is `model`, `editor`, `derived` or `archive`. `terms` are the story's words that earned the code."""
+    """`by` is `model`, `editor`, `derived`, `rule` or `archive`. `terms` are the story's words that earned the code."""
 
     code: str
     label: str | None
@@ -39,10 +40,22 @@ class CardCode(Struct):
     terms: list[str]
     precedents: list[Precedent]
     provisional: bool = False
+    rule: str | None = None
+
+
+class CardEdit(Struct):
+    """A correction of the story."""
+
+    correction_id: str
+    editor: str | None
+    undone: bool
 
 
 class Card(Struct, kw_only=True):
-    """A story with its codes as they now stand. In a list it has only the opening of its body, and no precedents."""
+    """A story with its codes as they now stand. In a list it has only the opening of its body, and no precedents.
+
+    `at` is when it was last coded, or else published. Once `rewritten`, it is not `judged` until it is judged again.
+    """
 
     id: str
     assignment_id: str | None
@@ -56,6 +69,12 @@ class Card(Struct, kw_only=True):
     hold: Hold | None = None
     embargo_until: datetime | None = None
     similarity: float | None = None
+    published: datetime | None = None
+    earlier_ids: list[str] = []
+    rewritten: bool = False
+    edits: list[CardEdit] = []
+    suggested: list[CardCode] = []
+    ruled_out: list[CardCode] = []
 
 
 def title_of(story: Story) -> str:
@@ -67,7 +86,7 @@ def card_of(story: Story, assignment: Assignment | None, headlines: Mapping[str,
 
     def shown(code: AssignedCode) -> CardCode:
         cited = [Precedent(id, headlines[id]) for id in code.neighbours if id in headlines] if headlines else []
-        return CardCode(code.code, code.label, code.by, code.confidence, code.terms, cited, code.provisional)
+        return CardCode(code.code, code.label, code.by, code.confidence, code.terms, cited, code.provisional, code.rule)
 
     return Card(
         id=story.id,
@@ -76,9 +95,27 @@ def card_of(story: Story, assignment: Assignment | None, headlines: Mapping[str,
         body=story.body[: OPENING_CHARACTERS if headlines is None else BODY_CHARACTERS],
         language=story.language,
         at=story.published,
+        published=story.published,
         codes=[shown(code) for code in assignment.codes] if assignment else [],
         abstention=assignment.reason if assignment else None,
+        suggested=[shown(code) for code in assignment.suggested] if assignment else [],
+        ruled_out=[shown(code) for code in assignment.removed] if assignment else [],
     )
+
+
+def labels_of(codes: Iterable[str], vocabulary: Vocabulary) -> dict[str, str]:
+    return {code: label for code in codes if (label := vocabulary.label(code))}
+
+
+def edits_of(history: StoryHistory) -> list[CardEdit]:
+    """Oldest first."""
+    stored = history.stored
+    return [CardEdit(fact.name, fact.correction.editor, fact.order in stored.undone) for fact in stored.corrections]
+
+
+def is_settled(history: StoryHistory) -> bool:
+    """Whether an editor has judged the words that it has now."""
+    return history.is_judged and not is_rewritten(history.stored)
 
 
 def public_title(history: StoryHistory) -> str | None:
@@ -111,12 +148,20 @@ def story_card(
     if story is None or life.killed:
         return None
     card = card_of(story, published.assignment if published else None, headlines)
-    card.judged, card.hold = history.is_judged, life.hold(clock.now())
+    card.judged, card.hold = is_settled(history), life.hold(clock.now())
+    card.rewritten, card.edits, card.earlier_ids = (
+        history.is_judged and not card.judged,
+        edits_of(history),
+        life.ids[:-1],
+    )
+    if entry := history.latest_entry:
+        card.assignment_id, card.at = entry.assignment_id, clock.moment(entry.at)
     if card.hold == "embargoed" and life.embargo:
         card.embargo_until = clock.moment(life.embargo)
-    if history.latest_entry:
-        card.at = clock.moment(history.latest_entry.at)
     card.codes = _current_codes(card.codes, history.stored, published, judge, vocabulary)
+    decided = {code.code for code in card.codes} | {pin.code for pin in history.stored.coding.pins}
+    card.suggested = [code for code in card.suggested if not card.judged and code.code not in decided]
+    card.ruled_out = [code for code in card.ruled_out if code.code not in decided]
     return card
 
 

@@ -1,24 +1,42 @@
 """Reads the ledger, the store and the topics for the desk's views. All that blocks is done on other threads."""
 
 import asyncio
+import heapq
 from collections.abc import Callable, Collection, Sequence
-from typing import TypeVar
+from contextlib import suppress
+from itertools import chain, dropwhile
+from typing import NamedTuple, TypeVar
 
 from wirecoder.domain.messages import Assignment, Story
 from wirecoder.runtime.judge import Judge
 from wirecoder.runtime.loops.ledger import LedgerLoop
 from wirecoder.runtime.service import Service
-from wirecoder.store.ledger import Entry, Ledger
+from wirecoder.store import rewrites
+from wirecoder.store.ledger import RETENTION, Entry, Ledger
 from wirecoder.store.published import Published
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.story_history import StoryHistory, histories
 from wirecoder.support import clock
 from wirecoder.support.errors import Unavailable
-from wirecoder.web.desk.cards import Card, current_story, public_title, story_card
+from wirecoder.support.iterables import batched
+from wirecoder.web.desk.cards import Card, current_story, is_settled, public_title, story_card
 
 Answer = TypeVar("Answer")
 
 _CATCH_UP_SECONDS = 10
+_FOLLOW_SECONDS = 5
+_ENTRIES_AT_ONCE = 250
+
+
+class Start(NamedTuple):
+    """Where a list starts: at one assignment among those made at a time, or else at the first of them."""
+
+    at: int
+    assignment_id: str | None
+
+    def is_after(self, entry: Entry) -> bool:
+        """Whether the list, which is newest first, starts after that entry."""
+        return entry.at > self.at or (entry.at == self.at and self.assignment_id not in (None, entry.assignment_id))
 
 
 class Desk:
@@ -45,29 +63,47 @@ class Desk:
     async def history(self, story_id: str) -> StoryHistory:
         return (await self.histories([story_id]))[story_id]
 
+    async def catch_up_with_store(self) -> None:
+        """Wait a little for all that any replica has stored so far."""
+        if follower := self.service.follower:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_FOLLOW_SECONDS):
+                    await follower.reached(await self.service.store.end())
+
     async def newest(
-        self, wanted: Callable[[Entry, StoryHistory], bool], limit: int, *, for_review: bool = False
+        self,
+        wanted: Callable[[Entry, StoryHistory], bool],
+        limit: int,
+        *,
+        for_review: bool = False,
+        start: Start | None = None,
     ) -> list[StoryHistory]:
         """The stories of the newest entries that are `wanted`, each once.
 
-        With `for_review`, only entries that are held or marked for review count, and a judged story only if it is held.
+        With `for_review`, only entries that are held, marked for review or rewritten count, and a judged story only
+        if it is held.
         """
 
         def find(ledger: Ledger, snapshot: Snapshot) -> list[StoryHistory]:
             known: dict[str, StoryHistory] = {}
             found: dict[StoryHistory, None] = {}
             now = clock.now()
-            for entries in ledger.newest_first(for_review=for_review):
-                if for_review:
-                    # Cheaper than a history, and an editor who keeps up leaves a long run of judged stories.
-                    judged = snapshot.judged({entry.story_id for entry in entries})
-                    entries = [entry for entry in entries if entry.held or entry.story_id not in judged]
+            rewritten = set(rewrites.since(snapshot.session, now - RETENTION) if for_review else ())
+            every = heapq.merge(
+                chain.from_iterable(ledger.newest_first(for_review=for_review)),
+                sorted((entry for entry in ledger.entries(rewritten) if entry.has_text), key=_age),
+                key=_age,
+            )
+            for some in batched(dropwhile(start.is_after, every) if start else every, _ENTRIES_AT_ONCE):
+                # Cheaper than a history, and an editor who keeps up leaves a long run of judged stories.
+                judged = snapshot.judged({entry.story_id for entry in some}) - rewritten if for_review else ()
+                entries = [entry for entry in some if entry.held or entry.story_id not in judged]
                 known |= histories({entry.story_id for entry in entries} - known.keys(), ledger, snapshot)
                 for entry in entries:
                     history = known[entry.story_id]
                     if history in found or not wanted(entry, history):
                         continue
-                    if not (for_review and history.is_judged and not history.life.hold(now)):
+                    if not (for_review and is_settled(history) and not history.life.hold(now)):
                         found[history] = None
                     if len(found) == limit:
                         return list(found)
@@ -97,7 +133,7 @@ class Desk:
 
     async def precedents(self, assignment: Assignment) -> dict[str, str]:
         """The headlines of the stories cited, less any that have been held or killed since."""
-        cited = {story_id for code in assignment.codes for story_id in code.neighbours}
+        cited = {story_id for code in (*assignment.codes, *assignment.suggested) for story_id in code.neighbours}
         stories = await self.histories(cited)
         return {story_id: title for story_id in cited if (title := public_title(stories[story_id]))}
 
@@ -115,3 +151,7 @@ class Desk:
         if self.service.ledger_loop is None:
             raise Unavailable(f"not ready: {self.service.not_ready}")
         return self.service.ledger_loop
+
+
+def _age(entry: Entry) -> int:
+    return -entry.at

@@ -1,55 +1,138 @@
-"""Who corrected what and when, and taking it back."""
+"""Who corrected what and when."""
 
-import asyncio
-from contextlib import suppress
+from collections.abc import Collection
+from datetime import datetime
+from difflib import get_close_matches
+from typing import Annotated, cast
+from unicodedata import normalize
 
-from msgspec import Struct
+from msgspec import Meta, Struct, json
 
-from wirecoder.store import corrections
+from wirecoder.analysis.search import as_query
+from wirecoder.domain.messages import StoryId
+from wirecoder.domain.vocabulary import Vocabulary
+from wirecoder.runtime.serving_model import ServingModel
+from wirecoder.store import facts
 from wirecoder.store.corrections import Remark, Selection
 from wirecoder.store.facts import CorrectionFact
+from wirecoder.store.ledger import Ledger
+from wirecoder.store.snapshot import Snapshot
+from wirecoder.store.story_history import StoryHistory, histories
 from wirecoder.support import clock
-from wirecoder.web.desk.cards import public_title
+from wirecoder.web.desk.cards import labels_of, public_title
 from wirecoder.web.desk.desk import Desk
+from wirecoder.web.desk.effects import effect_of
+from wirecoder.web.desk.undoing import redo_id
 
-_FOLLOW_SECONDS = 5
+_MOST_STORIES = 500
+_MISTYPED_NAME = 0.7
+
+
+class Past(Struct):
+    editor: Annotated[StoryId | None, Meta(description="An editor's exact name.")] = None
+    by: Annotated[StoryId | None, Meta(description="An editor's name, or part of it, roughly spelt.")] = None
+    story: Annotated[StoryId | None, Meta(description="A story's id, or words of its headline.")] = None
+    since: datetime | None = None
+    before: Annotated[str, Meta(pattern=r"^-?\d{1,18}_\d{1,18}$", description="An event's `place`.")] | None = None
+    limit: Annotated[int, Meta(ge=1, le=500)] = 100
 
 
 class Event(Struct):
-    """A correction and its story's headline. A killed story has none."""
+    """A correction, what it changed, and its story's headline. A killed story has none."""
 
     correction: Remark
     headline: str | None
     killed: bool
+    added: list[str]
+    removed: list[str]
+    labels: dict[str, str]
+    waiting: bool
+    redone: bool
+    place: str
 
 
-async def events(desk: Desk, selection: Selection, limit: int) -> list[Event]:
+async def events(desk: Desk, asked: Past) -> list[Event]:
     """Newest first, less those of held stories."""
-    asked = limit
-    while True:
-        found = await corrections.find(desk.service.store, selection, asked)
-        shown = await _shown(desk, found)
-        if len(shown) >= limit or len(found) < asked:
-            return shown[:limit]
-        asked *= 2
+    model = desk.service.model if asked.story else None
+
+    def find(ledger: Ledger, snapshot: Snapshot) -> list[Event]:
+        vocabulary, now = desk.service.store.vocabulary(), clock.now()
+        editors = [asked.editor] if asked.editor else _editors_like(asked.by, snapshot) if asked.by else None
+        ids = _stories_like(asked.story, model, ledger, snapshot) if asked.story and model else None
+        found: list[Event] = []
+        before = asked.before
+        while len(found) < asked.limit and (rows := _page(snapshot, asked, editors, ids, before)):
+            stories = histories({fact.story_id for fact, _ in rows}, ledger, snapshot)
+            for fact, before in rows:
+                story = stories[fact.story_id]
+                if story.life.killed or not story.life.hold(now):
+                    found.append(_event(fact, before, story, snapshot, vocabulary))
+        return found[: asked.limit]
+
+    return await desk.query(find)
 
 
-async def _shown(desk: Desk, found: list[tuple[CorrectionFact, bool]]) -> list[Event]:
-    stories, now = await desk.histories({fact.story_id for fact, _ in found}), clock.now()
-    shown = []
-    for fact, undone in found:
-        story = stories[fact.story_id]
-        if story.life.killed or not story.life.hold(now):
-            shown.append(Event(Remark.of(fact, undone), public_title(story), story.life.killed))
-    return shown
+def _page(
+    snapshot: Snapshot, asked: Past, editors: list[str] | None, ids: Collection[str] | None, before: str | None
+) -> list[tuple[CorrectionFact, str]]:
+    """Each with its place. That is made of the training topic's offset, so it is the same on every replica."""
+    at, offset = map(int, before.split("_")) if before else (2**63 - 1, 2**63 - 1)
+    where, values = "at BETWEEN ? AND ? AND (at, offset) < (?, ?)", [Selection(since=asked.since).start, at, at, offset]
+    chosen = {column: some for column, some in (("editor", editors), ("corrections.story_id", ids)) if some is not None}
+    where += "".join(f" AND {column} IN (SELECT value FROM json_each(?))" for column in chosen)
+    rows = snapshot.session.run(
+        f"""SELECT facts.value, at, offset FROM corrections JOIN facts USING (key)
+            WHERE {where} ORDER BY at DESC, offset DESC LIMIT ?""",
+        [*values, *(json.encode(list(some)).decode() for some in chosen.values()), asked.limit],
+    )
+    return [(cast(CorrectionFact, facts.decode(value)), f"{at}_{offset}") for value, at, offset in rows]
 
 
-async def undo(desk: Desk, selection: Selection) -> int:
-    """How many corrections were undone. Returns once that is durable, and as a rule once the history shows it."""
-    store, follower = desk.service.store, desk.service.follower
-    undone = await corrections.undo(store, selection, desk.service.settings.connection.topics.corrections)
-    if follower:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_FOLLOW_SECONDS):
-                await follower.reached(await store.end())
-    return len(undone or ())
+def _event(fact: CorrectionFact, place: str, story: StoryHistory, snapshot: Snapshot, vocabulary: Vocabulary) -> Event:
+    stored, redo = story.stored, redo_id(fact)
+    added, removed = effect_of(fact, stored, snapshot)
+    return Event(
+        Remark.of(fact, fact.order in stored.undone),
+        public_title(story),
+        story.life.killed,
+        added,
+        removed,
+        labels_of([*added, *removed], vocabulary),
+        waiting=isinstance(fact, facts.Waiting),
+        redone=any(each.name == redo for each in (*stored.corrections, *stored.waiting)),
+        place=place,
+    )
+
+
+def _editors_like(typed: str, snapshot: Snapshot) -> list[str]:
+    """Those with that name; else those whose names contain it; else those spelt much like it."""
+    rows = snapshot.session.run("SELECT DISTINCT editor FROM corrections WHERE editor NOTNULL")
+    names, wanted = {name: _folded(name) for (name,) in rows}, _folded(typed)
+    folded = set(names.values())
+    matches = (
+        folded & {wanted}
+        or [name for name in folded if wanted and wanted in name]
+        or get_close_matches(wanted, folded, cutoff=_MISTYPED_NAME)
+    )
+    return [name for name in names if names[name] in matches]
+
+
+def _stories_like(typed: str, model: ServingModel, ledger: Ledger, snapshot: Snapshot) -> set[str]:
+    """The ids of the story with that id, or else of corrected stories with those words in their id or headline."""
+    named = histories([typed.strip()], ledger, snapshot)[typed.strip()]
+    if named.stored.corrections or named.stored.waiting:
+        return set(named.life.ids)
+    corrected = [story_id for (story_id,) in snapshot.session.run("SELECT DISTINCT story_id FROM corrections")]
+    by_id = {story_id for story_id in corrected if typed.strip().casefold() in story_id.casefold()}
+    current = {*corrected, *(story_id for (story_id,) in snapshot.session.run("SELECT story_id FROM scores"))}
+    hits = histories(
+        [each.id for each in model.coder.search(as_query(typed), _MOST_STORIES, current)], ledger, snapshot
+    )
+    words = list(map(_folded, typed.split()))
+    titles = {story_id: _folded(public_title(story) or "") for story_id, story in hits.items()}
+    return by_id | {story_id for story_id, title in titles.items() if all(word in title for word in words)}
+
+
+def _folded(text: str) -> str:
+    """Its letters and digits, without case or accents."""
+    return "".join(filter(str.isalnum, normalize("NFKD", text.casefold())))

@@ -8,14 +8,15 @@ from msgspec import Struct
 from wirecoder.domain.codes import scheme_of
 from wirecoder.domain.spelling import normal_code
 from wirecoder.domain.tally import Tally, most_used
+from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import scoreboard
 from wirecoder.store.audit import AuditResponse, Interval, intervals, response
 from wirecoder.store.coding import Score, tallies_by
 from wirecoder.store.ledger import Ledger
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support import clock
+from wirecoder.web.desk.cards import labels_of
 
-MOST_ROWS = 200
 _MOST_STEPS = 40
 _STEPS = (10_000, 60_000, 300_000, 3_600_000, 6 * 3_600_000, clock.DAY, 7 * clock.DAY, 30 * clock.DAY)
 
@@ -55,9 +56,12 @@ class Trend(Struct):
     steps: list[Step]
     schemes: dict[str, Figures]
     codes: dict[str, Figures]
+    labels: dict[str, str]
 
 
-def trend(snapshot: Snapshot, ledger: Ledger, since: int, scheme: str | None, code: str | None) -> Trend:
+def trend(
+    snapshot: Snapshot, ledger: Ledger, vocabulary: Vocabulary, since: int, scheme: str | None, code: str | None
+) -> Trend:
     scheme, code = scheme and normal_code(scheme), code and normal_code(code)
 
     def in_scheme(each: str) -> bool:
@@ -73,6 +77,7 @@ def trend(snapshot: Snapshot, ledger: Ledger, since: int, scheme: str | None, co
     step = next((step for step in _STEPS if max(times) - min(times) <= step * _MOST_STEPS), _STEPS[-1])
     samples = tallies_by(scores, lambda score, each: score.audit if chosen(each) else None)
     steps = tallies_by(scores, lambda score, each: score.at // step * step if chosen(each) else None)
+    by_code = tallies_by(scores, lambda _, each: each if in_scheme(each) and each != scoreboard.UNNAMED else None)
     return Trend(
         len(concerned),
         Figures.of(samples[True] + samples[False]),
@@ -83,7 +88,8 @@ def trend(snapshot: Snapshot, ledger: Ledger, since: int, scheme: str | None, co
         step // 1000,
         [Step(clock.moment(start), Figures.of(steps[start])) for start in sorted(steps)],
         _table(tallies_by(scores, lambda _, each: scheme_of(each))),
-        _table(tallies_by(scores, lambda _, each: each if in_scheme(each) and each != scoreboard.UNNAMED else None)),
+        _table(by_code),
+        labels_of(by_code, vocabulary),
     )
 
 
@@ -92,4 +98,4 @@ def _codes(score: Score) -> Sequence[str]:
 
 
 def _table(tallies: dict[str, Tally]) -> dict[str, Figures]:
-    return {name: Figures.of(tallies[name]) for name in most_used(tallies, MOST_ROWS)}
+    return {name: Figures.of(tallies[name]) for name in most_used(tallies, len(tallies))}

@@ -1,0 +1,58 @@
+"""Takes an editor's correction only if the story is still as the editor saw it."""
+
+import asyncio
+
+from msgspec import Struct, json
+
+from wirecoder.domain.messages import Correction, StoryId
+from wirecoder.runtime.corrections import accept_message
+from wirecoder.store.story_history import StoryHistory
+from wirecoder.web.api import Accepted, publish_corrections
+from wirecoder.web.desk.cards import edits_of
+from wirecoder.web.desk.desk import Desk
+from wirecoder.web.desk.stories import no_such
+from wirecoder.web.replies import Refused
+
+
+class Save(Struct, forbid_unknown_fields=True):
+    """`seen` has the id of each correction in force that its editor knew of. The correction names the assignment."""
+
+    correction: Correction
+    seen: list[StoryId]
+
+
+async def save(desk: Desk, asked: Save) -> Accepted:
+    """Two that arrive together may both pass. Neither is lost, since each only adds and removes codes."""
+    said = asked.correction
+    await desk.catch_up_with_store()
+    story = await desk.history(said.story_id)
+    if story.life.killed:
+        raise no_such(said.story_id)
+    if any(edit.correction_id == said.correction_id for edit in edits_of(story)):
+        return Accepted([said.story_id])
+    if clash := _clash(story, asked):
+        raise Refused(409, "changed", f"nothing was saved, because {clash}")
+    return await send(desk, [said])
+
+
+async def send(desk: Desk, corrections: list[Correction]) -> Accepted:
+    """None is sent unless all are sound."""
+
+    def checked() -> list[Correction]:
+        vocabulary = desk.service.store.vocabulary()
+        return [accept_message(json.encode(correction), vocabulary) for correction in corrections]
+
+    return await publish_corrections(desk.service, await asyncio.to_thread(checked))
+
+
+def _clash(story: StoryHistory, asked: Save) -> str | None:
+    """A correction that was seen and is not here is one that the learner has yet to store."""
+    entry, named = story.latest_entry, asked.correction.assignment_id
+    if entry and named != entry.assignment_id:
+        return "a new version of the story has arrived"
+    for edit in reversed(edits_of(story)):
+        if edit.undone and edit.correction_id in asked.seen:
+            return "a correction of the story has been undone"
+        if not edit.undone and edit.correction_id not in asked.seen:
+            return f"{edit.editor or 'another editor'} has corrected the story"
+    return None
