@@ -1,4 +1,5 @@
-# Every target makes .venv first, from the pinned requirements. Python 3.11 or later is all that must be there.
+# Every target makes .venv first, from the pinned requirements. Python 3.11 or later is all that must be there, and
+# for `test` and `check` also Node.js 18 or later, which runs the tools that check the desk's page.
 PYTHON ?= python3
 BIN := .venv/bin
 
@@ -10,14 +11,16 @@ demo: install  ## The whole loop on bundled stories
 desk: install  ## The demo with a live feed, to try the editors' desk
 	$(BIN)/wirecoder demo --desk
 
-test: .venv/dev-installed  ## All tests; those that need a missing program skip and say which
+test: .venv/dev-installed node_modules/installed  ## All tests; those that need a missing program skip and say which
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-check: .venv/dev-installed  ## Format, lint, types and layers
+check: .venv/dev-installed node_modules/installed  ## Format, lint, types and layers
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc
 
 install: .venv/installed
 
@@ -33,6 +36,10 @@ pins:  ## Pin again after a change to the dependencies in pyproject.toml. Needs 
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --require-hashes --requirement requirements/run.txt
 	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+node_modules/installed: package-lock.json
+	npm ci --silent --ignore-scripts
 	touch $@
 
 .venv/dev-installed: .venv/installed requirements/dev.txt

@@ -1,39 +1,39 @@
-"""The desk's main paths, in Chromium."""
+"""The desk's views, in Chromium."""
 
 import textwrap
 
 from playwright.async_api import expect
 
-from tests.browser import open_page
-from tests.newsroom import archive, eventually, story
-
-expect.set_options(timeout=30_000)
+from tests.browser import accessibility_faults, open_desk, open_page
+from tests.newsroom import archive, coded, story
+from tests.web.desk_tools import load_vocabulary
+from wirecoder.domain.vocabulary import Concept
 
 HOSTILE = '<img/src=x onerror="document.title=1"> <b>crude'  # The readers take this for plain text.
 
 
-async def test_an_editor_works_through_the_queue_from_the_keyboard(newsroom):
+async def test_an_editor_signs_in_and_works_through_the_queue_from_the_keyboard(newsroom):
     await newsroom.import_stories(archive())
-    await newsroom.start(audit_share=1)
+    await newsroom.start(audit_share=1, token="sesame")
     await newsroom.code(story("second", "topic/cocoa", "place/north"))
     await newsroom.code(story("first", "topic/oil", "place/south", headline=HOSTILE))
 
     async with open_page() as page:
         await page.goto(f"{newsroom.address}/#review")
+        await page.get_by_label("Token").fill("sesame")
+        await page.keyboard.press("Enter")
         await expect(page.locator(".story h2")).to_have_text(HOSTILE)
         await expect(page.locator(".story .body mark").first).to_be_visible()
         await expect(page.locator(".precedents a").first).to_be_visible()
         assert await page.locator("main img").count() == 0
 
         await page.keyboard.press("Enter")
-        await page.get_by_label("Your name").fill("night-desk")
-        await page.keyboard.press("Enter")
+        await expect(page.get_by_role("textbox", name="Your name")).to_be_focused()
+        await page.keyboard.type("night-desk\n")
         await expect(page.locator(".story .dateline")).to_contain_text("second")
-        await page.keyboard.press("a")
-        await page.keyboard.type("rat")
-        await expect(page.get_by_role("option", name="topic/rates")).to_be_visible()
-        await page.keyboard.press("Enter")
-        await page.get_by_role("button", name="Remove place/north").click()
+        numbers = await page.locator(".code-name b").all_inner_texts()
+        await page.keyboard.type(f"{numbers.index('place/north') + 1}arat\n")
+        await expect(page.locator(".code-name b")).to_have_text([*numbers, "topic/rates"])
         await page.keyboard.press("Enter")
         await expect(page.get_by_text("All caught up")).to_be_visible()
 
@@ -41,95 +41,124 @@ async def test_an_editor_works_through_the_queue_from_the_keyboard(newsroom):
         assert newsroom.stored()["first"].codes == ["place/south", "topic/oil"]
         assert newsroom.stored()["second"].codes == ["topic/cocoa", "topic/rates"]
 
-        await page.get_by_role("link", name="Quality").click()
-        await expect(page.locator(".numbers").first).to_contain_text("place")
-        await page.get_by_role("link", name="History").click()
-        await page.locator(".events li", has_text="topic/rates").get_by_role("button", name="Undo").click()
-        await newsroom.until_state("second", "uncoded")
-
-        await page.get_by_role("link", name="Try it").click()
-        await page.get_by_label("Story").fill(story("draft", "topic/rates", "place/north")["body"])
-        await expect(page.locator(".code-list")).to_contain_text("topic/rates")
-
-        await page.get_by_role("link", name="Search").click()
-        await page.get_by_label("Words").fill("chocolate pods")
+        await page.context.clear_cookies()
+        await expect(page.locator("#trouble")).to_contain_text("You have been signed out.")
+        await page.get_by_role("button", name="Sign in").click()
+        await page.get_by_label("Token").fill("sesame")
         await page.keyboard.press("Enter")
-        await expect(page.get_by_role("option").first).to_contain_text("topic/cocoa")
+        await page.get_by_role("button", name="Sign out").click()
+        await expect(page.get_by_label("Token")).to_be_visible()
 
 
-async def test_a_cluster_becomes_a_new_code_behind_a_token(newsroom):
-    await newsroom.import_stories([each | {"codes": []} for each in archive(6)])
-    await newsroom.start(token="sesame")
-    await newsroom.code(*(story(f"new-{n}", ("topic/oil", "topic/cocoa")[n % 2]) for n in range(12)))
-
-    async with open_page(http_credentials={"username": "any", "password": "sesame"}) as page:
-        await page.goto(f"{newsroom.address}/#discover")
-        group = page.locator(".group").first
-        await expect(group).to_be_visible()
-        ticked = await group.locator("input:checked").count()
-        await group.get_by_label("New code").fill("topic/found")
-        await group.get_by_role("button", name="Give this code").click()
-        await page.get_by_label("Your name").fill("day-desk")
-        await page.keyboard.press("Enter")
-        await eventually(lambda: sum("topic/found" in each.codes for each in newsroom.stored().values()) == ticked > 1)
-
-
-async def test_nothing_that_an_editor_has_entered_is_dropped(running):
-    await running.code(story("second", "topic/cocoa", "place/north", status="withheld"))
-    await running.code(story("first", "topic/oil", "place/south", status="withheld"))
-
-    async with open_page() as page:
-        await page.add_init_script("localStorage.setItem('editor', 'night-desk')")
-        await page.goto(f"{running.address}/#review")
-        dateline, save = page.locator(".story .dateline"), page.locator(".actions .main")
-        await page.get_by_role("button", name="Remove place/south").click()
+async def test_review_keeps_its_place_and_its_numbers(newsroom):
+    await newsroom.import_stories(archive())
+    await newsroom.start(audit_share=1)
+    for number in range(4):
+        await newsroom.code(story(f"s{number}", "topic/oil", "place/south"))
+    async with open_desk(newsroom, "review") as page:
+        dateline, names = page.locator(".story .dateline"), page.locator(".code-name b")
+        await expect(dateline).to_contain_text("s3")
         await page.keyboard.press("j")
-        await expect(dateline).to_contain_text("second")
-        await expect(page.get_by_role("option").first).to_contain_text("Unsaved changes")
-        await page.keyboard.press("k")
-        await expect(page.get_by_role("button", name="Put back place/south")).to_be_visible()
+        await expect(dateline).to_contain_text("s2")
+        first, second = await names.all_inner_texts()
+        await newsroom.correct({"story_id": "s2", "remove": [first], "editor": "day-desk"})
+        await expect(page.locator(".code.removed")).to_contain_text(first)
+        await expect(page.get_by_role("button", name=f"Remove {second}")).to_have_attribute("aria-keyshortcuts", "2")
 
-        await page.get_by_label("Add a code").fill("rat")
-        await save.click()
-        await expect(page.locator(".code-list")).to_contain_text("topic/rates")
-        await page.get_by_label("Add a code").fill("topic/typed")
-        await save.click()
-        await expect(dateline).to_contain_text("second")
-        await running.until(lambda store: store.count_corrections())
-        ((fact, _),) = running.ask(lambda store: store.corrections())
-        assert (fact.correction.add, fact.correction.remove) == (["topic/rates", "topic/typed"], ["place/south"])
-        await expect(page.get_by_role("option").first).to_contain_text("judged")
-        await expect(page.get_by_role("heading", name="Review")).to_contain_text("1 waiting")
-
-
-async def test_a_whole_story_can_be_searched_for_and_a_refusal_stays_in_sight(running):
-    async with open_page() as page:
-        await page.goto(f"{running.address}/#search")
-        await page.get_by_label("Words").fill("chocolate pods " * 1000)
-        await page.get_by_label("Code", exact=True).fill("place/south")
+        await page.keyboard.press("j")
+        await expect(dateline).to_contain_text("s1")
+        await newsroom.code(*(story(f"flood{n}", "topic/cocoa") for n in range(70)))
+        await expect(page.get_by_role("button", name="Newer stories")).to_be_visible()
+        await page.keyboard.type("gq")
+        await expect(page.get_by_role("heading", name="Quality")).to_be_visible()
+        await page.keyboard.type("gr")
+        await expect(page.get_by_role("button", name="Newer stories")).to_be_visible()
+        await expect(dateline).to_contain_text("s1")
         await page.keyboard.press("Enter")
-        await expect(page.get_by_role("option").first).to_contain_text("topic/cocoa")
-
-        await page.goto(f"{running.address}/#search?like=absent")
-        await expect(page.get_by_role("alert")).to_contain_text("absent")
-        await page.wait_for_event("requestfinished")
-        await expect(page.get_by_role("alert")).to_contain_text("absent")
+        await expect(dateline).to_contain_text("s0")
+        await page.keyboard.press("Enter")
+        await expect(dateline).to_contain_text("flood")
 
 
-async def test_a_kill_clears_a_story_from_every_open_view(newsroom):
-    await newsroom.import_stories([each | {"codes": []} for each in archive(6)])
+async def test_search_goes_by_words_by_label_or_by_local_days(newsroom):
+    late = coded("late", "topic/oil", headline="Late zebrafish", published="2020-03-02T03:00:00Z")
+    await newsroom.import_stories([*archive(), late, coded("day", "topic/rates", published="2020-03-02T15:00:00Z")])
     await newsroom.start()
-    views = {"discover": "libel0", "search?q=zebrafish": "libel1", "history": "libel2"}
-    await newsroom.code(*(story(f"libel{n}", "topic/oil", headline=f"zebrafish libel{n}") for n in range(6)))
-    await newsroom.code(*(story(f"other{n}", "topic/cocoa") for n in range(6)))
-    await newsroom.correct({"story_id": "libel2", "add": ["topic/oil"]})
+    await load_vocabulary(newsroom, Concept("topic/oil", ("Petroleum",)), Concept("topic/rates"))
+    async with open_desk(newsroom, "search", timezone_id="America/New_York", locale="en-US") as page:
+        heading, rows = page.get_by_role("heading", name="Results"), page.locator(".stories li")
+        await page.get_by_role("combobox", name="Code").fill("petrolium")
+        await page.keyboard.press("Enter")
+        await expect(heading).to_contain_text("31 stories")
+        await page.get_by_role("button", name="Stop filtering by Petroleum").click()
 
-    async with open_page() as page:
-        for view, story_id in views.items():
+        await page.get_by_label("From").fill("2020-03-01")
+        await page.get_by_label("To", exact=True).fill("2020-03-01")
+        await page.get_by_role("button", name="Search").click()
+        await expect(rows).to_contain_text(["Mar 1, 2020"])
+        await expect(heading).to_contain_text("1 story")
+
+        await page.get_by_label("Words").fill("ZEBRAFISH")
+        await page.keyboard.press("Enter")
+        await expect(page.locator("mark.found")).to_have_text(["zebrafish", "zebrafish"])
+        await page.get_by_label("From").fill("2021-01-01")
+        await page.get_by_role("button", name="Search").click()
+        await expect(page.get_by_role("status")).to_have_text("The period ends before it begins.")
+
+        await page.goto(f"{newsroom.address}/#search?like=absent")
+        await expect(page.locator("#trouble")).to_have_text("There is no story 'absent' to show.")
+        await page.get_by_label("Words").fill("chocolate pods " * 1000)
+        await page.keyboard.press("Enter")
+        await expect(rows.first).to_contain_text("topic/cocoa")
+
+
+async def test_quality_sorts_refreshes_and_leads_to_a_codes_errors(running):
+    await running.code(story("a", "topic/oil", "place/south", headline="Slip"), story("b", "topic/oil", "place/north"))
+    await running.correct({"story_id": "b", "add": [f"org/{n}" for n in range(210)]})
+    async with open_desk(running, "quality") as page:
+        codes = page.get_by_role("table", name="Codes")
+        await page.get_by_role("button", name="Show all 212 codes").click()
+        await expect(codes.locator("tbody tr")).to_have_count(212)
+        await running.correct({"story_id": "a", "remove": ["place/south"]})
+        await page.clock.set_fixed_time("2100-01-01")
+        await expect(codes.locator("tbody tr")).to_have_count(213)
+        await codes.get_by_role("button", name="Precision").press("Enter")
+        await expect(codes.get_by_role("button", name="Precision")).to_be_focused()
+        await expect(codes.locator("tbody tr").first).to_contain_text("place/south")
+        await codes.get_by_role("link").first.click()
+        await expect(page.get_by_role("option")).to_contain_text(["Wrongly given"])
+        await expect(page.locator(".story h2")).to_have_text("Slip")
+
+
+async def test_every_view_passes_axe_in_light_and_dark(newsroom):
+    await newsroom.import_stories(archive())
+    await newsroom.start(audit_share=1)
+    await newsroom.code(story("held", "topic/oil", status="withheld"), story("a", "topic/oil", "place/south"))
+    await newsroom.code(*({"id": f"odd{n}", "body": f"{('walrus tusk', 'comet tail')[n % 2]} {n}"} for n in range(6)))
+    await newsroom.correct({"story_id": "a", "codes": ["topic/oil", "topic/rates"], "editor": "day-desk"})
+    views = {
+        "wire": ".sheet",
+        "search?q=crude&code=topic/oil": ".code",
+        "discover": ".groups > :not(p)",
+        "try": ".empty",
+        "quality": ".chart",
+        "errors?code=place/south": ".code",
+        "history?by=day": ".events",
+        "review?open=held": ".code",
+    }
+    async with open_desk(newsroom, "wire") as page:
+        for number, (view, drawn) in enumerate(views.items()):
+            await page.emulate_media(color_scheme=("light", "dark")[number % 2])
             await page.goto(f"{newsroom.address}/#{view}")
-            await expect(page.locator("main")).to_contain_text(f"zebrafish {story_id}")
-            await newsroom.code({"id": story_id, "status": "canceled"})
-            await expect(page.locator("main")).not_to_contain_text(f"zebrafish {story_id}")
+            await expect(page.locator(drawn).first).to_be_visible()
+            assert await accessibility_faults(page) == [], view
+        await page.emulate_media(color_scheme="light")
+        await page.keyboard.type("1atopic")
+        await expect(page.get_by_role("listbox", name="Codes")).to_be_visible()
+        assert await accessibility_faults(page) == []
+        await page.get_by_role("option", name="Make a new code").click()
+        await expect(page.get_by_role("dialog")).to_be_visible()
+        assert await accessibility_faults(page) == []
 
 
 async def test_long_codes_and_wrapped_text_fit_a_desk_and_a_phone(running):

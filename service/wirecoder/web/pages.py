@@ -12,10 +12,14 @@ _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".
 def pages() -> list[web.RouteDef]:
     """A route for each file, so that no part of a request ever becomes a path."""
     return [
-        web.get("/" if file.name == "index.html" else f"/page/{file.name}", partial(_send, file.read_bytes(), kind))
-        for file in _FOLDER.iterdir()
+        web.get(_path_of(file), partial(_send, file.read_bytes(), kind))
+        for file in _FOLDER.rglob("*")
         if (kind := _TYPES.get(file.suffix))
     ]
+
+
+def _path_of(file: Path) -> str:
+    return "/" if file.name == "index.html" else f"/page/{file.relative_to(_FOLDER).as_posix()}"
 
 
 async def _send(content: bytes, kind: str, request: web.Request) -> web.Response:

@@ -1,77 +1,90 @@
-// Shows the view that the address names, keeps it fresh, and hands it the keys.
-//
-// A view has `element` and `refresh()`, and may have `poll()`, `focus()`, `keys()` and `undone(ids)`.
+// Shows the view that the address names, and keeps it fresh. `types.d.ts` says what a view is.
 
-import { pause } from "./api.js";
-import { discover } from "./discover.js";
-import { fill, notify } from "./dom.js";
-import { undoLast } from "./editor.js";
-import { history } from "./history.js";
-import { quality } from "./quality.js";
-import { review } from "./review.js";
-import { search } from "./search.js";
-import { tryIt } from "./try.js";
-import { wire } from "./wire.js";
+import { addressOf, currentAddress, lastAddress } from "./kit/address.js";
+import { inParts, isRefusal, Overtaken, post } from "./kit/api.js";
+import { action, fill, h, onChange } from "./kit/dom.js";
+import { bind } from "./kit/keys.js";
+import { notice, notify } from "./kit/notice.js";
+import { header, showKeys } from "./parts/header.js";
+import { VIEWS } from "./views/index.js";
+import { openSession } from "./work/editor.js";
+import { revise, revisions } from "./work/writes.js";
 
 const POLL_MILLISECONDS = 2000;
-const VIEWS = new Map(Object.entries({ wire, review, search, discover, try: tryIt, quality, history }));
-const main = document.querySelector("main");
-const trouble = document.getElementById("trouble");
-const showKeys = () => document.getElementById("keys").showModal();
+
+const top = header(VIEWS);
+const trouble = h("p", { id: "trouble", role: "alert" });
+const main = h("main", { tabindex: "-1" });
+/** @type {View} */
 let view;
-let previousKey;
-let failed;
+/** Whether the view has yet to load. Until it has, that is tried in place of the poll. */
+let isUnloaded = true;
 
-/** Work that fails is tried again in place of the poll, so its error shows for as long as it is true. */
-async function attempt(work) {
+const showTrouble = onChange((/** @type {[string, boolean]} */ [message, isSignedOut]) =>
+  fill(trouble, message, isSignedOut && action({}, () => location.reload(), "Sign in")),
+);
+
+/** Takes off the page whatever it shows of stories that have since been held or killed. */
+async function sweep() {
+  const shown = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-story]")]);
+  const ids = [...new Set(shown().map((element) => element.dataset.story))];
+  const gone = new Set((await inParts(ids, (some) => post("gone", some))).flat());
+  for (const element of shown()) if (gone.has(element.dataset.story)) element.remove();
+  if (gone.size) await view.drop?.(gone);
+}
+
+/** An error shows for as long as it is true. */
+async function update() {
   const asker = view;
-  const error = await work().then(() => null, (error) => error);
-  if (asker !== view) return;
-  failed = error && work;
-  fill(trouble, error?.message);
-}
-
-async function show() {
-  const [asked, query] = location.hash.slice(1).split("?");
-  const name = VIEWS.has(asked) ? asked : "wire";
-  for (const link of document.querySelectorAll("nav a")) {
-    link.setAttribute("aria-current", link.hash === `#${name}` && "page");
-    if (link.hash === `#${name}`) document.title = `${link.textContent} · wirecoder`;
+  async function load() {
+    await asker.refresh();
+    if (asker === view) isUnloaded = false;
   }
-  const shown = (view = VIEWS.get(name)(Object.fromEntries(new URLSearchParams(query))));
-  failed = null;
-  fill(main, shown.element);
-  if (shown.focus) shown.focus();
-  else main.focus();
-  await attempt(shown.refresh);
+  const outcomes = await Promise.allSettled([openSession(), sweep(), isUnloaded ? load() : asker.poll?.()]);
+  const error = outcomes
+    .map((each) => each.status === "rejected" && each.reason)
+    .find((each) => each && !(each instanceof Overtaken));
+  if (asker === view) showTrouble([error?.message ?? "", isRefusal(error, 401)]);
 }
 
-function onKey(event) {
-  const { key, target } = event;
-  const isTaken = target.closest("input:not([type=checkbox]), textarea, select, dialog") || (key === "Enter" && target.closest("a, button, summary"));
-  const isMove = /^(j|k|Arrow.*)$/.test(key);
-  if (isTaken || event.ctrlKey || event.metaKey || event.altKey || (event.repeat && !isMove)) return;
-  const goTo = (name) => () => (location.hash = name);
-  const keys = previousKey === "g"
-    ? Object.fromEntries([...VIEWS.keys()].map((name) => [name[0], goTo(name)]))
-    : { u: undoLast, "/": goTo("search"), "?": showKeys, ...view.keys?.() };
-  previousKey = key;
-  if (keys[key]) {
-    event.preventDefault();
-    keys[key]();
-  }
+let polling = 0;
+
+async function poll() {
+  const asker = view;
+  if (isUnloaded || !document.hidden) await update();
+  if (asker === view) polling = setTimeout(poll, POLL_MILLISECONDS);
 }
 
+function show() {
+  const listed = VIEWS.find(({ name }) => name === currentAddress().view);
+  if (!listed) history.replaceState(null, "", addressOf(VIEWS[0].name));
+  const { name, title, make } = listed ?? VIEWS[0];
+  document.title = `${title} · wirecoder`;
+  top.show(name);
+  showTrouble(["", false]);
+  [view, isUnloaded] = [make(currentAddress().query), true];
+  fill(main, view.element);
+  (view.focus ?? (() => main.focus()))();
+  clearTimeout(polling);
+  poll();
+}
+
+/** @param {string} address */
+const goTo = (address) => location.assign(address);
+
+bind(document.body, () => ({
+  "Ctrl+z": () => revise("undo"),
+  "Ctrl+Shift+z": () => revise("redo"),
+  "/": () => goTo(addressOf("search")),
+  "?": showKeys,
+  ...Object.fromEntries(VIEWS.flatMap(({ name, key }) => (key ? [[`g ${key}`, () => goTo(lastAddress(name))]] : []))),
+}));
+revisions.addEventListener("revised", (event) => view.revised?.(/** @type {CustomEvent} */ (event).detail));
 addEventListener("hashchange", show);
-addEventListener("keydown", onKey);
-addEventListener("undone", (event) => view.undone?.(event.detail));
-addEventListener("unhandledrejection", (event) => notify(event.reason.message));
-document.getElementById("show-keys").addEventListener("click", showKeys);
+addEventListener("unhandledrejection", (event) => {
+  // An error of a more particular kind is a fault of the page, and belongs in the console too.
+  if (event.reason?.name === "Error") event.preventDefault();
+  if (!(event.reason instanceof Overtaken)) notify(event.reason.message);
+});
+fill(document.body, top.element, trouble, main, notice);
 show();
-
-while (true) {
-  await pause(POLL_MILLISECONDS);
-  const work = failed ?? view.poll;
-  // A request that has been overtaken never answers, so it is not waited for long.
-  if (work && !document.hidden) await Promise.race([attempt(work), pause(5 * POLL_MILLISECONDS)]);
-}
