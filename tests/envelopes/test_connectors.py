@@ -88,6 +88,13 @@ def test_with_no_schema_a_time_is_known_by_its_size(read, field, number):
     assert getattr(story, field) == (NOON.replace(hour=0) if number == DAYS else NOON)
 
 
+def test_a_tables_own_status_for_published_must_be_named(read):
+    assert read(connect(None, TEXT | {"status": "Publish"})).status == "withheld"
+    assert read(connect(None, TEXT | {"Status": "Publish"}), "usable=publish") == STORY
+    assert read(connect(None, TEXT | {"status": "draft"}), "usable=publish").status == "withheld"
+    assert read(as_json(event("c", None, TEXT | {"state": 2})), "status=state", "usable=2") == STORY
+
+
 def test_mongodbs_documents(read):
     document = {"_id": {"$oid": "65f0"}, "title": "Cocoa", "text": "Beans.", "published": {"$date": MILLIS}}
     story = read(as_json(event("c", None, as_json(document).decode())))

@@ -148,6 +148,12 @@ def test_an_enriched_story_is_valid_though_its_json_schema_allowed_no_more_field
     assert confluent.read_json(enrich(confluent.json(schema, TEXT))) == TEXT | {"wirecoder_codes": CODES}
 
 
+def test_an_enriched_story_is_valid_though_its_record_is_in_another_json_schema(confluent, enrich):
+    confluent.register("story", "JSON", JSON_STORY)
+    value = confluent.register("outer", "JSON", {"$ref": "story.json"}, ("story.json", "story")) + as_json(TEXT)
+    assert confluent.read_json(enrich(value)) == TEXT | {"wirecoder_codes": CODES}
+
+
 def test_schemas_that_one_subject_would_refuse_get_their_own(confluent, enrich, registry):
     registry.frozen.add("out-value")
     for value in (confluent.avro(avro_story(), TEXT), confluent.json(JSON_STORY, TEXT)):
@@ -166,7 +172,9 @@ def test_connects_schema_and_payload_both_gain_the_field(enrich):
 
 
 def test_a_change_event_gains_the_field_beside_its_row(enrich):
-    assert json.loads(enrich(as_json(event("c", None, TEXT)))) == event("c", None, TEXT) | {"wirecoder_codes": CODES}
+    sent = event("c", None, TEXT | {"body": 'Half an "emoji": \ud83d', "rank": float("inf")})
+    value = b"\xef\xbb\xbf" + json.dumps(sent, indent=2, separators=(",", " : ")).encode()
+    assert json.loads(enrich(value)) == sent | {"wirecoder_codes": CODES}
 
 
 def test_text_in_an_envelope_is_enriched_as_text_and_a_plain_message_is_left_to_its_codec(confluent, enrich):

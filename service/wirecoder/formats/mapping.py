@@ -51,7 +51,7 @@ class FieldMapping:
     day_first: bool | None = None
 
     usable: frozenset[str] = frozenset()
-    """A file's own statuses that mean "published", case-folded."""
+    """A file's or a table's own statuses that mean "published", case-folded."""
 
     post_types: frozenset[str] = frozenset()
 

@@ -15,7 +15,7 @@ from wirecoder.domain.validation.story import story_from, strict_fields
 from wirecoder.domain.validation.values import Fields
 from wirecoder.formats.envelopes import debezium
 from wirecoder.formats.envelopes.confluent_wire import is_framed
-from wirecoder.formats.envelopes.opening import contents_of, contents_under
+from wirecoder.formats.envelopes.opening import as_row, contents_of, contents_under
 from wirecoder.formats.holds import checked_story
 from wirecoder.formats.interface import ReadOptions
 from wirecoder.formats.items import NO_OPTIONS, correction_in, items_in
@@ -70,7 +70,7 @@ def read_stories(
 
 def items_of(value: bytes | None, options: ReadOptions, registry: Registry | None, key: bytes | None) -> list[Fields]:
     """At least one item, not yet checked, from within any envelopes."""
-    document, mapping, is_deleted, is_row = contents_under(key, value, options.mapping, registry)
+    document, mapping, is_deleted, was_wrapped = contents_under(key, value, options.mapping, registry)
     if is_deleted:
         return [debezium.deletion(document, mapping)]
     options = options if mapping is options.mapping else replace(options, mapping=mapping)
@@ -79,7 +79,7 @@ def items_of(value: bytes | None, options: ReadOptions, registry: Registry | Non
         raise BadInput("the message holds no news item", "empty")
     if len(items) > limits.ITEMS_PER_MESSAGE:
         raise BadInput(f"the message holds more than {limits.ITEMS_PER_MESSAGE} items", "too_large")
-    return list(map(debezium.with_day_read, items)) if is_row else items
+    return [as_row(item, mapping) for item in items] if was_wrapped else items
 
 
 def read_correction(value: bytes | None, registry: Registry | None = None) -> Correction:

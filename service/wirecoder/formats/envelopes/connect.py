@@ -1,6 +1,7 @@
 """Kafka Connect's JSON, in which each message carries its own schema: `{"schema": ..., "payload": ...}`."""
 
 import base64
+import json
 from typing import Any
 
 import msgspec
@@ -33,7 +34,7 @@ def is_envelope(document: object) -> bool:
 def payload_of(envelope: dict[str, Any]) -> object:
     try:
         return _typed(envelope["payload"], envelope["schema"])
-    except (LookupError, TypeError, ValueError, AttributeError):
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise BadInput("the message's payload does not fit the Kafka Connect schema beside it", "malformed") from None
 
 
@@ -56,7 +57,7 @@ def with_codes(value: bytes, schema: dict[str, Any] | None, codes: Codes) -> byt
     payload = with_member(members_of(value)["payload"], CODES_FIELD, msgspec.json.encode(codes))
     if schema and "fields" in schema:
         fields = [*(field for field in schema["fields"] if field["field"] != CODES_FIELD), _CODES_SCHEMA]
-        value = with_member(value, "schema", msgspec.json.encode(schema | {"fields": fields}))
+        value = with_member(value, "schema", json.dumps(schema | {"fields": fields}).encode())
     return with_member(value, "payload", payload)
 
 

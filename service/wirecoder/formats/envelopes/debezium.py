@@ -72,7 +72,7 @@ def deletion(row: object, mapping: FieldMapping) -> Fields:
 def with_day_read(item: Fields) -> Fields:
     """With no schema, a DATE column is a bare count of days since 1970."""
     days = item.get("published")
-    return item | {"published": READERS["date"](days, {})} if type(days) is int and days < _MOST_DAYS else item
+    return item | {"published": READERS["date"](days, {})} if type(days) is int and 0 < days < _MOST_DAYS else item
 
 
 def with_whole_text(story: Story) -> Story:

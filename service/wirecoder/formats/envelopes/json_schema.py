@@ -13,6 +13,7 @@ from wirecoder.formats.envelopes.deriving import json_definitions
 from wirecoder.formats.envelopes.interface import CODES_FIELD, Codes, WirecoderCode, schema_errors
 from wirecoder.formats.syntax.json import parse_json, with_member
 
+_ANY_OBJECT = {"$schema": "http://json-schema.org/draft-07/schema#", "type": "object"}
 _COMBINATIONS = ("oneOf", "anyOf", "allOf")
 
 
@@ -25,13 +26,18 @@ class JsonSchema:
 
     def read(self, payload: bytes) -> object:
         document = parse_json(payload)
-        return _typed(document, self._source) if self._is_from_connect else document
+        if not self._is_from_connect:
+            return document
+        with schema_errors("JSON"):
+            return _typed(document, self._source)
 
     def write(self, document: Any) -> bytes:
         return msgspec.json.encode(document)
 
     def with_codes(self, payload: bytes, codes: Codes) -> tuple[RegisteredSchema, bytes]:
-        return self._extended, with_member(payload, CODES_FIELD, msgspec.json.encode(codes))
+        with schema_errors("JSON"):
+            extended = self._extended
+        return extended, with_member(payload, CODES_FIELD, msgspec.json.encode(codes))
 
     @cached_property
     def _extended(self) -> RegisteredSchema:
@@ -40,7 +46,7 @@ class JsonSchema:
         parts = list(_outermost(root, root, set()))
         if not parts or any(not part.get("$ref", "#").startswith("#") for part in parts):
             # The record is described in another schema, which may forbid more fields. Only ours is then described.
-            return RegisteredSchema("JSON", json.dumps({"type": "object", "properties": {CODES_FIELD: codes}}))
+            return RegisteredSchema("JSON", json.dumps(_ANY_OBJECT | {"properties": {CODES_FIELD: codes}}))
         for part in parts:
             if "properties" in part or part.keys().isdisjoint(("$ref", *_COMBINATIONS)):
                 part["properties"] = part.get("properties", {}) | {CODES_FIELD: codes}

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from wirecoder.domain.registered_schema import Registry
-from wirecoder.domain.validation.values import read_text
+from wirecoder.domain.validation.publication import STATUS_NAMES
+from wirecoder.domain.validation.values import field_name, read_text, scalar
 from wirecoder.formats.envelopes import connect, debezium
 from wirecoder.formats.envelopes.confluent_wire import is_framed, schema_id_of, unframe
 from wirecoder.formats.envelopes.interface import CODES_FIELD
@@ -22,28 +23,37 @@ class Contents(NamedTuple):
     document: object
     mapping: FieldMapping
     is_deleted: bool = False
-    is_row: bool = False
+    was_wrapped: bool = False
 
 
 def contents_of(value: bytes | None, mapping: FieldMapping, registry: Registry | None) -> Contents:
     """Blocks, and may raise `Unavailable`, if the message has a schema that is new."""
-    document = outermost(value, registry)
+    document = outer = outermost(value, registry)
     if connect.is_envelope(document):
         document = connect.payload_of(document)
         mapping = mapping.within("payload", document)
-    if is_row := debezium.is_event(document):
+    if debezium.is_event(document):
         row, is_deleted = debezium.change_in(document)
         mapping = mapping.within("after", row)
         our_codes = {CODES_FIELD: document[CODES_FIELD]} if row and CODES_FIELD in document else {}
         document = row | mapping.found_only_in(document, row) | our_codes
     else:
         is_deleted = debezium.is_flattened_delete(document)
-    if is_deleted:
-        return Contents(document, mapping, is_deleted=True)
+    was_wrapped = document is not outer or (registry is not None and is_framed(value))
+    if is_deleted or not was_wrapped:
+        return Contents(document, mapping, is_deleted, was_wrapped)
     match mapping.unwrap(document) if mapping.items and isinstance(document, dict) else None:
         case [str() | bytes() as column]:
             document, mapping = column, replace(mapping, items="")
-    return Contents(_parsed(document), mapping, is_row=is_row)
+    document = _parsed(document)
+    return Contents(as_row(document, mapping) if isinstance(document, dict) else document, mapping, was_wrapped=True)
+
+
+def as_row(fields: dict[str, Any], mapping: FieldMapping) -> dict[str, Any]:
+    """Reads a table's own statuses and bare dates. For a record, and again once `--field` has mapped it."""
+    statuses = (name for name in fields if field_name(name) in STATUS_NAMES) if mapping.usable else ()
+    usable = {name: "usable" for name in statuses if scalar(fields[name]).casefold() in mapping.usable}
+    return debezium.with_day_read(fields | usable)
 
 
 def contents_under(
@@ -54,7 +64,7 @@ def contents_under(
         return _deleted_row(key, mapping, registry) or contents_of(value, mapping, registry)
     contents = contents_of(value, mapping, registry)
     is_nameless = contents.is_deleted and not contents.document
-    return _deleted_row(key, mapping, registry) or contents if is_nameless else contents
+    return (_deleted_row(key, mapping, registry) if is_nameless else None) or contents
 
 
 def _deleted_row(key: bytes | None, mapping: FieldMapping, registry: Registry | None) -> Contents | None:

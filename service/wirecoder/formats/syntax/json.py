@@ -2,13 +2,10 @@
 
 import json
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from io import BufferedReader
 from itertools import chain
 from typing import Any
-
-import msgspec
 
 from wirecoder.formats.files import Position, lines_of
 from wirecoder.formats.interface import Syntax
@@ -16,6 +13,8 @@ from wirecoder.formats.syntax.bounds import check_depth, check_parts, parser_err
 from wirecoder.formats.syntax.json_stream import json_values
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
+_COLON = re.compile(r"\s*:\s*")
+_value_at = json.JSONDecoder().raw_decode
 
 
 def _recognises(start: bytes, name: str) -> bool:
@@ -29,15 +28,20 @@ def parse_json(value: bytes) -> Any:
 
 
 def members_of(value: bytes) -> dict[str, bytes]:
-    """The members of an object, each as it was written."""
-    with parser_errors("JSON"):
-        members = msgspec.json.decode(value.removeprefix(BOM_UTF8), type=dict[str, msgspec.Raw])
-    return {name: bytes(member) for name, member in members.items()}
+    """The members of an object that `parse_json` has read, each as it was written."""
+    text, members, at = value.decode(), {}, 0
+    while (at := text.find('"', at)) >= 0:
+        name, at = _value_at(text, at)
+        start = colon.end() if (colon := _COLON.match(text, at)) else at
+        _, at = _value_at(text, start)
+        members[name] = text[start:at].encode()
+    return members
 
 
 def with_member(value: bytes, name: str, member: bytes) -> bytes:
     """The object with one member added or replaced. The others keep their order and their spelling."""
-    return msgspec.json.encode({key: msgspec.Raw(each) for key, each in (members_of(value) | {name: member}).items()})
+    members = members_of(value) | {name: member}
+    return b"{%b}" % b",".join(b"%b:%b" % (json.dumps(key).encode(), each) for key, each in members.items())
 
 
 def json_documents(stream: BufferedReader, position: Position) -> Iterator[Any]:
