@@ -62,6 +62,13 @@ def cluster(
     return [describer.describe(members) for members in sorted(groups, key=lambda members: (-len(members), members[0]))]
 
 
+def described(stories: Sequence[Story], groups: Sequence[Array]) -> list[Cluster]:
+    """Groups that were found by other means. Each has the positions of its stories."""
+    matrix = TermMatrix(stories)
+    describer = _ClusterDescriber(matrix, common_terms(matrix.lexicon), [story.id for story in stories])
+    return list(map(describer.describe, groups))
+
+
 def _shared_terms(matrix: TermMatrix, common: Array) -> Rows:
     """The vectors to cluster. Common words are dropped or discounted, as there are no codes to learn that from.
 
