@@ -5,8 +5,10 @@ import json
 
 from tests.newsroom import archive, open_newsroom, story
 from tests.web.keeping import call, edit, load, page, request, undo, volumes
+from wirecoder.domain.rules.parsing import parse_rules
 from wirecoder.domain.vocabulary import Concept
 from wirecoder.runtime.settings import Role
+from wirecoder.store import rule_history
 
 DESK = frozenset({Role.DESK})
 TREE = [
@@ -135,3 +137,16 @@ async def test_a_misspelt_code_is_offered(running):
     for typed, code in [("cocao", "topic/cocoa"), ("topic/coca", "topic/cocoa"), ("intrest rates", "topic/rates")]:
         assert codes(await call(running, "codes", q=typed)) == [code]
     assert await call(running, "codes", q="topic/bitcoin") == []
+
+
+async def test_the_rules_are_shown_with_what_has_become_of_their_codes(running):
+    assert (await call(running, "rules"))["rules"] == []
+    text = '[[rule]]\nname = "Beans"\nwhen.words = ["beans"]\nalways = ["topic/cocoa"]\nnever = ["topic/oil"]\n'
+    await running.service.store.write([rule_history.fact_for(parse_rules(text, "house.toml"))])
+    await edit(running, "merge", "topic/cocoa", into="topic/rates")
+    await edit(running, "retire", "topic/oil")
+    shown = await call(running, "rules")
+    assert (shown["version"], shown["file"], shown["text"]) == (1, "house.toml", text)
+    assert [code["current"] for code in shown["rules"][0]["codes"]] == ["topic/rates", None]
+    assert (await page(running, "topic/rates"))["rules"] == shown["rules"]
+    assert (await page(running, "place/north"))["rules"] == []

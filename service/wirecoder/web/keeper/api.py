@@ -15,10 +15,10 @@ from wirecoder.store.verdicts import Verdict
 from wirecoder.support import clock
 from wirecoder.support.errors import BadInput
 from wirecoder.web.api import Accepted
-from wirecoder.web.keeper import codes, history, proposals
+from wirecoder.web.keeper import codes, history, proposals, rules
 from wirecoder.web.keeper.history import Edit
 from wirecoder.web.keeper.keeper import Keeper
-from wirecoder.web.routes import Routes
+from wirecoder.web.routes import Nothing, Routes
 from wirecoder.web.visitor import editor_name
 
 routes = Routes[Keeper]()
@@ -100,6 +100,12 @@ async def edits_made(keeper: Keeper, asked: PastEdits) -> list[Edit]:
         return history.edits(known, is_wanted, asked.limit)
 
     return await keeper.query(find)
+
+
+@routes.get("/v1/desk/rules")
+async def rules_in_force(keeper: Keeper, _: Nothing) -> rules.RulesInForce:
+    """The editorial rules, each as a sentence with the codes that it names."""
+    return await keeper.query(lambda known: rules.in_force(known, keeper.rules(known.snapshot)))
 
 
 @routes.post("/v1/desk/suspects/verdicts")

@@ -20,6 +20,7 @@ from wirecoder.support import clock
 from wirecoder.web.desk.cards import Precedent, title_of
 from wirecoder.web.desk.trends import Figures
 from wirecoder.web.keeper.keeper import Keeper
+from wirecoder.web.keeper.rules import ShownRule, naming
 
 WEEKS = 26
 TYPICAL, TYPICAL_AMONG = 5, 100
@@ -61,6 +62,7 @@ class CodePage(Struct):
     ancestors: list[CodeRow]
     children: list[CodeRow]
     predecessors: list[CodeRow]
+    rules: list[ShownRule]
     newest: datetime | None
     weeks: list[int]
     typical: list[Precedent]
@@ -105,7 +107,7 @@ async def every_code(keeper: Keeper, days: int) -> list[CodeRow]:
 
 
 async def page_of(keeper: Keeper, typed: str, days: int) -> CodePage:
-    page, recent, errors = await keeper.query(lambda codes: _without_stories(codes, codes.known(typed), days))
+    page, recent, errors = await keeper.query(lambda codes: _without_stories(keeper, codes, codes.known(typed), days))
     shown = await keeper.public_texts([*recent, *(error.story_id for error in errors)])
     openings = [_opening(shown[story_id]) for story_id in recent if story_id in shown]
     typical = await asyncio.to_thread(most_typical, openings, TYPICAL)
@@ -118,7 +120,9 @@ async def page_of(keeper: Keeper, typed: str, days: int) -> CodePage:
     return page
 
 
-def _without_stories(codes: Codes, code: str, days: int) -> tuple[CodePage, list[str], list[code_index.Error]]:
+def _without_stories(
+    keeper: Keeper, codes: Codes, code: str, days: int
+) -> tuple[CodePage, list[str], list[code_index.Error]]:
     """The page but for its headlines, with the stories to take those from."""
     session, vocabulary, rows = codes.snapshot.session, codes.vocabulary, _Rows(codes, days)
     concept, spellings = concept_for(vocabulary, code), rows.spellings(code)
@@ -134,6 +138,7 @@ def _without_stories(codes: Codes, code: str, days: int) -> tuple[CodePage, list
         ancestors=rows.of(reversed(ancestors(vocabulary, code))),
         children=rows.of(each.code for each in vocabulary.concepts if code in each.parents and each.assignable),
         predecessors=rows.of(each.code for each in vocabulary.concepts if each.replaced_by == code),
+        rules=naming(code, keeper.rules(codes.snapshot), vocabulary),
         newest=None if newest is None else clock.moment(newest),
         weeks=[code_index.volume(session, spellings, end - _WEEK, end) for end in ends],
         typical=[],

@@ -10,8 +10,10 @@ from msgspec.structs import replace
 
 from wirecoder.domain.edit_requests import Request
 from wirecoder.domain.messages import Story
-from wirecoder.store import editing
+from wirecoder.domain.rules.rule import NO_RULES, Rules
+from wirecoder.store import editing, rule_history
 from wirecoder.store.edit_plans import Codes
+from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.support.errors import WirecoderError
 from wirecoder.support.iterables import batched
@@ -34,6 +36,7 @@ class Keeper:
         self.writing = asyncio.Lock()
         self.proposing = asyncio.Lock()
         """One split is proposed at a time, which bounds the memory and the threads that they take."""
+        self._rules: tuple[object, Rules] = None, NO_RULES
 
     async def query(self, function: Callable[[Codes], Answer]) -> Answer:
         store = self.desk.service.store
@@ -44,6 +47,13 @@ class Keeper:
                 return function(Codes(snapshot, vocabulary))
 
         return await asyncio.to_thread(run)
+
+    def rules(self, snapshot: Snapshot) -> Rules:
+        """Those in force, parsed once for each load. Blocks."""
+        version, (parsed, rules) = (snapshot.stamp(), rule_history.position(snapshot.session)), self._rules
+        if version != parsed:
+            self._rules = version, (rules := snapshot.rules())
+        return rules
 
     async def public_stories(self, ids: Iterable[str]) -> dict[str, StoredStory]:
         """Those that are coded and may be shown. The wire may have held or killed one that the store still has."""
