@@ -3,6 +3,7 @@ import pytest
 from tests.commands import json_lines, printed, wirecoder
 from tests.newsroom import archive, coded
 from wirecoder import Coder, Recipe
+from wirecoder.analysis.search import Filter, as_query, rank
 from wirecoder.domain.archive import current_stories
 from wirecoder.domain.messages import Story
 
@@ -34,3 +35,8 @@ def test_a_file_shows_no_version_of_a_held_or_killed_story():
         Story(id="fine", body="words"),
     ]
     assert [each.id for each in current_stories(rows)] == ["fine"]
+
+
+def test_a_word_does_not_match_another_that_begins_alike():
+    stories = [Story(id="film", headline="MICROFILM"), Story(id="firm", body="Shares of Microsoft and others rose.")]
+    assert [story.id for story, _ in rank(stories, as_query("Microsoft"), Filter(), 10)] == ["firm"]

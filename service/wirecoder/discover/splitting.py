@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -46,7 +46,7 @@ def share_out(stories: Sequence[Story], seeds: Sequence[Seed]) -> list[Placing]:
         if not (size or seed.is_rest):
             raise BadInput(f"no story points to {seed.name}: give it words that its stories use, or an example")
 
-    cosines = _cosines(stories, members)
+    cosines = _cosines(_vectors(TermMatrix(stories)), members)
     chosen = np.where(placed.any(axis=1, keepdims=True), placed, np.eye(len(seeds), dtype=np.bool_)[cosines.argmax(1)])
     margins = np.where(chosen, cosines, 1).min(axis=1) - np.where(chosen, 0, cosines).max(axis=1)
     grounds = np.select([examples.any(axis=1), named.any(axis=1)], ["example", "words"], "likeness").tolist()
@@ -60,15 +60,19 @@ def most_typical(stories: Sequence[Story], count: int) -> list[Story]:
     """Those most like the rest. Of near copies, only one counts."""
     if not stories:
         return []
-    distinct = [stories[row] for row in np.unique(TermMatrix(stories).duplicate_groups())]
-    cosines = _cosines(distinct, np.ones((len(distinct), 1), np.bool_))[:, 0]
-    return [distinct[row] for row in np.argsort(-cosines, kind="stable")[:count]]
-
-
-def _cosines(stories: Sequence[Story], members: Array) -> Array:
-    """Of each story with the centroid of each column's members. A story of several counts a share for each."""
     matrix = TermMatrix(stories)
-    vectors = matrix.vectors.where(~common_terms(matrix.lexicon)[matrix.vectors.keys]).matrix(matrix.lexicon.width)
+    distinct = np.unique(matrix.duplicate_groups())
+    cosines = _cosines(_vectors(matrix)[distinct], np.ones((len(distinct), 1), np.bool_))[:, 0]
+    return [stories[row] for row in distinct[np.argsort(-cosines, kind="stable")[:count]]]
+
+
+def _vectors(matrix: TermMatrix) -> Any:
+    """A SciPy matrix, without common words."""
+    return matrix.vectors.where(~common_terms(matrix.lexicon)[matrix.vectors.keys]).matrix(matrix.lexicon.width)
+
+
+def _cosines(vectors: Any, members: Array) -> Array:
+    """Of each story with the centroid of each column's members. A story of several counts a share for each."""
     centroids = vectors.T @ (members / members.sum(axis=1, keepdims=True).clip(1)).astype(np.float32)
     return np.asarray(vectors @ (centroids / np.linalg.norm(centroids, axis=0).clip(1e-9)))
 
