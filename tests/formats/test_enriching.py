@@ -136,6 +136,8 @@ def without_code(**more):
         ([], {}, {"codes": [MARKED]}),
         (["codes=data.tags"], {"data": {"tags": ["a"]}}, {"data": {"tags": ["a", MARKED]}}),
         (["codes=data.meta.tags"], {}, {"data": {"meta": {"tags": [MARKED]}}}),
+        (["codes=tags.slug"], {"tags": []}, {"tags": [without_code(slug="topic/cocoa")]}),
+        (["codes=tags[].slug"], {}, {"tags": [without_code(slug="topic/cocoa")]}),
         (["codes=tags", "codes.topic=topics"], {}, {"topics": [without_code(code="cocoa")]}),
         (["codes.place=countries"], {}, {"wirecoder_codes": [MARKED]}),
         (["codes=tags"], {"tags": "a;b"}, {"tags": "a;b", "wirecoder_codes": [MARKED]}),
@@ -153,7 +155,7 @@ def test_mapped_json_gets_them_where_its_codes_are_read(paths, given, expected):
 
 def test_a_teleprinter_message_has_no_place_for_codes():
     message = b"\x01abc0061 3 wi 20 dpa 0061\r\nCocoa\r\n\x02Cocoa up\r\n\r\nCocoa rose.\r\n\x03141200 Mar 24\r\n\x04"
-    assert with_codes(message) is None
+    assert with_codes(message) == message
 
 
 @pytest.mark.parametrize("name", sorted(MESSAGES.keys() - {"newsml 1"}))

@@ -1,4 +1,4 @@
-"""Puts codes into the message that their stories came in, and reads a message that may have had that done to it."""
+"""Puts codes into the message that their stories came in."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from wirecoder.domain import limits
 from wirecoder.domain.feed_spelling import same_in_any_feed
 from wirecoder.domain.messages import AssignedCode, Assignment
+from wirecoder.domain.registered_schema import Registry
 from wirecoder.domain.validation.values import Fields, read_codes
+from wirecoder.formats.envelopes.enriching import enriched_envelope
 from wirecoder.formats.interface import CODE_LIST, CodeList, ReadOptions
 from wirecoder.formats.items import decode, items_in
 from wirecoder.formats.mapping import FieldMapping
@@ -37,25 +39,42 @@ def listed_items(document: object, mapping: FieldMapping | None) -> list[ListedI
     return [ListedItem(item, found if type(found := item.get(CODE_LIST)) is CodeList else None) for item in items]
 
 
-def enriched(message: bytes, assignments: Sequence[Assignment], mapping: FieldMapping | None = None) -> bytes | None:
+def enriched(
+    message: bytes,
+    assignments: Sequence[Assignment],
+    mapping: FieldMapping | None = None,
+    registry: Registry | None = None,
+    topic: str = "",
+) -> bytes:
     """The message with each story's codes in place of any that wirecoder put there before. A kill is left as it is.
 
-    There must be an assignment for each of its stories, in order. None if its format has no place for codes.
-    Raises `BadInput` if it could not be written again without changing more than that.
+    There must be an assignment for each of its stories, in order. A schema that has to be extended is registered
+    for `topic`. Raises `BadInput` if the message could not be written again without changing more than its codes.
     """
+    in_envelope = enriched_envelope(
+        message, assignments, registry, topic, lambda text: _plain(text, assignments, mapping)
+    )
+    return _plain(message, assignments, mapping) if in_envelope is None else in_envelope
+
+
+def _plain(message: bytes, assignments: Sequence[Assignment], mapping: FieldMapping | None) -> bytes:
+    if all(map(_has_no_say, assignments)):
+        return message
     document = decode(message)
     items = listed_items(document, mapping)
-    if not any(item.code_list for item in items):
-        return None
     edits: list[Any] = []
     for item, assignment in zip(items, assignments, strict=True):
-        if item.code_list and assignment.status != "withdrawn" and assignment.reason != "no_text":
+        if item.code_list and not _has_no_say(assignment):
             edits += item.code_list.edits(_missing(assignment.codes, item))
     if not edits:
         return message
     if isinstance(document, XmlDocument):
         return xml.spliced(message, document.root, edits)
     return objects.spliced(message, document, edits)
+
+
+def _has_no_say(assignment: Assignment) -> bool:
+    return assignment.status == "withdrawn" or assignment.reason == "no_text"
 
 
 def _missing(codes: Sequence[AssignedCode], item: ListedItem) -> list[AssignedCode]:

@@ -3,8 +3,8 @@
 import traceback
 import zlib
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from wirecoder.brokers.dead_letters import dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing, Record
 from wirecoder.domain.messages import Assignment, Source, Story
 from wirecoder.formats.wire import read_stories
+from wirecoder.runtime.enricher import Enricher, Result
 from wirecoder.runtime.flood_policy import Verdict
 from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.output import message_writer
@@ -29,6 +30,8 @@ class _ReadPage(NamedTuple):
     stories: list[Story]
     origins: list[tuple[Record, int]]
     refused: list[tuple[Record, BadInput]]
+    revived: set[int]
+    """The places in `stories` of those that came with text and no kill, but had been killed before."""
 
 
 class CodedPage(NamedTuple):
@@ -38,6 +41,7 @@ class CodedPage(NamedTuple):
     outcomes: Counter[tuple[str, str | None]]
     coded: list[Record]
     refused: list[tuple[Record, BadInput]]
+    enriched: list[Result]
 
     def followed_by(self, other: "CodedPage") -> "CodedPage":
         return CodedPage(
@@ -45,6 +49,7 @@ class CodedPage(NamedTuple):
             self.outcomes + other.outcomes,
             self.coded + other.coded,
             self.refused + other.refused,
+            self.enriched + other.enriched,
         )
 
     def verdicts(self, records: Sequence[Record]) -> list[Verdict]:
@@ -64,6 +69,8 @@ class PageCoder:
         self._topics = settings.connection.topics
         self._registry = follower.store.broker.registry
         self._as_message = message_writer(self._topics.assignments, settings.output_format, self._registry)
+        enriched = self._topics.enriched
+        self._enricher = Enricher(enriched, settings.mapping, self._registry) if enriched else None
         self._recent_kills = RecentKills()
         self._audit_salt = zlib.crc32(follower.store.store_id.encode())
 
@@ -85,7 +92,7 @@ class PageCoder:
             if outage := descriptors.as_outage(error):
                 raise outage from error
             if len(records) == 1:
-                return self._written(_ReadPage([], [], [(records[0], _as_refusal(error))]), [])
+                return self._written(_ReadPage([], [], [(records[0], _as_refusal(error))], set()), [])
         middle = len(records) // 2
         return self._code_by_halves(records[:middle]).followed_by(self._code_by_halves(records[middle:]))
 
@@ -98,7 +105,7 @@ class PageCoder:
         return [self._written(page, list(islice(assignments, len(page.stories)))) for page in read_pages]
 
     def _read(self, records: Sequence[Record], killed: frozenset[str]) -> _ReadPage:
-        page = stories, origins, refused = _ReadPage([], [], [])
+        page = stories, origins, refused, revived = _ReadPage([], [], [], set())
         for record in records:
             try:
                 read = read_stories(record.value, self._settings.mapping, self._registry, record.key)
@@ -106,12 +113,15 @@ class PageCoder:
                 refused.append((record, error))
                 continue
             for item, story in enumerate(read):
-                stories.append(self._recent_kills.applied_to(story, record, killed))
+                as_it_stands = self._recent_kills.applied_to(story, record, killed)
+                if as_it_stands is not story and story.status != "canceled" and not story.is_notice:
+                    revived.add(len(stories))
+                stories.append(as_it_stands)
                 origins.append((record, item))
         return page
 
     def _written(self, page: _ReadPage, assignments: list[Assignment]) -> CodedPage:
-        stories, origins, refused = page
+        stories, origins, refused, _ = page
         coded = self._identify(assignments, origins)
         messages: list[Outgoing] = list(map(self._as_message, assignments, stories))
         messages += [
@@ -121,7 +131,14 @@ class PageCoder:
         outcomes: Counter[tuple[str, str | None]] = Counter(
             (assignment.status, assignment.reason) for assignment in assignments
         )
-        return CodedPage(messages, outcomes, coded, refused)
+        return CodedPage(messages, outcomes, coded, refused, list(self._enriched(page, assignments)))
+
+    def _enriched(self, page: _ReadPage, assignments: list[Assignment]) -> Iterator[Result]:
+        if self._enricher:
+            starts = [at for at, (_, item) in enumerate(page.origins) if item == 0]
+            for start, end in pairwise([*starts, len(assignments)]):
+                record, revives_kill = page.origins[start][0], page.revived.issuperset(range(start, end))
+                yield self._enricher.result_for(record, assignments[start:end], revives_kill=revives_kill)
 
     def _identify(self, assignments: list[Assignment], origins: list[tuple[Record, int]]) -> list[Record]:
         """Ids and the audit draw follow from the input alone, so a batch that is coded again gets the same.

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -48,12 +49,15 @@ class CodeLoop:
             if not (records := [record for record in records if record.offset < pause.offset]):
                 return Outcome((), lambda: None, pause)
             page = await self._pool.result_of(records)
-        return Outcome(page.messages, partial(self._count, page, records[0].timestamp), pause)
+        enriched = [result.message for result in page.enriched if result.message]
+        return Outcome(page.messages, partial(self._count, page, records[0].timestamp), pause, enriched)
 
     def _count(self, page: CodedPage, first_timestamp: int) -> None:
         for (status, reason), stories in page.outcomes.items():
             self._activity.stories.labels(status).inc(stories)
             if reason:
                 self._activity.abstentions.labels(reason).inc(stories)
+        for outcome, messages in Counter(result.outcome for result in page.enriched).items():
+            self._activity.cms.enriched.labels(outcome).inc(messages)
         self._activity.refused((source_of(record), error) for record, error in page.refused)
         self._activity.latency.observe(max(0, clock.now() - first_timestamp) / 1000)
