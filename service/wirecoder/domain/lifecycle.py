@@ -32,6 +32,8 @@ class Origin(IntEnum):
     CORRECTION = 0
     ARCHIVE = 1
     WIRE = 2
+    FINAL = 3
+    """The final topic: the story as the CMS published it."""
 
 
 class Revision(Struct, Generic[Payload], gc=False):
@@ -54,6 +56,8 @@ class Revision(Struct, Generic[Payload], gc=False):
     published: datetime | None = None
     codes: Sequence[str] = ()
     sent: int = 0
+    states_status: bool = False
+    """Whether one from the final topic gives its status, rather than leave it out."""
 
     @property
     def has_hold(self) -> bool:
@@ -77,6 +81,17 @@ def revision_of(
         story.published,
         story.codes if isinstance(story, CodedStory) else (),
         sent,
+    )
+
+
+def notice_of(revision: Revision[Any]) -> Story:
+    """All that its story's life depends on."""
+    return Story(
+        id=revision.id,
+        version=revision.version,
+        status=revision.status,
+        embargo_until=revision.embargo_until,
+        replaces=revision.replaces,
     )
 
 
@@ -225,7 +240,7 @@ def _is_for_any_version(revision: Revision[Any]) -> bool:
 
 def _came_after(revision: Revision[Any], notice: Revision[Any]) -> bool:
     """An archive's rows are compared by their dates. Where those do not tell, the order that keeps a hold is taken."""
-    if revision.origin is Origin.WIRE:
+    if revision.origin >= Origin.WIRE:
         return (revision.sent, revision.received) > (notice.sent, notice.received)
     dated = revision.origin is notice.origin is Origin.ARCHIVE and revision.published != notice.published
     if dated and revision.published and notice.published:
@@ -262,9 +277,14 @@ def _lifts(newer: Revision[Any], hold: Revision[Any]) -> bool:
     if newer.origin is hold.origin is Origin.ARCHIVE:  # Whenever each was imported, so that a file says the same.
         return True
     was_sent_first = 0 < newer.sent < hold.sent
+    if newer.origin is Origin.FINAL and hold.origin is not Origin.FINAL:
+        # A CMS numbers its own versions, and may drop an agency's embargo. To say "published" does end a draft.
+        return newer.states_status and hold.embargo_until is None and not was_sent_first
     if newer.id != hold.id:
         return not was_sent_first
     is_numbered = not _is_for_any_version(newer)
+    if newer.origin is Origin.FINAL:
+        return True
     if newer.origin is Origin.WIRE:
         return (is_numbered and newer.version > hold.version) or hold.origin is Origin.WIRE or not was_sent_first
     # A row that leaves its version out is at version 1, which does not show that it follows version 0.

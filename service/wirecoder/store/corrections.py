@@ -118,9 +118,16 @@ async def undo(store: TrainingStore, selection: Selection, topic: str) -> list[R
         )
     in_force = [same for same in found if same[0].order not in stories[same[0].story_id].undone]
     # Its repeats are undone too: a learner may meet one first, if it is in another partition.
-    await store.write(Undone(*each) for each in {(fact.story_id, fact.order) for same in in_force for fact in same})
+    undone = [fact for same in in_force for fact in same]
+    # A CMS's earlier saves of the story would stand again, so those that match go too.
+    undone += [save for fact in undone for save in _saves_with(fact, stories[fact.story_id]) if selection.matches(save)]
+    await store.write(Undone(*each) for each in {(fact.story_id, fact.order) for fact in undone})
     in_force.sort(key=lambda same: same[0].order, reverse=True)
     return [Remark.of(first, undone=True) for first, *_ in in_force] if found else None
+
+
+def _saves_with(fact: CorrectionFact, story: StoredStory) -> list[Corrected]:
+    return [save for save in story.saves_of(fact.story_id) if save.name == fact.name]
 
 
 async def _in_backlog(store: TrainingStore, topic: str, selection: Selection) -> list[CorrectionFact]:

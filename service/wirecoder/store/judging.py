@@ -93,6 +93,7 @@ def _changes(story: StoredStory) -> Iterator[_Change]:
         wanted = set(said.add if said.codes is None else said.codes)
         for code in wanted.union(said.remove) if said.codes is None else wanted.symmetric_difference(shown or ()):
             was_shown = None if shown is None else code in shown
-            yield _Change(fact.order, fact.story_id, code, code in wanted, was_shown, is_undone)
+            if fact.covers(code):
+                yield _Change(fact.order, fact.story_id, code, code in wanted, was_shown, is_undone)
         for pin in fact.judged.borrowed if fact.judged else ():
             yield _Change(pin.order, pin.story_id, pin.code, pin.wanted, not pin.wanted, pin.order in story.undone)

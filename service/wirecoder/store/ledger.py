@@ -4,6 +4,7 @@ It holds no codes and no text. Those are fetched from the topics when they are w
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,12 +15,14 @@ from wirecoder.brokers.interface import Record
 from wirecoder.domain.lifecycle import Origin, Revision
 from wirecoder.domain.links import Link
 from wirecoder.domain.messages import Status, Version
+from wirecoder.store import calls
 from wirecoder.store.links import links_from
 from wirecoder.store.stored_story import CORRECTION_WAIT
 from wirecoder.support import clock
 from wirecoder.support.database import Database
+from wirecoder.support.errors import WirecoderError
 
-FORMAT = 2
+FORMAT = 3
 
 RETENTION = CORRECTION_WAIT
 """An assignment is remembered for as long as a correction may have been waiting for it."""
@@ -132,9 +135,12 @@ class Ledger:
     """Every method blocks."""
 
     def __init__(self, path: Path) -> None:
-        self._database = Database(path, _SCHEMA, FORMAT)
+        self._database = Database(path, f"{_SCHEMA};{calls.SCHEMA}", FORMAT)
+        self.calls = calls.Calls(self._database)
 
     def close(self) -> None:
+        with suppress(WirecoderError):
+            self.calls.save()
         self._database.close()
 
     def add(self, entries: Sequence[Entry]) -> None:
@@ -144,6 +150,7 @@ class Ledger:
     def prune(self, before: int) -> None:
         with self._database.writing() as session:
             session.run("DELETE FROM entries WHERE at < ?", (before,))
+        self.calls.prune(before)
 
     def clear(self) -> None:
         with self._database.writing() as session:

@@ -6,17 +6,20 @@ any replica may reconcile any story at any time.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from wirecoder.domain.lifecycle import Origin, Revision, link_of
+from wirecoder.domain.lifecycle import Origin, Revision, link_of, notice_of
 from wirecoder.domain.links import link_between
 from wirecoder.domain.messages import Assignment, Story
 from wirecoder.store import facts, unpublished
+from wirecoder.store.calls import Call
+from wirecoder.store.coding import seen_in
 from wirecoder.store.facts import Corrected, Judged, Killed, Received, Released, StoryFact, TimedOut, Waiting
 from wirecoder.store.ledger import Entry
 from wirecoder.store.published import Published
+from wirecoder.store.saves import NewSave, Saves
 from wirecoder.store.stored_story import CORRECTION_WAIT, StoredStory
 from wirecoder.store.story_history import StoryHistory
 from wirecoder.support import clock
@@ -25,10 +28,11 @@ Fetched = Mapping[Entry, Published]
 
 
 class NewCorrection(NamedTuple):
-    """A correction just read from its topic, and the story that it carried."""
+    """A correction just read from its topic, the story that it carried, and the last call that had coded it by then."""
 
     fact: Waiting
     story: Story | None
+    call: Call | None = None
 
 
 class Judge(Protocol):
@@ -51,30 +55,53 @@ class Judge(Protocol):
 class Reconciliation:
     """Fetch the entries in `to_fetch`, then write the `missing_facts`. An `expired` story is past its retention."""
 
-    def __init__(self, history: StoryHistory, new: Sequence[NewCorrection] = (), *, expired: bool = False) -> None:
+    def __init__(
+        self,
+        history: StoryHistory,
+        new: Sequence[NewCorrection] = (),
+        saves: Sequence[NewSave] = (),
+        *,
+        expired: bool = False,
+    ) -> None:
         self._history, self._life, self._stored = history, history.life, history.stored
         self._erases = self._life.killed or expired
         names = {fact.name for fact in (*self._stored.corrections, *self._stored.waiting)}
-        self._new = [correction for correction in new if correction.fact.name not in names]
+        self._new = [self._after_call(correction) for correction in new if correction.fact.name not in names]
+        self._saves = Saves(history, saves)
         self.open_corrections = [*self._stored.waiting, *(correction.fact for correction in self._new)]
         self._entries_by_id: dict[str, list[Entry]] = {}
         self._by_assignment_id: dict[str | None, Entry] = {entry.assignment_id: entry for entry in history.entries}
         self._judged = {fact.order: self._judged_entry(fact) for fact in self.open_corrections}
 
+        said = self._saves.judgement
+        self._saved_entry = self._by_assignment_id.get(said.assignment_id) if said else None
+
         # Of a story that nobody has imported or corrected, the store keeps holds and kills but no text.
-        self._is_for_training = bool(self._new) or not all(map(_is_status_only, self._stored.facts))
+        self._is_for_training = bool(self._new or said) or not all(map(_is_status_only, self._stored.facts))
         text = self._life.text
-        wants_text = self._is_for_training and not self._erases
+        wants_text = self._is_for_training and not self._erases and not self._saves.brings_text
         self._unstored_text = text.payload if wants_text and text and isinstance(text.payload, Entry) else None
-        self.to_fetch = set(filter(None, (self._unstored_text, *self._judged.values())))
+        self.to_fetch = set(filter(None, (self._unstored_text, self._saved_entry, *self._judged.values())))
+        self.to_fetch.update(entry for fact, entry in self._early_saves() if fact.judged is None)
+
+    def _after_call(self, new: NewCorrection) -> NewCorrection:
+        """A correction that names no assignment judges the call's, unless the wire or an archive has the story."""
+        fact, _, call = new
+        if call is None or self._history.latest_entry or self._stored.life.codes is not None:
+            return new._replace(call=None)
+        named = replace(fact.correction, assignment_id=fact.correction.assignment_id or call.assignment_id)
+        return new._replace(fact=replace(fact, correction=named))
 
     def missing_facts(self, fetched: Fetched, judge: Judge, now: int) -> list[StoryFact]:
         """In the order to write them, so that no text is learnt before its hold is known."""
-        versions = [] if self._erases else [*self._wire_versions(fetched), *self._carried_versions()]
-        corrections = self._corrections(fetched, versions, judge, now)
-        wanted = [*self._kills(), *versions, *self._releases(versions, now), *corrections]
+        saved = fetched.get(self._saved_entry) if self._saved_entry else None
+        published = self._saves.versions(saved.story if saved else None)
+        versions = [] if self._erases else [*self._wire_versions(fetched), *self._carried_versions(), *published]
+        corrections = [*self._corrections(fetched, versions, judge, now), *self._saved(saved, judge)]
+        wanted = [*self._saves.kills(), *self._kills(), *versions, *self._releases(versions, now), *corrections]
         stored = {fact.key: fact for fact in self._stored.facts}
         missing = [fact for fact in wanted if fact.key not in stored or _adds_text(fact, stored[fact.key])]
+        missing += self._scored_late(fetched, judge)
         return [*missing, *self._erasures(now)] if self._erases else missing
 
     def _erasures(self, now: int) -> list[StoryFact]:
@@ -85,7 +112,13 @@ class Reconciliation:
         # The offset -1 gives each notice a key apart from the version that it stands for. A hold that did not come on
         # the wire is stored as if a correction had carried it, so that an import can still lift it.
         notices = [
-            Received(_as_notice(hold), (hold.received[0], -1), hold.origin is not Origin.WIRE, hold.sent)
+            Received(
+                notice_of(hold),
+                (hold.received[0], -1),
+                hold.origin is not Origin.WIRE,
+                hold.sent,
+                hold.origin is Origin.FINAL,
+            )
             for hold in life.holds
         ]
         kept = {notice.key for notice in notices}
@@ -117,7 +150,7 @@ class Reconciliation:
         story = fetched[entry].story if entry and entry in fetched else None
         for revision in needed:
             if isinstance(revision.payload, Entry) and not (story and revision.payload is entry):
-                yield Received(_as_notice(revision), revision.received, sent=revision.sent)
+                yield Received(notice_of(revision), revision.received, sent=revision.sent)
         if entry and story and (has_holds_or_links or not self._has_copy(story)):
             yield Received(story, (entry.at, entry.offset), sent=entry.sent)
 
@@ -146,7 +179,7 @@ class Reconciliation:
         return all(getattr(story, field) == getattr(text.story, field) for field in Story.__struct_fields__)
 
     def _carried_versions(self) -> Iterator[Received]:
-        for fact, story in self._new:
+        for fact, story, _ in self._new:
             if story and story.status != "canceled":
                 yield Received(story, facts.received_at(fact.order), carried=True)
 
@@ -174,12 +207,11 @@ class Reconciliation:
         is_coded = stored.coding.codes is not None
 
         seen = unpublished.assignment_in(said.assignment_id, fact.story_id)
-        if seen and (published or is_coded or version is not None):
+        follows_call = any(new.call for new in self._new if new.fact is fact)
+        if seen and (published or is_coded or version is not None or follows_call):
             return Corrected(fact.story_id, fact.order, said, seen.story_version, judge.judged(seen, text, stored))
         if published:
-            judged = judge.judged(published.assignment, published.story, stored)
-            if judged.audit and published.story:
-                judged.candidates = judge.candidates(published.assignment, published.story, stored)
+            judged = self._judged_in(published, judge)
             return Corrected(fact.story_id, fact.order, said, published.assignment.story_version, judged)
 
         unjudged = Corrected(fact.story_id, fact.order, said, version, None)
@@ -194,6 +226,40 @@ class Reconciliation:
         if judge.awaits_model and not stored.coding.is_complete:
             return None
         return replace(unjudged, judged=judge.unseen(text, stored))
+
+    def _judged_in(self, published: Published, judge: Judge) -> Judged:
+        judged = judge.judged(published.assignment, published.story, self._stored)
+        if judged.audit and published.story:
+            judged.candidates = judge.candidates(published.assignment, published.story, self._stored)
+        return judged
+
+    def _saved(self, published: Published | None, judge: Judge) -> Iterator[Corrected]:
+        """A save never waits. With no assignment, it keeps what the model gives before learning it."""
+        if self._erases or not (said := self._saves.judgement) or not self._saves.reviewed:
+            return
+        story, stored = self._saves.reviewed.story, self._stored
+        text = self._text(story.id, ()) if story.is_notice else story
+        judged = self._saves.first_judged
+        if judged is None and published:
+            judged = self._judged_in(published, judge)
+        elif judged is None and (seen := unpublished.assignment_in(said.assignment_id, story.id)):
+            judged = judge.judged(seen, text, stored)
+        elif judged is None and text:
+            judged = judge.unseen(text, stored)
+        yield self._saves.corrected(judged)
+
+    def _early_saves(self) -> list[tuple[Corrected, Entry]]:
+        """The saves that came before their story's first assignment, each with that assignment."""
+        early = [fact for fact in self._stored.corrections_in_force if fact.save and not seen_in(fact)]
+        return [(fact, first) for fact in early for first in self._history.entries_up_to(self._life.id)[-1:]]
+
+    def _scored_late(self, fetched: Fetched, judge: Judge) -> Iterator[Corrected]:
+        """The assignment may repeat what the save taught, so the codes that are scored are the model's without it."""
+        for fact, entry in self._early_saves():
+            text = fetched[entry].story if entry in fetched else None
+            if blind := fact.judged or (text and judge.unseen(text, self._stored)):
+                judged = replace(blind, assignment_id=entry.assignment_id, audit=entry.review == "audit")
+                yield replace(fact, judged=judged)
 
     def _text(self, story_id: str, new: Sequence[Received]) -> Story | None:
         """The newest text among the `new` facts for an id, or else the store's."""
@@ -227,16 +293,6 @@ class Reconciliation:
             or entries
             or [entry for entry in self._history.entries if entry.story_id == story_id and not entry.withdrawn]
         )
-
-
-def _as_notice(revision: Revision[Any]) -> Story:
-    return Story(
-        id=revision.id,
-        version=revision.version,
-        status=revision.status,
-        embargo_until=revision.embargo_until,
-        replaces=revision.replaces,
-    )
 
 
 def _is_status_only(fact: StoryFact) -> bool:

@@ -45,6 +45,11 @@ class StoredStory(Struct, gc=False):
     def corrections_in_force(self) -> list[Corrected]:
         return [fact for fact in self.corrections if fact.order not in self.undone]
 
+    def saves_of(self, story_id: str) -> list[Corrected]:
+        """Its corrections from the final topic under this id, superseded or undone ones too. The latest is last."""
+        saves = (fact for fact in self.facts if isinstance(fact, Corrected) and fact.save and fact.story_id == story_id)
+        return sorted(saves, key=lambda fact: fact.save_rank)
+
     @property
     def settling_correction(self) -> Order | None:
         """The order of the last correction, if it left the whole right set of codes for the current text."""
@@ -53,7 +58,7 @@ class StoredStory(Struct, gc=False):
         last, text = in_force[-1], self.life.text
         if text is None or text is not next(self.life.texts_up_to(last.story_id), None):
             return None
-        carried_it = text.origin is Origin.CORRECTION and text.received == facts.received_at(last.order)
+        carried_it = text.origin in (Origin.CORRECTION, Origin.FINAL) and text.received == facts.received_at(last.order)
         return last.order if carried_it or last.version == text.version else None
 
     @property
@@ -97,7 +102,7 @@ def stored_story(ids: Collection[str], known: Collection[StoryFact]) -> StoredSt
                 erased.append(fact)
 
     life = life_of(ids, revisions, filter(None, map(facts.link_in, erased)))
-    applied, waiting = _without_repeats(corrections, timed_out)
+    applied, waiting = _without_repeats(corrections, timed_out, undone)
     coding = coding_of(life.codes, [fact for fact in applied if fact.order not in undone], undone)
 
     state: State
@@ -119,20 +124,28 @@ def revision_in(fact: Imported | Received | facts.Killed) -> Revision[StoryFact]
     if isinstance(fact, Imported):
         return revision_of(fact.story, fact, Origin.ARCHIVE, sent=fact.imported_at)
     if isinstance(fact, Received):
-        origin = Origin.CORRECTION if fact.carried else Origin.WIRE
-        return revision_of(fact.story, fact, origin, fact.seen, fact.sent or fact.seen[0])
+        origin = Origin.FINAL if fact.final else Origin.CORRECTION if fact.carried else Origin.WIRE
+        revision: Revision[StoryFact] = revision_of(fact.story, fact, origin, fact.seen, fact.sent or fact.seen[0])
+        revision.states_status = fact.states_status
+        return revision
     return Revision(fact, Origin.WIRE, fact.story_id, 0, status="canceled", replaces=fact.replaces)
 
 
 def _without_repeats(
-    corrections: list[Corrected | Waiting], timed_out: set[Order]
+    corrections: list[Corrected | Waiting], timed_out: set[Order], undone: set[Order]
 ) -> tuple[list[Corrected], list[Waiting]]:
-    """The corrections that have been applied and those still waiting, oldest first. Of one id, the first counts."""
+    """The corrections that have been applied and those still waiting, oldest first. Of one id, the first counts.
+
+    Of a CMS's saves it is the latest, unless that has been undone and an earlier one has not.
+    """
     applied: dict[str, Corrected] = {}
     waiting: dict[str, Waiting] = {}
     for fact in sorted(corrections, key=lambda fact: fact.order):
         if isinstance(fact, Corrected):
-            applied.setdefault(fact.name, fact)
+            other = applied.setdefault(fact.name, fact)
+            if fact.save and other.save:
+                applied[fact.name] = max(other, fact, key=lambda save: (save.order not in undone, save.save_rank))
         elif fact.order not in timed_out:
             waiting.setdefault(fact.name, fact)
-    return list(applied.values()), [fact for name, fact in waiting.items() if name not in applied]
+    in_order = sorted(applied.values(), key=lambda fact: fact.order)
+    return in_order, [fact for name, fact in waiting.items() if name not in applied]

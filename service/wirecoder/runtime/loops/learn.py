@@ -11,6 +11,7 @@ from wirecoder.runtime.activity import Activity
 from wirecoder.runtime.corrections import Rejection, accept_message
 from wirecoder.runtime.loops.ledger import LedgerLoop
 from wirecoder.runtime.loops.reconcile import Reconciler
+from wirecoder.store.calls import last_before
 from wirecoder.store.facts import Waiting
 from wirecoder.store.reconciliation import NewCorrection
 from wirecoder.store.training_store import TrainingStore
@@ -51,4 +52,8 @@ class LearnLoop:
             message = record.key, msgspec.json.encode(correction) if story else record.value
             order = first_made(record), record.partition, record.offset
             corrections.append(NewCorrection(Waiting(correction.story_id, order, correction, message), story))
-        return corrections, rejections
+        return self._with_calls(corrections), rejections
+
+    def _with_calls(self, corrections: list[NewCorrection]) -> list[NewCorrection]:
+        calls = self._ledger_loop.ledger.calls.about({new.fact.story_id for new in corrections})
+        return [new._replace(call=last_before(calls[new.fact.story_id], new.fact.order[0])) for new in corrections]

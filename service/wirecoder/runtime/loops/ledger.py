@@ -37,8 +37,11 @@ class LedgerLoop:
         await self._moved.until(lambda: all(self._positions.get(each, 0) >= end for each, end in ends.items()))
 
     async def prune(self) -> None:
+        """Meanwhile saves, once a second, the calls that have been answered over HTTP."""
         while True:
-            await asyncio.sleep(_PRUNE_SECONDS)
+            for _ in range(_PRUNE_SECONDS):
+                await asyncio.sleep(1)
+                await self._health.retry(lambda: asyncio.to_thread(self.ledger.calls.save))
             await self._health.retry(lambda: asyncio.to_thread(self.ledger.prune, clock.now() - RETENTION))
 
     async def _read(self, act: Callable[[Sequence[Entry]], Awaitable[None]] | None) -> None:

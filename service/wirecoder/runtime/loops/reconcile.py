@@ -20,6 +20,7 @@ from wirecoder.runtime.settings import Settings
 from wirecoder.store.facts import CorrectionFact, Received, StoryFact, TimedOut, Waiting
 from wirecoder.store.ledger import Entry
 from wirecoder.store.reconciliation import Fetched, NewCorrection, Reconciliation
+from wirecoder.store.saves import NewSave
 from wirecoder.store.story_history import histories
 from wirecoder.support import clock
 from wirecoder.support.errors import BadInput, Unavailable
@@ -70,12 +71,16 @@ class Reconciler:
         await self.reconcile(await asyncio.to_thread(concerned))
 
     async def reconcile(
-        self, ids: Collection[str], corrections: Sequence[NewCorrection] = (), expired: Collection[str] = ()
+        self,
+        ids: Collection[str],
+        corrections: Sequence[NewCorrection] = (),
+        expired: Collection[str] = (),
+        saves: Sequence[NewSave] = (),
     ) -> int:
         """Write the facts that the store lacks for these stories, and return how many that was."""
         written, done = 0, set[str]()
         for some in batched((story_id for story_id in sorted(ids) if story_id not in done), _STORIES_AT_ONCE):
-            stories = await asyncio.to_thread(self._reconciliations, some, corrections, expired, done)
+            stories = await asyncio.to_thread(self._reconciliations, some, corrections, saves, expired, done)
             fetched = await self._ledger_loop.fetcher.fetch({each for story in stories for each in story.to_fetch})
             facts, timed_out = await asyncio.to_thread(self._missing_facts, stories, fetched)
             await self.reject(timed_out)
@@ -111,17 +116,24 @@ class Reconciler:
         return snapshot.position if changed else None, {*due, *self._ledger.mentioned(changed)}, set(expired)
 
     def _reconciliations(
-        self, ids: Sequence[str], corrections: Sequence[NewCorrection], expired: Collection[str], done: set[str]
+        self,
+        ids: Sequence[str],
+        corrections: Sequence[NewCorrection],
+        saves: Sequence[NewSave],
+        expired: Collection[str],
+        done: set[str],
     ) -> list[Reconciliation]:
         """One for each story. Adds all their ids to `done`."""
         with self._store.cache.snapshot() as snapshot:
             by_id = histories(ids, self._ledger, snapshot)
         done.update(by_id)
-        new = defaultdict(list)
+        new, saved = defaultdict(list), defaultdict(list)
         for correction in corrections:
             new[by_id.get(correction.fact.story_id)].append(correction)
+        for save in saves:
+            saved[by_id.get(save.story.id)].append(save)
         return [
-            Reconciliation(history, new[history], expired=any(id in expired for id in history.life.ids))
+            Reconciliation(history, new[history], saved[history], expired=any(id in expired for id in history.life.ids))
             for history in dict.fromkeys(by_id.values())
         ]
 

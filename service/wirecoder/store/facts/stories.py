@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from wirecoder.domain.codes import scheme_of
 from wirecoder.domain.links import Link, link_between
 from wirecoder.domain.messages import CodedStory, Correction, Story
 from wirecoder.store.facts.base import BaseFact
@@ -63,6 +64,9 @@ class Received(_Version, tag="text"):
     carried: bool = False
     sent: int = 0
     """The timestamp of the story's own message. Version 0.1.0 did not record it."""
+    final: bool = False
+    """Whether what `carried` it was a save on the final topic."""
+    states_status: bool = False
 
     @property
     def key(self) -> str:
@@ -120,6 +124,14 @@ class Judged(Struct, omit_defaults=True, gc=False):
     """Of an audit story, the model's confidence in every code that it considered, whether or not it gave it."""
 
 
+class Save(Struct, gc=False):
+    """Of a correction from the final topic: the CMS's version, the schemes it carries, and when it first saved it."""
+
+    version: int
+    schemes: list[str]
+    first_at: int
+
+
 class _AboutCorrection(BaseFact):
     story_id: str
     order: Order
@@ -152,6 +164,15 @@ class Corrected(CorrectionFact, tag="corrected"):
 
     version: int | None
     judged: Judged | None
+    save: Save | None = None
+
+    @property
+    def save_rank(self) -> tuple[int, Order]:
+        return self.save.version if self.save else 0, self.order
+
+    def covers(self, code: str) -> bool:
+        """Whether its editor could have given or removed the code."""
+        return self.save is None or scheme_of(code) in self.save.schemes
 
 
 class TimedOut(_AboutCorrection, tag="lapsed"):

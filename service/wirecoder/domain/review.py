@@ -1,0 +1,118 @@
+"""Whether a story that the CMS has published shows an editor's judgement, and which schemes that is about. Pure.
+
+A CMS may publish wirecoder's own output with nobody looking at it. Learnt, that would confirm every mistake.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from wirecoder.domain.codes import scheme_of
+from wirecoder.domain.messages import Assignment
+from wirecoder.domain.vocabulary import Vocabulary
+
+RECENT_STORIES = 200
+_ONE_STORY_IN = 20
+
+
+class StoryCodes(NamedTuple):
+    """A story's codes: with no mark, marked as wirecoder's, and in a field of wirecoder's own `beside` the rest."""
+
+    unmarked: frozenset[str] = frozenset()
+    marked: frozenset[str] = frozenset()
+    beside: frozenset[str] = frozenset()
+
+    @property
+    def listed(self) -> frozenset[str]:
+        """Those that an editor works on."""
+        return self.unmarked | self.marked
+
+    @property
+    def ours(self) -> frozenset[str]:
+        return self.marked | self.beside
+
+
+class Output(NamedTuple):
+    """What wirecoder made of one version: the codes `given`, and those that it came with, if they are still known."""
+
+    assignment_id: str
+    version: int
+    given: frozenset[str]
+    derived: frozenset[str]
+    incoming: frozenset[str] | None
+
+    @classmethod
+    def of(cls, assignment: Assignment, incoming: Iterable[str] | None) -> "Output":
+        given = frozenset(each.code for each in assignment.codes)
+        derived = frozenset(each.code for each in assignment.codes if each.by == "derived")
+        known = None if incoming is None else frozenset(incoming)
+        return cls(assignment.assignment_id, assignment.story_version, given, derived, known)
+
+    def respelt(self, respell: Callable[[Iterable[str]], frozenset[str]]) -> "Output":
+        incoming = None if self.incoming is None else respell(self.incoming)
+        return self._replace(given=respell(self.given), derived=respell(self.derived), incoming=incoming)
+
+    @property
+    def written(self) -> frozenset[str]:
+        return self.given - (self.incoming or frozenset())
+
+
+class Review(NamedTuple):
+    """`judged` is the assignment that the editor saw, if there was one."""
+
+    judged: Output | None
+
+
+def review_of(
+    codes: StoryCodes, version: int, outputs: Sequence[Output], schemes: Collection[str], *, is_enriching: bool
+) -> Review | None:
+    """None if nothing shows that a person has looked. `outputs` are newest first, and the CMS carries `schemes`."""
+    if codes.ours:
+        # Marks that no assignment accounts for cannot be told from an untouched output.
+        outputs = [output for output in outputs if codes.ours <= output.given]
+        if not outputs or not all(_was_changed(codes, output, schemes) for output in outputs):
+            return None
+    elif is_enriching and _may_be_bare_output(codes.unmarked, outputs):
+        return None
+    return Review(next((output for output in outputs if output.version == version), next(iter(outputs), None)))
+
+
+def _was_changed(codes: StoryCodes, output: Output, schemes: Collection[str]) -> bool:
+    """Whether one of our codes has gone, or there is an unmarked code that the story did not come with."""
+    gone = output.written - codes.listed - codes.beside
+    new = codes.unmarked - output.incoming if output.incoming is not None else frozenset()
+    return any(scheme_of(code) in schemes for code in gone | new)
+
+
+def _may_be_bare_output(codes: frozenset[str], outputs: Sequence[Output]) -> bool:
+    """An enriched story has no marks if there was nothing to add to its own codes."""
+    has_lost_mark = any(codes & output.written for output in outputs)
+    return not has_lost_mark and any(not output.written and output.incoming == codes for output in outputs)
+
+
+def without_derived(codes: Collection[str], derived: Collection[str], vocabulary: Vocabulary) -> list[str]:
+    """Less the `derived` codes that still follow from the others. Kept in a story, they are no choice of its editor."""
+    implied, unfollowed = set[str](), list(codes) if derived else []
+    while unfollowed:
+        concept = vocabulary.concept(code := unfollowed.pop())
+        new = {*(concept.parents if concept else ()), *vocabulary.matches(code)} - implied
+        implied |= new
+        unfollowed += new
+    return sorted(code for code in codes if not (code in derived and code in implied))
+
+
+class CarriedSchemes:
+    """The schemes that a CMS carries, judged by its latest stories. One stray code does not make it carry a scheme."""
+
+    def __init__(self) -> None:
+        self._by_story: dict[str, set[str]] = {}
+
+    def see(self, story_id: str, codes: Iterable[str]) -> None:
+        if schemes := self._by_story.pop(story_id, set()).union(map(scheme_of, codes)):
+            self._by_story[story_id] = schemes
+        if len(self._by_story) > RECENT_STORIES:
+            del self._by_story[next(iter(self._by_story))]
+
+    def schemes(self) -> set[str]:
+        counts = Counter(scheme for schemes in self._by_story.values() for scheme in schemes)
+        return {scheme for scheme, count in counts.items() if count * _ONE_STORY_IN >= len(self._by_story)}

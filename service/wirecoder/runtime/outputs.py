@@ -1,0 +1,86 @@
+"""Finds what wirecoder had made of a story before the CMS published it, on the wire or over HTTP."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+
+from wirecoder.brokers.interface import Record
+from wirecoder.domain.messages import Assignment, Source
+from wirecoder.domain.review import Output
+from wirecoder.formats.finals import FinalStory, read_finals
+from wirecoder.runtime.loops.ledger import LedgerLoop
+from wirecoder.runtime.reviewer import Saved
+from wirecoder.store import unpublished
+from wirecoder.store.calls import Call
+from wirecoder.store.ledger import Entry
+from wirecoder.store.story_history import histories
+from wirecoder.store.training_store import TrainingStore
+from wirecoder.support.errors import BadInput
+
+_MOST_VERSIONS = 20
+
+
+class Outputs:
+    def __init__(self, store: TrainingStore, ledger_loop: LedgerLoop) -> None:
+        self._store = store
+        self._ledger, self._fetcher = ledger_loop.ledger, ledger_loop.fetcher
+
+    async def of(self, saved: Sequence[Saved]) -> list[list[Output]]:
+        """For each story, newest first: the assignment that it names, or else those that it can have followed."""
+        entries, calls = await asyncio.to_thread(self._known, {each.final.story.id for each in saved})
+        followed = [_followed(entries[each.final.story.id], each) for each in saved]
+        fetched = await self._fetcher.fetch({entry for some in followed for entry in some})
+        sources = {source for each in fetched.values() if each.story and (source := each.assignment.source)}
+        as_sent = await asyncio.to_thread(self._read, await self._records(sources))
+
+        def on_wire(assignment: Assignment) -> Output:
+            source = assignment.source
+            stories = as_sent.get((source.topic, source.partition, source.offset), []) if source else []
+            story = stories[source.item] if source and source.item < len(stories) else None
+            output = Output.of(assignment, story.incoming if story else None)
+            return output if story is None or story.has_code_list else output._replace(given=frozenset())
+
+        return [
+            _over_http(each.final, calls[each.final.story.id], is_on_wire=bool(some))
+            or [on_wire(fetched[entry].assignment) for entry in some if entry in fetched]
+            for each, some in zip(saved, followed, strict=True)
+        ]
+
+    def _known(self, ids: Collection[str]) -> tuple[dict[str, list[Entry]], defaultdict[str, list[Call]]]:
+        with self._store.cache.snapshot() as snapshot:
+            by_id = histories(ids, self._ledger, snapshot)
+        return {id: by_id[id].entries_up_to(id) for id in ids}, self._ledger.calls.about(ids)
+
+    async def _records(self, sources: Iterable[Source]) -> list[Record]:
+        offsets = defaultdict(set)
+        for source in sources:
+            offsets[source.topic, source.partition].add(source.offset)
+        found = await asyncio.gather(*(self._store.broker.fetch(*place, some) for place, some in offsets.items()))
+        return [record for some in found for record in some.values()]
+
+    def _read(self, records: Iterable[Record]) -> dict[tuple[str, int, int], list[FinalStory]]:
+        found = {}
+        for record in records:
+            with suppress(BadInput):
+                stories = read_finals(record.value, self._fetcher.mapping, self._store.broker.registry, record.key)
+                found[record.topic, record.partition, record.offset] = stories
+        return found
+
+
+def _followed(entries: list[Entry], saved: Saved) -> list[Entry]:
+    """Those made after the save come last, oldest first: the clocks may differ, or the coding may have lagged."""
+    if named := [entry for entry in entries if entry.assignment_id == saved.final.assignment_id]:
+        return named
+    later = sorted((entry for entry in entries if entry.at > saved.at), key=lambda entry: (entry.at, entry.offset))
+    return [*[entry for entry in entries if entry.at <= saved.at][:_MOST_VERSIONS], *later[:_MOST_VERSIONS]]
+
+
+def _over_http(final: FinalStory, calls: list[Call], *, is_on_wire: bool) -> list[Output]:
+    story_id, named = final.story.id, final.assignment_id
+    if unpublished.assignment_in(named, story_id):
+        calls = [call for call in calls if call.assignment_id == named] or [Call(story_id, 0, named or "", None)]
+    elif is_on_wire:
+        return []
+    seen = ((unpublished.assignment_in(call.assignment_id, story_id), call.incoming) for call in calls)
+    return [Output.of(assignment, incoming) for assignment, incoming in seen if assignment]

@@ -1,0 +1,117 @@
+"""The facts that follow from a CMS's saves of one story, as the final topic brings them. Pure.
+
+All of a story's reviewed saves are one correction, of which the latest stands.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from hashlib import blake2b
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from wirecoder.domain.lifecycle import Origin, notice_of, revision_of
+from wirecoder.domain.messages import Correction, Story
+from wirecoder.store.facts import Corrected, Judged, Killed, Order, Received, received_at
+from wirecoder.store.facts.stories import Save
+from wirecoder.store.story_history import StoryHistory
+
+NAME_PREFIX = "final-"
+
+_FIRST_PARTITION = 1_000_000
+"""Added to a partition's number, so that no save has the order of a message on the corrections topic."""
+
+
+class NewSave(NamedTuple):
+    """`correction` is None unless an editor has reviewed the story's codes, of the `schemes` that the CMS carries."""
+
+    story: Story
+    order: Order
+    states_status: bool
+    correction: Correction | None = None
+    schemes: Collection[str] = ()
+
+
+def order_of(timestamp: int, partition: int, offset: int) -> Order:
+    return timestamp, _FIRST_PARTITION + partition, offset
+
+
+def name_for(story_id: str) -> str:
+    """The `correction_id` of all the story's saves."""
+    return NAME_PREFIX + blake2b(story_id.encode(), digest_size=8).hexdigest()
+
+
+class Saves:
+    """`reviewed` is the new save whose text is to be stored, and `judgement` what it says, unless that is not new."""
+
+    def __init__(self, history: StoryHistory, new: Sequence[NewSave]) -> None:
+        self._history, self._new = history, new
+        self.reviewed: NewSave | None = None
+        self.judgement: Correction | None = None
+        self._earlier: Corrected | None = None
+        if not self.kills() and (reviewed := [save for save in new if save.correction]):
+            self._choose(max(reviewed, key=lambda save: (save.story.version, save.order)))
+
+    def _choose(self, save: NewSave) -> None:
+        story, stored = save.story, self._history.stored
+        self._earlier = earlier = next(reversed(stored.saves_of(story.id)), None)
+        texts = (each for each in stored.life.revisions if each.origin is Origin.FINAL and not each.is_notice)
+        ranks = [(each.version, each.received[0]) for each in texts if each.id == story.id]
+        is_outdated = any(rank > (story.version, save.order[0]) for rank in ranks)
+        if is_outdated or (earlier and earlier.save_rank >= (story.version, save.order)):
+            return
+        assert save.correction is not None
+        if not earlier or earlier.correction.codes != save.correction.codes:
+            self.reviewed, self.judgement = save, save.correction
+        elif earlier.order not in stored.undone:  # Saving a story again does not take back an undo.
+            self.reviewed = save
+
+    @property
+    def brings_text(self) -> bool:
+        """Whether the story's current text is about to be a save's."""
+        save, current = self.reviewed, self._history.life.text
+        if save is None or save.story.is_notice:
+            return False
+        return current is None or (current.id == save.story.id and current.version <= save.story.version)
+
+    @property
+    def first_judged(self) -> Judged | None:
+        """An earlier save has taught the model, so a later assignment would flatter it."""
+        return self._earlier.judged if self._earlier else None
+
+    def kills(self) -> list[Killed]:
+        return [Killed(save.story.id, save.story.replaces) for save in self._new if save.story.status == "canceled"]
+
+    def versions(self, as_sent: Story | None) -> Iterator[Received]:
+        """The reviewed text, and as notices the other saves that bear on a hold or a link.
+
+        `as_sent` is the story that was coded. A CMS seldom passes on where a story came from, so that is taken from it.
+        """
+        stored = self._history.stored.text
+        has_holds = bool(self._history.life.holds) or any(_has_hold(save.story) for save in self._new)
+        for save in self._new:
+            story = save.story
+            if save is self.reviewed and not story.is_notice:
+                for known in filter(None, (stored and stored.story, as_sent)):
+                    story = replace(story, **{name: own or getattr(known, name) for name, own in story.origin.items()})
+                if has_holds or not (isinstance(stored, Received) and stored.final and stored.story == story):
+                    yield _received(story, save)
+            elif has_holds or story.replaces:
+                yield _received(notice_of(revision_of(story, None)), save)
+
+    def corrected(self, judged: Judged | None) -> Corrected:
+        save, earlier = self.reviewed, self._earlier
+        assert save is not None and self.judgement is not None
+        before = earlier.save if earlier else None
+        schemes = sorted({*save.schemes, *(before.schemes if before else ())})
+        about = Save(save.story.version, schemes, before.first_at if before else save.order[0])
+        current = self._history.life.text
+        version = save.story.version if self.brings_text or current is None else current.version
+        return Corrected(save.story.id, save.order, self.judgement, version, judged, save=about)
+
+
+def _has_hold(story: Story) -> bool:
+    return story.status == "withheld" or story.embargo_until is not None
+
+
+def _received(story: Story, save: NewSave) -> Received:
+    return Received(story, received_at(save.order), carried=True, final=True, states_status=save.states_status)
