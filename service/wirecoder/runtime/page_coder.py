@@ -12,6 +12,7 @@ from wirecoder.brokers.dead_letters import dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing, Record
 from wirecoder.domain.messages import Assignment, Source, Story
 from wirecoder.formats.wire import read_stories
+from wirecoder.runtime.code_volume import codes_given
 from wirecoder.runtime.enricher import Enricher, Result
 from wirecoder.runtime.flood_policy import Verdict
 from wirecoder.runtime.loops.follow import Follower
@@ -41,6 +42,7 @@ class CodedPage(NamedTuple):
     outcomes: Counter[tuple[str, str | None]]
     coded: list[Record]
     refused: list[tuple[Record, BadInput]]
+    codes: Counter[str]
     enriched: list[Result]
 
     def followed_by(self, other: "CodedPage") -> "CodedPage":
@@ -49,6 +51,7 @@ class CodedPage(NamedTuple):
             self.outcomes + other.outcomes,
             self.coded + other.coded,
             self.refused + other.refused,
+            self.codes + other.codes,
             self.enriched + other.enriched,
         )
 
@@ -131,7 +134,8 @@ class PageCoder:
         outcomes: Counter[tuple[str, str | None]] = Counter(
             (assignment.status, assignment.reason) for assignment in assignments
         )
-        return CodedPage(messages, outcomes, coded, refused, list(self._enriched(page, assignments)))
+        enriched = list(self._enriched(page, assignments))
+        return CodedPage(messages, outcomes, coded, refused, codes_given(assignments), enriched)
 
     def _enriched(self, page: _ReadPage, assignments: list[Assignment]) -> Iterator[Result]:
         if self._enricher:

@@ -57,6 +57,7 @@ class CodeLoop:
             self._activity.stories.labels(status).inc(stories)
             if reason:
                 self._activity.abstentions.labels(reason).inc(stories)
+        self._activity.volume.count(page.codes)
         for outcome, messages in Counter(result.outcome for result in page.enriched).items():
             self._activity.cms.enriched.labels(outcome).inc(messages)
         self._activity.refused((source_of(record), error) for record, error in page.refused)
