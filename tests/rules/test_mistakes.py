@@ -94,6 +94,15 @@ def test_the_line_is_found_among_inline_tables():
         parse_rules('rule = [\n{name = "nevr", when = {desk = "x"}, never = "a"},\n{name = "b", nevr = "a"},\n]')
 
 
+def test_a_chain_may_be_as_long_as_a_story_has_room_for():
+    def chain(length):
+        return rules(**{f"r{at}": {"code": f"c/{at}", "implies": f"c/{at + 1}"} for at in range(length)})
+
+    check_rules(chain(999), Vocabulary())
+    with pytest.raises(BadInput, match="line 4: 'c/0' brings more than the 1,000 codes"):
+        check_rules(chain(1000), Vocabulary())
+
+
 def test_exceptions_cycles_and_new_codes_are_no_mistakes():
     sound = rules(
         usual={"always": "topic/a"},
@@ -114,6 +123,7 @@ def test_exceptions_cycles_and_new_codes_are_no_mistakes():
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.rstrip().encode(),
+        lambda text: text.replace(" ", "\xa0").encode(),
         lambda text: gzip.compress(text.encode()),
     ],
 )

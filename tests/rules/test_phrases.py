@@ -67,6 +67,12 @@ def test_overlapping_phrases_are_found_as_a_plain_search_finds_them(phrases, tex
     assert found(map(" ".join, phrases), " ".join(text)) == set(map(" ".join, expected))
 
 
+@pytest.mark.parametrize("marks", ["\u0301\u0316", "\uff9e\u0316", "\u0f73"])
+def test_an_absurd_run_of_marks_is_cut_short(marks):
+    first, second = words_in(f"a{marks * 1000} oil")
+    assert len(first) < 100 and second == "oil"
+
+
 def test_a_text_that_keeps_nearly_matching_costs_few_steps():
     class Counting(dict):
         steps = 0
@@ -78,5 +84,5 @@ def test_a_text_that_keeps_nearly_matching_costs_few_steps():
     index = Phrases(match_case=False)
     index.add("aaa* " * (MOST_WORDS - 1) + "end", "found")
     index._children = children = Counting(index._children)
-    assert index.found_in("aaaa " * 100_000 + "end") == ["found"]
+    assert index.found_in(" ".join(f"aaa{number}" for number in range(20_000)) + " end") == ["found"]
     assert children.steps < 2 * MOST_WORDS**2

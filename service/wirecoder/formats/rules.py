@@ -15,7 +15,8 @@ def read_rules(path: str | PathLike[str]) -> Rules:
     lines, size = [], 0
     with opened(Path(path)) as (stream, position):
         for line in lines_of(stream, position):
-            lines.append(line.rstrip("\r\n"))
+            # Pasted text often has no-break spaces. In a value they would count as plain ones anyway.
+            lines.append(line.rstrip("\r\n").replace("\xa0", " "))
             if (size := size + len(line)) > limits.MESSAGE_BYTES:
                 raise BadInput(f"a file of rules may have at most {limits.MESSAGE_BYTES:,} characters", "too_large")
     return parse_rules("".join(f"{line}\n" for line in lines), position.file)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
 from wirecoder.domain.codes import scheme_of
+from wirecoder.domain.limits import CODES_PER_STORY
 from wirecoder.domain.rules.book import RuleBook, conditions_of
 from wirecoder.domain.rules.coverage import reachable
 from wirecoder.domain.rules.effects import InForce
@@ -70,7 +71,7 @@ class _Contradictions:
         self._book, self._current = book, book.coverage.vocabulary.current
         self._numbers: dict[object, tuple[float, str]] = {}
         self._sound: set[tuple[object, str]] = set()
-        """The codes that, under some conditions, imply no two that exclude each other."""
+        """The codes that, under some conditions, are known to imply nothing that cannot be given with them."""
         self._checked: set[object] = set()
         """The conditions whose `always` codes have been checked together."""
 
@@ -88,10 +89,10 @@ class _Contradictions:
         if rule.always and conditions not in self._checked:
             self._checked.add(conditions)
             yield from _in_always(self._book.effects_with(rule).always, in_force)
-        for code in self._current(rule.code) if rule.implies and in_force.has_exclusions else ():
+        for code in self._current(rule.code) if rule.implies else ():
             if (conditions, code) not in self._sound:
                 implied = _implied([code], in_force)
-                yield from ((f"{code!r} brings {problem}", "implies") for problem in _exclusions(implied, in_force))
+                yield from ((f"{code!r} brings {problem}", "implies") for problem in _problems(implied, in_force))
                 self._sound.update((conditions, each) for each in implied)
 
     def _in_numbers(self, rule: Rule, conditions: object, in_force: InForce) -> Iterator[Mistake]:
@@ -107,7 +108,7 @@ class _Contradictions:
 
 
 def _in_always(always: Collection[str], in_force: InForce) -> Iterator[Mistake]:
-    for problem in _exclusions(_implied(always, in_force), in_force):
+    for problem in _problems(_implied(always, in_force), in_force):
         yield f"the rules always give {problem}", "always"
     for scheme, count in Counter(map(scheme_of, always)).items():
         if (most := in_force.most.get(scheme)) and count > most.value:
@@ -118,7 +119,10 @@ def _implied(codes: Collection[str], in_force: InForce) -> list[str]:
     return reachable(sorted(codes), lambda code: [other for other, _ in in_force.implied_by(code)])
 
 
-def _exclusions(codes: list[str], in_force: InForce) -> Iterator[str]:
+def _problems(codes: list[str], in_force: InForce) -> Iterator[str]:
+    """Why these cannot be given together."""
+    if len(codes) > CODES_PER_STORY:
+        yield f"more than the {CODES_PER_STORY:,} codes that a story may have"
     given = set(codes)
     for code in codes:
         for other, rule in in_force.excluded_by(code):

@@ -10,6 +10,9 @@ from wirecoder.support.errors import BadInput
 
 Value = TypeVar("Value")
 
+Edges = tuple[str, ...]
+"""The words and stems of phrases that one word of a text matches."""
+
 MOST_WORDS = 32
 SHORTEST_STEM = 3
 
@@ -60,23 +63,23 @@ class Phrases(Generic[Value]):
         if not (edges := self._edges_for(words)):
             return []
         # Each step is worked out once, so a text that repeats a long phrase's start costs no more than any other.
-        steps: dict[tuple[frozenset[int], str], frozenset[int]] = {}
+        steps: dict[tuple[frozenset[int], Edges], frozenset[int]] = {}
         nowhere = nodes = frozenset[int]()
         last, child = -1, self._children.get
         for place in compress(count(), map(edges.__contains__, words)):
-            step = nodes if place == last + 1 else nowhere, words[place]
+            step = nodes if place == last + 1 else nowhere, edges[words[place]]
             if step not in steps:
-                reached = [child((node, edge)) for node in (0, *step[0]) for edge in edges[step[1]]]
+                reached = [child((node, edge)) for node in (0, *step[0]) for edge in step[1]]
                 steps[step] = frozenset(filter(None, reached))
             nodes, last = steps[step], place
         return [value for node in sorted(nowhere.union(*steps.values())) for value in self._values.get(node, ())]
 
-    def _edges_for(self, words: list[str]) -> dict[str, list[str]]:
-        """For each word of a text, the words of phrases that it matches, if there are any."""
-        edges = {word: [word] for word in self._words.intersection(words)}
+    def _edges_for(self, words: list[str]) -> dict[str, Edges]:
+        """For each word of a text that has any."""
+        edges: dict[str, Edges] = {word: (word,) for word in self._words.intersection(words)}
         if lengths := self._stem_lengths:
             for word in {word for word in words if word[:SHORTEST_STEM] in lengths}:
                 stems = {word[:length] + _ANY_ENDING for length in lengths[word[:SHORTEST_STEM]]}
                 if stems := stems & self._words:
-                    edges.setdefault(word, []).extend(stems)
+                    edges[word] = (*edges.get(word, ()), *sorted(stems))
         return edges

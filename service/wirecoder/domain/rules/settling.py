@@ -38,11 +38,13 @@ def settle(wanted: Codes, refused: Collection[str], rules: InForce) -> Outcome:
             excluded |= losers
             continue
         surplus = dict(_surplus(outcome.codes, wanted, rules))
-        acting = next((code for code in surplus if rules.implied_by(code) or rules.excluded_by(code)), None)
-        if acting is None:
+        if not any(rules.implied_by(code) or rules.excluded_by(code) for code in surplus):
             outcome.removed |= {code: replace(outcome.codes.pop(code), rule=rule) for code, rule in surplus.items()}
             return outcome
-        no_room[acting], excluded = surplus[acting], {}
+        # The first scheme to overflow is full whatever its surplus implied. The others may have room once that goes.
+        full = scheme_of(next(iter(surplus)))
+        no_room |= {code: rule for code, rule in surplus.items() if scheme_of(code) == full}
+        excluded = {}
 
 
 def _rank(code: str, wanted: Codes) -> int:

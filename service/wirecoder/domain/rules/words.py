@@ -14,7 +14,9 @@ from wirecoder.domain.letters import GREEK, OPTIONAL_MARKS, UNSPACED_RANGES, VAR
 
 _ASCII_SIGNS = [sign for sign in map(chr, range(128)) if not (sign.isalnum() or sign.isspace())]
 _PARTING = "-/_"
-_LONG_RUN = re.compile(r"([^\w\s]{30})[^\w\s]+")
+_MAY_COMBINE = r"(?:[^\w\s]|[\uff9e\uff9f])"
+"""Half-width voicing signs are the only letters that turn into marks."""
+_LONG_RUN = re.compile(f"({_MAY_COMBINE}{{32}}){_MAY_COMBINE}++")
 _RARE_IDEOGRAPHS = 0x20000, 0x3FFFF
 
 
@@ -34,9 +36,9 @@ def words_in(text: str, *, match_case: bool = False) -> list[str]:
                 text = text.replace(sign, " " if sign in _PARTING else f" {sign} ")
         return text.split()
     word, variant, spellings = _alphabet()
-    # Ordering a run of marks takes quadratic time, so an absurd run is cut short first.
-    text = text if unicodedata.is_normalized("NFC", text) else _LONG_RUN.sub(r"\1", text)
-    text = unicodedata.normalize("NFKC", text.replace("™", " "))
+    if not unicodedata.is_normalized("NFKC", text):
+        # Ordering a run of marks takes quadratic time, so an absurd run is cut short first.
+        text = unicodedata.normalize("NFKC", _LONG_RUN.sub(r"\1", text).replace("™", " "))
     text = variant.sub(lambda found: spellings[found[0]], text)
     return word.findall(text if match_case else text.casefold())
 
