@@ -60,6 +60,12 @@ async def open_desk(room, view, editor="night-desk", **options):
         yield page
 
 
+async def press_enter(page):
+    """After a moment's reading, since the desk takes two in quick succession for one."""
+    await asyncio.sleep(0.31)
+    await page.keyboard.press("Enter")
+
+
 async def stop_polling(page):
     """From now on the page hears of a change only when it writes."""
     await page.evaluate("window.polls = false")

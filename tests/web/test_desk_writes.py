@@ -108,7 +108,7 @@ async def test_a_redo_is_made_once_and_spares_what_others_have_done_since(runnin
 
 async def test_a_whole_word_ranks_above_a_shared_beginning_and_both_are_counted(newsroom):
     mention = coded("soft", "topic/rates")
-    mention["body"] += " and so on" * 30 + " said Microsoft today"
+    mention["body"] += " and so on" * 30 + " inflation said Microsoft today"
     await newsroom.import_stories(
         [*archive(), mention, coded("film", "topic/oil", headline="MICROFILM", body="MICROFILM")]
     )
@@ -119,6 +119,7 @@ async def test_a_whole_word_ranks_above_a_shared_beginning_and_both_are_counted(
     found = await call(newsroom, "find", {"q": "Microsoft"})
     assert (ids(found["stories"]), found["total"], found["near"]) == (["soft", "film"], 2, 1)
     assert found["stories"][0]["body"].endswith("said Microsoft today")
+    assert ids((await call(newsroom, "find", {"q": "inflation today"}))["stories"])[0] == "soft"
 
     found = await call(newsroom, "find", {"codes": ["topic/rates"], "limit": 1})
     assert (ids(found["stories"]), found["total"]) == (["wired"], 32)

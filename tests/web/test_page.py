@@ -4,12 +4,21 @@ import textwrap
 
 from playwright.async_api import expect
 
-from tests.browser import accessibility_faults, open_desk, open_page
-from tests.newsroom import archive, coded, story
-from tests.web.desk_tools import load_vocabulary
+from tests.browser import accessibility_faults, open_desk, open_page, press_enter
+from tests.newsroom import archive, coded, eventually, story
+from tests.web.desk_tools import in_force, load_rules, load_vocabulary
 from wirecoder.domain.vocabulary import Concept
 
 HOSTILE = '<img/src=x onerror="document.title=1"> <b>crude'  # The readers take this for plain text.
+RULES = """
+[[rule]]
+name = "Check oil"
+suggest = "topic/oil"
+
+[[rule]]
+name = "No south"
+never = "place/south"
+"""
 
 
 async def test_an_editor_signs_in_and_works_through_the_queue_from_the_keyboard(newsroom):
@@ -27,14 +36,14 @@ async def test_an_editor_signs_in_and_works_through_the_queue_from_the_keyboard(
         await expect(page.locator(".precedents a").first).to_be_visible()
         assert await page.locator("main img").count() == 0
 
-        await page.keyboard.press("Enter")
+        await press_enter(page)
         await expect(page.get_by_role("textbox", name="Your name")).to_be_focused()
         await page.keyboard.type("night-desk\n")
         await expect(page.locator(".story .dateline")).to_contain_text("second")
         numbers = await page.locator(".code-name b").all_inner_texts()
         await page.keyboard.type(f"{numbers.index('place/north') + 1}arat\n")
         await expect(page.locator(".code-name b")).to_have_text([*numbers, "topic/rates"])
-        await page.keyboard.press("Enter")
+        await press_enter(page)
         await expect(page.get_by_text("All caught up")).to_be_visible()
 
         await newsroom.until(lambda store: store.count_corrections() == 2)
@@ -74,10 +83,22 @@ async def test_review_keeps_its_place_and_its_numbers(newsroom):
         await page.keyboard.type("gr")
         await expect(page.get_by_role("button", name="Newer stories")).to_be_visible()
         await expect(dateline).to_contain_text("s1")
-        await page.keyboard.press("Enter")
+        await press_enter(page)
         await expect(dateline).to_contain_text("s0")
-        await page.keyboard.press("Enter")
+        await press_enter(page)
         await expect(dateline).to_contain_text("flood")
+
+
+async def test_a_rule_is_named_and_its_suggestion_is_accepted_with_one_key(running):
+    await load_rules(running, RULES)
+    await running.code(story("a", "topic/oil", "place/south"))
+    async with open_desk(running, "review") as page:
+        await expect(page.locator(".code.suggested")).to_contain_text("Rule: Check oil")
+        await expect(page.locator(".codes")).to_contain_text("place/south was taken away by the rule “No south”.")
+        assert await accessibility_faults(page) == []
+        await page.keyboard.type("s\n")
+        (only,) = await eventually(lambda: in_force(running))
+    assert (only.add, only.remove) == (["topic/oil"], [])
 
 
 async def test_search_goes_by_words_by_label_or_by_local_days(newsroom):

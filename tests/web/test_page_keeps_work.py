@@ -4,7 +4,7 @@ import asyncio
 
 from playwright.async_api import expect
 
-from tests.browser import fail_once, open_desk, stop_polling
+from tests.browser import fail_once, open_desk, press_enter, stop_polling
 from tests.newsroom import archive, eventually, story
 from tests.web.desk_tools import in_force, load_vocabulary
 from wirecoder.domain.vocabulary import Concept
@@ -38,7 +38,10 @@ async def test_typing_never_edits_a_story(running):
             await expect(page.get_by_role("status")).to_contain_text("Typing does nothing here")
             await expect(page.locator(".code.removed")).to_have_count(0)
             await page.keyboard.press("Escape")
-        await page.keyboard.type("1\n")
+        await page.keyboard.type("21")
+        await page.keyboard.press("Control+z")
+        await expect(page.locator(".code.removed")).to_have_count(1)
+        await page.keyboard.press("Enter")
         await expect(page.get_by_role("status")).to_contain_text("Saved.")
     (only,) = await eventually(lambda: in_force(running))
     assert (only.story_id, len(only.remove)) == ("a", 1)
@@ -52,17 +55,17 @@ async def test_a_clash_is_shown_and_both_sets_of_changes_survive(running):
         await button(page, "Remove place/south").click()
         await stop_polling(page)
         await running.correct({"story_id": "a", "add": ["topic/rates"], "editor": "day-desk"})
-        await page.keyboard.press("Enter")
+        await press_enter(page)
         await expect(news).to_contain_text("Judged meanwhile by day-desk. Added: topic/rates.")
         await expect(news).to_contain_text("Nothing is saved yet")
 
         await running.code(sent | {"version": 2, "headline": "Update"})
-        await page.keyboard.press("Enter")
+        await press_enter(page)
         await expect(news).to_contain_text("A new version has arrived.")
         await expect(page.locator(".story h2")).to_have_text("Update")
         assert len(in_force(running)) == 1
 
-        await page.keyboard.press("Enter")
+        await press_enter(page)
         await expect(news).to_be_empty()
         await running.until(lambda store: store.count_corrections() == 2)
     assert running.stored()["a"].codes == ["topic/oil", "topic/rates"]
@@ -90,12 +93,12 @@ async def test_a_draft_outlasts_all_that_happens_to_its_story(running):
         await page.go_back()
         await page.reload()
         await expect(kept).to_be_visible()
-        await page.keyboard.press("Enter")
+        await press_enter(page)
         await expect(page.locator(".news")).to_contain_text("Nothing is saved yet")
 
         under_way = asyncio.get_running_loop().create_future()
         await page.route("**/v1/desk/save", under_way.set_result, times=1)
-        await page.keyboard.press("Enter")
+        await press_enter(page)
         request = await under_way
         await add(page, "rates", "topic/rates")
         await request.continue_()
@@ -103,10 +106,10 @@ async def test_a_draft_outlasts_all_that_happens_to_its_story(running):
         await expect(page.locator(".code.added")).to_contain_text("topic/rates")
 
         await fail_once(page, "save", arrives=True)
-        await page.keyboard.press("Enter")
+        await press_enter(page)
         await expect(page.get_by_role("status")).to_have_text("The service cannot be reached.")
         await running.until(lambda store: store.count_corrections() == 3)
-        await page.keyboard.press("Enter")
+        await press_enter(page)
         await expect(page.get_by_role("status")).to_contain_text("Saved.")
     await running.settled()
     assert [(each.add, each.remove) for each in in_force(running)[1:]] == [([], ["place/south"]), (["topic/rates"], [])]

@@ -22,6 +22,9 @@ from wirecoder.web.desk.desk import Desk
 _MOST_MARKED = 12
 """A query with more words is a pasted story, and to mark them all would show nothing."""
 
+_MOST_WITH_ALL = 2000
+"""How many stories with the rarest word are checked for the others."""
+
 _BEFORE_WORD = 60
 
 
@@ -61,7 +64,7 @@ async def find(desk: Desk, words: str, like: str | None, wanted: Filter, limit: 
             return _Ranking(dict.fromkeys(newest), len(admitted))
         # A copy of the coder is taught the wire's stories, so that one scale ranks them all.
         coder = model.coder.taught(story for story, _ in unlearnt)
-        return (_by_likeness if like else _by_words)(coder, query, admitted, most)
+        return _by_likeness(coder, query, admitted, most) if like else _by_words(coder, words, admitted, most)
 
     ranking = await desk.query(rank)
     histories = await desk.histories(ranking.similarities)
@@ -121,14 +124,22 @@ def _by_likeness(coder: Coder, query: Story, among: Collection[str] | None, most
     return _Ranking({each.id: each.similarity for each in found}, coder.count_matches(query, among))
 
 
-def _by_words(coder: Coder, query: Story, among: Collection[str] | None, most: int) -> _Ranking:
-    """Every story with one of the words comes before any that only shares the beginning of one."""
+def _by_words(coder: Coder, words: str, among: Collection[str] | None, most: int) -> _Ranking:
+    """First the stories with all the words, then those with any, then those that only share the beginning of one."""
+    query = as_query(words)
     similarities, total, _ = _by_likeness(coder, query, among, most)
-    whole: dict[str, float | None] = {
-        each.id: each.similarity for each in coder.search(query, most, among, whole_words=True)
-    }
+    tiers = _with_all(coder, _words_to_mark(words), among), among
+    found = (each for tier in tiers for each in coder.search(query, most, tier, whole_words=True))
+    whole: dict[str, float | None] = {each.id: each.similarity for each in found}
     near = {id: similarity for id, similarity in similarities.items() if id not in whole and len(whole) < most}
     return _Ranking(whole | near, total, max(0, total - coder.count_matches(query, among, whole_words=True)))
+
+
+def _with_all(coder: Coder, words: Sequence[str], among: Collection[str] | None) -> Collection[str]:
+    queries = [as_query(word) for word in words] if len(words) > 1 else []
+    for query in sorted(queries, key=lambda each: coder.count_matches(each, whole_words=True)):
+        among = [each.id for each in coder.search(query, _MOST_WITH_ALL, among, whole_words=True)]
+    return among if queries and among else ()
 
 
 def _words_to_mark(query: str) -> list[str]:

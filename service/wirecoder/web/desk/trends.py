@@ -70,7 +70,7 @@ def trend(
     def chosen(each: str) -> bool:
         return in_scheme(each) and code in (None, each)
 
-    scores = scoreboard.scores(snapshot.session, since)
+    scores = scoreboard.scores(snapshot.session, since, vocabulary)
     concerned = [score for score in scores if not (scheme or code) or any(map(chosen, _codes(score)))]
     audits = [score for score in concerned if score.audit]
     times = [score.at for score in scores] or [0]

@@ -81,6 +81,7 @@ bind(document.body, () => ({
 }));
 revisions.addEventListener("revised", (event) => view.revised?.(/** @type {CustomEvent} */ (event).detail));
 addEventListener("hashchange", show);
+addEventListener("visibilitychange", () => document.hidden || update());
 addEventListener("unhandledrejection", (event) => {
   // An error of a more particular kind is a fault of the page, and belongs in the console too.
   if (event.reason?.name === "Error") event.preventDefault();

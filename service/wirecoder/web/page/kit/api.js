@@ -14,6 +14,9 @@ export class Refusal extends Error {
 /** A later request has made this one's answer useless. It is no failure, and is never shown. */
 export class Overtaken extends Error {}
 
+/** @param {unknown} error */
+export const unlessOvertaken = (error) => (error instanceof Overtaken ? undefined : Promise.reject(error));
+
 /** @param {unknown} error @param {number} status */
 export const isRefusal = (error, status) => error instanceof Refusal && error.status === status;
 

@@ -8,6 +8,8 @@ import { notify } from "./notice.js";
 /** @typedef {Record<string, (() => unknown) | undefined>} Keys By `j`, `Enter`, `Ctrl+z` or, for two in turn, `g w`. */
 
 const PAUSE_MILLISECONDS = 1000;
+/** Nobody has read what one Enter brought up if the next comes sooner than this. */
+const DOUBLE_MILLISECONDS = 300;
 const REPEATING = /^(j|k|ArrowUp|ArrowDown)$/;
 
 /** @type {WeakMap<EventTarget, () => Keys>} */
@@ -16,6 +18,7 @@ const bound = new WeakMap();
 /** The keys pressed since the last pause or click. */
 const newRun = () => ({ at: 0, prefix: "", isTyping: false, reversals: /** @type {Function[]} */ ([]) });
 let run = newRun();
+let enteredAt = -Infinity;
 
 /**
  * A shortcut that changes something returns a function that changes it back.
@@ -57,11 +60,14 @@ function onKey(event) {
 
   if (run.isTyping && (isCharacter || name === "Enter")) {
     if (name !== " ") notify("Typing does nothing here. Press a to add a code, or / to search.");
+  } else if (name === "Enter" && shortcut) {
+    if (!event.repeat && event.timeStamp - enteredAt > DOUBLE_MILLISECONDS) shortcut();
+    event.preventDefault();
+    [run, enteredAt] = [newRun(), event.timeStamp];
   } else if (shortcut) {
     event.preventDefault();
     const reversal = (!event.repeat || REPEATING.test(name)) && shortcut();
     if (typeof reversal === "function") run.reversals.unshift(reversal);
-    else if (name === "Enter") run = newRun();
   } else if (Object.keys(keys).some((each) => each.startsWith(`${name} `))) {
     run.prefix = `${name} `;
   } else if (isCharacter) {

@@ -74,8 +74,8 @@ export function group(found) {
     fill(
       folding,
       folded > 0 && action({ class: "plain" }, () => unfold(), `Show ${folded} more`),
-      action({ class: "plain", "data-key": "all" }, () => unfold(true), "Tick all shown"),
-      action({ class: "plain", "data-key": "none" }, () => unfold(false), "Tick none"),
+      action({ class: "plain", "data-key": "all" }, () => unfold(true), "Tick these"),
+      action({ class: "plain", "data-key": "none" }, () => unfold(false), "Clear"),
     );
     drawVerdict();
   }

@@ -14,7 +14,7 @@ const KEYS = {
   "1 … 9": "Remove that code, or put it back",
   s: "Accept a suggested code",
   m: "More like this story",
-  "Ctrl+Z": "Undo your last save",
+  "Ctrl+Z": "Undo your last change, or your last save",
   "Ctrl+Shift+Z": "Redo it",
   "/": "Search",
   g: "Go to a view: its initial comes next",

@@ -1,33 +1,16 @@
 // A list of stories beside the one that is open: the frame of the wire, the review queue, search and a code's errors.
 
-import { addressOf, amendAddress } from "../kit/address.js";
-import { get, isRefusal, onlyLatest } from "../kit/api.js";
-import { action, empty, fill, h, soft } from "../kit/dom.js";
+import { amendAddress } from "../kit/address.js";
+import { get, isRefusal, onlyLatest, unlessOvertaken } from "../kit/api.js";
+import { action, fill, h, soft } from "../kit/dom.js";
 import { bind } from "../kit/keys.js";
 import { isJudged, unsavedDraft } from "../work/drafts.js";
+import { absence } from "./absence.js";
 import { goesBy, Listing } from "./listing.js";
 import { rows } from "./rows.js";
 import { sheet } from "./sheet.js";
 
 const ROWS_AHEAD = 3;
-
-/** In place of a story that has been held or killed. It says nothing of the story, nor which. @param {string} id @param {() => unknown} redraw */
-function absence(id, redraw) {
-  const draft = unsavedDraft({ id });
-  if (!draft) return empty("This story is no longer here", "Choose another from the list, or press j.");
-  function discard() {
-    draft?.discard();
-    redraw();
-  }
-  const review = h("a", { href: addressOf("review", { open: id }) }, "Review");
-  return empty(
-    "This story is no longer here",
-    "Your changes are kept. If it is held, you can save them in ",
-    review,
-    ". ",
-    action({ class: "plain" }, discard, "Discard changes"),
-  );
-}
 
 /**
  * In a `queue`, a judged story leaves, unless it is held, and the next one opens. An editor is never moved to another
@@ -95,11 +78,11 @@ export function reader({
     const asking = get(queue ? "review/story" : "story", { id }).catch((error) =>
       isRefusal(error, 404) ? null : Promise.reject(error),
     );
-    /** @type {Card | null} */
-    const card = await latestStory(asking);
-    if (id !== chosen) return;
-    if (!card) {
-      if (open || !pane.querySelector(".empty") || !unsavedDraft({ id })) fill(pane, absence(id, read));
+    /** @type {Card | null | undefined} */
+    const card = await latestStory(asking).catch(unlessOvertaken);
+    if (card === undefined || id !== chosen) return;
+    if (card === null) {
+      if (open || !pane.hasChildNodes()) fill(pane, absence(id));
       open = undefined;
       absent.add(listing.cards[listing.placeOf(id)]?.id ?? id);
       return draw();
@@ -138,7 +121,9 @@ export function reader({
     const ahead = (
       step > 0 ? listing.cards.slice(place + 1) : listing.cards.slice(0, Math.max(0, place)).reverse()
     ).filter(isShown);
-    if (ahead[0]) pick(ahead[0].id);
+    // An editor whose story has gone must have a way on, even if it was the last.
+    const next = ahead[0] ?? (absent.has(listing.cards[place]?.id ?? chosen ?? "") && listing.cards.find(isShown));
+    if (next) pick(next.id);
     if (step > 0 && ahead.length <= ROWS_AHEAD && listing.hasMore) more.click();
     else if (step < 0 && !ahead[0] && listing.hasNewer) newer.click();
   }
@@ -146,7 +131,7 @@ export function reader({
   /** To the next story that is due; after the last, to the first. */
   async function advance() {
     const [id, next] = [chosen, () => listing.cards.slice(listing.placeOf(chosen) + 1).find(isDue)];
-    if (!next() && listing.hasMore) await extend();
+    if (!next() && listing.hasMore) await extend().catch(unlessOvertaken);
     if (id === chosen) await choose((next() ?? listing.cards.find(isDue))?.id);
   }
 

@@ -1,10 +1,10 @@
 // The list beside the open story. A row is made again only when it has changed.
 
-import { arrange, h } from "../kit/dom.js";
-import { time } from "../kit/format.js";
+import { arrange, h, soft } from "../kit/dom.js";
+import { listed, time } from "../kit/format.js";
 import { isJudged, savedCodes, unsavedDraft } from "../work/drafts.js";
 import { marked } from "./marks.js";
-import { chips, standing, titleOf } from "./story.js";
+import { chips, labelOf, standing, titleOf } from "./story.js";
 
 /** @typedef {{note?: string, passage?: string, marks?: import("./marks.js").Mark[], at?: string | null}} Detail */
 
@@ -33,6 +33,7 @@ export function rows(title, choose, detailOf) {
       h("b", { dir: "auto" }, marked(titleOf(card), marks)),
       passage && h("span", { class: "passage", dir: "auto" }, marked(passage, marks)),
       chips(codes),
+      !card.judged && card.suggested.length > 0 && soft(`Suggested: ${listed(card.suggested.map(labelOf))}`),
     );
   }
 

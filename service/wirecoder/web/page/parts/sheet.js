@@ -3,29 +3,15 @@
 import { addressOf } from "../kit/address.js";
 import { isRefusal } from "../kit/api.js";
 import { action, fill, h, onChange } from "../kit/dom.js";
-import { listed } from "../kit/format.js";
 import { basisOf, clashWith, isJudged, openDraft } from "../work/drafts.js";
+import { news } from "./news.js";
 import { picker } from "./picker.js";
 import { slots } from "./slots.js";
-import { chips, codeList, labelOf, storyText } from "./story.js";
+import { codeList, codeSummary, labelOf, storyText } from "./story.js";
 
 /** @typedef {import("./story.js").ShownCode} ShownCode */
 
 const LAST_DIGIT = 9;
-
-/** @param {NonNullable<ReturnType<typeof clashWith>>} clash */
-function inWords({ isNewVersion, edits, added, removed }) {
-  const editors = [...new Set(edits.filter((edit) => !edit.undone).map((edit) => edit.editor ?? "another editor"))];
-  return [
-    isNewVersion && "A new version has arrived.",
-    editors.length > 0 && `Judged meanwhile by ${listed(editors)}.`,
-    edits.some((edit) => edit.undone) && "A correction has been undone.",
-    added.length > 0 && `Added: ${listed(added.map(labelOf))}.`,
-    removed.length > 0 && `Removed: ${listed(removed.map(labelOf))}.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
-}
 
 /**
  * @param {Card} first
@@ -42,14 +28,12 @@ export function sheet(first, { reload, done, changed, rest, found }) {
   let [card, opened, isBusy, wasRefused] = [first, draft.basis, false, false];
 
   const text = h("article", { class: "story", tabindex: "0", "aria-label": "Story" });
-  const [list, summary, news] = [
-    h("div", { class: "codes" }),
-    h("div", { class: "summary" }),
-    h("div", { class: "news", role: "alert" }),
-  ];
+  const [list, summary] = [h("div", { class: "codes" }), h("div", { class: "summary" })];
+  const banner = news();
   const button = action({ class: "main", "aria-keyshortcuts": "Enter" }, save);
   const discard = action({ class: "plain" }, discardChanges, "Discard changes");
   const more = h("a", {}, "More like this");
+  const past = h("a", {}, "History");
   const adder = picker({
     label: "Add a code",
     placeholder: "Add a code (a)",
@@ -83,26 +67,18 @@ export function sheet(first, { reload, done, changed, rest, found }) {
   const drawStory = onChange((/** @type {[Card, ShownCode[]]} */ [shown, codes]) => {
     fill(text, storyText(shown, codes, found));
     fill(list, codeList(shown, codes, control));
-    fill(summary, chips(draft.codes(shown)));
+    fill(summary, codeSummary(codes));
     Object.assign(more, { hidden: Boolean(shown.hold), href: addressOf("search", { like: shown.id }) });
+    Object.assign(past, {
+      hidden: Boolean(shown.hold) || !shown.edits.length,
+      href: addressOf("history", { story: shown.id }),
+    });
   });
-  const drawNews = onChange((/** @type {string[]} */ lines) =>
-    fill(
-      news,
-      lines.filter(Boolean).map((line) => h("p", {}, line)),
-    ),
-  );
   const drawButton = onChange((/** @type {string} */ verb) => fill(button, verb));
 
   function draw() {
-    const clash = clashWith(opened, card);
-    const advice = wasRefused
-      ? "Nothing is saved yet. Check the codes, then save again."
-      : clash && draft.isUnsaved
-        ? "Your changes are kept."
-        : "";
     drawStory([{ ...card, judged: isJudged(card) }, rows(card, draft)]);
-    drawNews([clash ? inWords(clash) : "", advice]);
+    banner.draw({ clash: clashWith(opened, card), wasRefused, isUnsaved: draft.isUnsaved });
     drawButton(draft.isUnsaved ? "Save changes" : "Confirm");
     discard.hidden = !draft.isUnsaved;
     changed();
@@ -117,6 +93,11 @@ export function sheet(first, { reload, done, changed, rest, found }) {
 
   /** @param {ShownCode | undefined} code */
   const toggle = (code) => code && want(code, code.state === "removed" || code.state === "suggested");
+
+  function takeBack() {
+    draft.takeBack();
+    draw();
+  }
 
   function discardChanges() {
     draft.discard();
@@ -156,7 +137,15 @@ export function sheet(first, { reload, done, changed, rest, found }) {
 
   adder.input.value = draft.typed;
   draw();
-  const actions = h("div", { class: "actions" }, news, summary, adder.element, button, more, discard);
+  const actions = h(
+    "div",
+    { class: "actions" },
+    banner.element,
+    adder.element,
+    button,
+    summary,
+    h("div", { class: "buttons" }, more, past, discard),
+  );
   return {
     element: h("div", { class: "sheet" }, text, h("aside", { "aria-label": "Codes", tabindex: "0" }, actions, list)),
     /** @param {Card} newer */
@@ -166,6 +155,8 @@ export function sheet(first, { reload, done, changed, rest, found }) {
     },
     /** @returns {import("../kit/keys.js").Keys} */
     keys: () => ({
+      // While there are unsaved changes, those are what an editor means to undo.
+      ...(draft.changes.length > 0 && { "Ctrl+z": takeBack }),
       Enter: save,
       a: () => adder.input.focus(),
       s: () => toggle(rows(card, draft).find(({ state }) => state === "suggested")),

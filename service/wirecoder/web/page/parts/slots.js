@@ -13,17 +13,17 @@ export function slots() {
     for (const { code, label } of [...given, ...draft.changes]) {
       if (!known.has(code)) known.set(code, { code, label, by: "editor", confidence: null, terms: [], precedents: [] });
     }
-    return [...known.values()].map((code) => {
-      const isIn = (/** @type {CodeName[]} */ codes) => codes.some((each) => each.code === code.code);
+    return [...known.values()].map((last) => {
+      const isIn = (/** @type {CodeName[]} */ codes) => codes.some(({ code }) => code === last.code);
+      // Reasons that the card no longer gives may cite a story that has since been killed.
+      const code = isIn(card.codes) || isIn(card.suggested) ? last : { ...last, precedents: [] };
       if (code.by === "derived" && !isIn(given) && !numbers.has(code.code)) {
         return { ...code, state: isIn(card.codes) ? undefined : "removed" };
       }
       const number = numbers.get(code.code) ?? numbers.size + 1;
       numbers.set(code.code, number);
-      if (!isIn(given)) return { ...code, number, state: isIn(card.suggested) ? "suggested" : "removed" };
-      // Reasons that the card no longer gives may cite a story that has since been killed.
-      const reasons = isIn(card.codes) || isIn(card.suggested) ? code : { ...code, precedents: [] };
-      return { ...reasons, number, state: isIn(draft.changes) ? "added" : undefined };
+      if (isIn(given)) return { ...code, number, state: isIn(draft.changes) ? "added" : undefined };
+      return { ...code, number, state: isIn(card.suggested) ? "suggested" : "removed" };
     });
   };
 }

@@ -58,6 +58,20 @@ export function chips(codes) {
   return h("span", { class: "chips" }, shown.length ? shown : h("i", {}, "No code"));
 }
 
+/** Every code at a glance, with its number, however far down its reasons are. @param {ShownCode[]} codes */
+export function codeSummary(codes) {
+  const shown = codes.map((code) =>
+    h(
+      "span",
+      { class: `chip ${code.state ?? ""}`, title: code.code },
+      code.number && h("i", {}, `${code.number} `),
+      labelOf(code),
+      code.state === "suggested" && h("i", {}, "suggested"),
+    ),
+  );
+  return h("span", { class: "chips" }, shown);
+}
+
 /** A link that leaves the page if its story is held or killed. @param {string} id @param {string} headline */
 export const storyLink = (id, headline) =>
   h("a", { href: storyAddress(id), "data-story": id, "data-key": `story ${id}`, dir: "auto" }, headline);
@@ -105,8 +119,8 @@ export function codeList(card, codes, control = () => null) {
         soft(code.state ?? SOURCES[code.by] ?? (code.confidence !== null && percent(code.confidence))),
         control(code),
       ),
-      code.label && h("div", { class: "soft" }, code.code),
-      code.state !== "removed" && reasons(code),
+      code.label && h("div", { class: "soft spelling" }, code.code),
+      reasons(code),
     );
   const ruledOut = card.ruled_out.filter(({ code }) => !codes.some((each) => each.code === code));
   return [

@@ -33,7 +33,7 @@ function row(event, control) {
     "li",
     { class: correction.undone && "undone" },
     soft(time(correction.at), h("br"), correction.editor ?? "No name"),
-    h("div", {}, story, changes(event)),
+    h("div", {}, story, headline && soft(` ${correction.story_id}`), changes(event)),
     control,
   );
 }

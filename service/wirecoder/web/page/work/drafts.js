@@ -43,9 +43,7 @@ export const isJudged = (card) =>
 
 /** What others have done to the story since `basis`, or null if nothing. @param {Basis} basis @param {Card} card */
 export function clashWith(basis, card) {
-  const unseen = card.edits.filter(
-    (edit) => !isOwn(edit.correction_id) && edit.undone === basis.edits.includes(edit.correction_id),
-  );
+  const unseen = card.edits.filter((edit) => !isOwn(edit) && edit.undone === basis.edits.includes(edit.correction_id));
   const isNewVersion = card.assignment_id !== basis.assignment_id;
   if (!isNewVersion && !unseen.length) return null;
   const codes = savedCodes(card);
@@ -104,6 +102,11 @@ export class Draft {
       this.saving = null;
       keep();
     }
+  }
+
+  takeBack() {
+    this.changes = this.changes.slice(0, -1);
+    keep();
   }
 
   discard() {

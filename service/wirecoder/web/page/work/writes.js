@@ -11,8 +11,8 @@ import { editorName } from "./editor.js";
 
 /** Ids by what their corrections say, until those are accepted: a try that failed may have arrived all the same. */
 const unanswered = /** @type {Map<string, string>} */ (new Map());
-/** The ids of all that this page has sent, answered or not. */
-const own = /** @type {Set<string>} */ (new Set());
+/** The ids of the corrections that this page has sent and undone, answered or not. */
+const own = { sent: new Set(), undone: new Set() };
 /** What has been accepted and not undone, by story id. */
 const accepted = /** @type {Map<string, Sending[]>} */ (new Map());
 /** The corrections of each save, the latest last. */
@@ -31,8 +31,8 @@ const nameOf = ({ story_id, correction_id }) => ({ story_id, correction_id });
 /** @param {Named} named */
 const keyOf = (named) => JSON.stringify(nameOf(named));
 
-/** @param {string} correctionId */
-export const isOwn = (correctionId) => own.has(correctionId);
+/** Whether this page made the correction or, if it is undone, undid it. @param {CardEdit} edit */
+export const isOwn = ({ correction_id, undone }) => (undone ? own.undone : own.sent).has(correction_id);
 
 /** The corrections that were accepted a moment ago, and that this card does not show yet. @param {Card} card */
 export const pending = (card) =>
@@ -60,7 +60,7 @@ async function send(cards, changes, request, summary) {
     const content = JSON.stringify([id, assignment_id, said]);
     const correction_id = unanswered.get(content) ?? newId();
     unanswered.set(content, correction_id);
-    own.add(correction_id);
+    own.sent.add(correction_id);
     return { content, about: { story_id: id, assignment_id, correction_id } };
   });
   await request(tries.map(({ about }) => ({ ...about, ...said, editor })));
@@ -96,6 +96,7 @@ export const give = (cards, code) =>
 /** @param {Named[]} corrections */
 export async function undo(corrections) {
   const named = corrections.map(nameOf);
+  for (const { correction_id } of named) own.undone.add(correction_id);
   const answers = await inParts(named, (some) => post("history/undo", { corrections: some }));
   for (const { story_id, correction_id } of named) {
     accepted.set(story_id, accepted.get(story_id)?.filter((sent) => sent.correction_id !== correction_id) ?? []);
@@ -110,7 +111,7 @@ export async function redo(corrections) {
   const [named, editor] = [corrections.map(nameOf), await editorName()];
   /** @type {Named[]} */
   const made = (await inParts(named, (some) => post("history/redo", { corrections: some, editor }))).flat();
-  for (const { correction_id } of made) own.add(correction_id);
+  for (const { correction_id } of made) own.sent.add(correction_id);
   revised("redo", named);
   offer("undo", made, `Redid ${count(made.length, "correction")}.`);
 }
