@@ -76,7 +76,8 @@ async def timings(http: ClientSession) -> list[list[str]]:
     parts = [{"code": second}, {"code": "topic/part", "words": ["profit"]}]
     proposal = await timed("a split's proposal", "vocabulary/split/proposal", {"code": second, "parts": parts})
     stories = [{name: each[name] for name in ("id", "revision", "codes")} for each in proposal["stories"]]
-    await timed(f"the split of {len(stories):,}", "vocabulary/split", proposal | {"id": "split", "stories": stories})
+    split = {"id": "split", "code": second, "revision": page["revision"], "parts": proposal["parts"]}
+    await timed(f"the split of {len(stories):,}", "vocabulary/split", split | {"stories": stories})
     await timed("the history", "vocabulary/history")
     await timed("undoing the split", "vocabulary/undo", {"id": "undo", "undoes": "split"})
     return rows

@@ -48,8 +48,11 @@ async def load(room, *concepts):
     await room.service.store.catch_up()
 
 
-async def proposed_split(room, code, *parts):
+async def proposed_split(room, code, *parts, **options):
     """The request that accepts the proposal as it is."""
-    proposal = await call(room, "vocabulary/split/proposal", {"code": code, "parts": parts})
+    proposal = await call(room, "vocabulary/split/proposal", {"code": code, "parts": parts, **options})
     stories = [{name: story[name] for name in ("id", "revision", "codes")} for story in proposal["stories"]]
-    return proposal | {"id": uuid.uuid4().hex, "stories": stories}
+    return {name: proposal[name] for name in ("code", "revision", "parts")} | {
+        "id": uuid.uuid4().hex,
+        "stories": stories,
+    }

@@ -13,7 +13,7 @@ from wirecoder.store.corrections import Selection
 from wirecoder.store.corrections import undo as undo_corrections
 from wirecoder.store.facts import Corrected
 from wirecoder.support.errors import Unavailable
-from wirecoder.web.keeper import keeper
+from wirecoder.web.keeper import keeper, proposals
 
 GOODS = "topic/goods"
 PARTS = {"code": "topic/oil", "label": "Oil", "words": ["Barrel"]}, {"code": "topic/cocoa", "examples": ["old-0"]}
@@ -87,6 +87,19 @@ async def test_a_split_is_refused_whole_if_a_story_has_changed_and_never_shows_a
     await call(room, "vocabulary/split", split)
     idea = {"code": "topic/oil", "parts": [{"code": "topic/oil"}, {"code": "topic/whales"}]}
     assert "no story points to topic/whales" in (await call(room, "vocabulary/split/proposal", idea, 400))["message"]
+
+
+async def test_a_large_code_is_split_a_batch_at_a_time(room, monkeypatch):
+    monkeypatch.setattr(proposals, "MOST_MOVES", 40)
+    await call(room, "vocabulary/split/proposal", {"code": GOODS, "parts": PARTS}, 413)
+    parts = {"code": GOODS}, PARTS[0]
+    more = (await call(room, "vocabulary/split/proposal", {"code": GOODS, "parts": parts}))["more"]
+    reviewed = []
+    for before in (None, more):
+        await call(room, "vocabulary/split", split := await proposed_split(room, GOODS, *parts, before=before))
+        reviewed += split["stories"]
+    assert len(reviewed) == len({each["id"] for each in reviewed}) == 60
+    assert (await volumes(room))["topic/oil"] == sum("topic/oil" in each["codes"] for each in reviewed) > 10
 
 
 @pytest.mark.parametrize("finished_by", ["retry", "next edit", "restart"])

@@ -22,6 +22,9 @@ CREATE INDEX errors_by_story ON errors (story_id)
 
 _AMONG = "code IN (SELECT value FROM json_each(?))"
 
+Place = tuple[int, str]
+"""A story's date and id, by which a code's stories are ordered."""
+
 
 class Error(NamedTuple):
     """The model gave a `wrong` code, or `missed` one. `at` is when the story was first judged."""
@@ -71,10 +74,11 @@ def volume(session: Session, codes: Collection[str], start: int = -(2**63), end:
     return int(session.value(query, _listed(codes), start, end))
 
 
-def newest(session: Session, codes: Collection[str], limit: int) -> dict[str, int]:
+def newest(session: Session, codes: Collection[str], limit: int, before: Place | None = None) -> dict[str, int]:
     """The ids and dates of the stories that have any of these codes, newest first."""
-    query = "SELECT story_id, dated FROM codings WHERE code = ? ORDER BY dated DESC, story_id DESC LIMIT ?"
-    rows = {row for code in codes for row in session.run(query, (code, limit))}
+    query = """SELECT story_id, dated FROM codings WHERE code = ? AND (dated, story_id) < (?, ?)
+               ORDER BY dated DESC, story_id DESC LIMIT ?"""
+    rows = {row for code in codes for row in session.run(query, (code, *(before or (2**63 - 1, "")), limit))}
     return dict(sorted(rows, key=lambda row: (row[1], row[0]), reverse=True)[:limit])
 
 

@@ -27,10 +27,14 @@ class DescribedPart(Part, forbid_unknown_fields=True):
 
 
 class SplitIdea(Struct, forbid_unknown_fields=True):
-    """To keep the code for the stories that fit no other part, list it among the `parts`."""
+    """To keep the code for the stories that fit no other part, list it among the `parts`.
+
+    A code with too many stories for one split must be kept. `before` is then the `more` of the last proposal.
+    """
 
     code: Code
     parts: Annotated[list[DescribedPart], Meta(min_length=2, max_length=MOST_PARTS)]
+    before: tuple[Annotated[int, Meta(ge=-(2**62), le=2**62)], StoryId] | None = None
 
 
 class ProposedStory(Struct):
@@ -46,12 +50,13 @@ class ProposedStory(Struct):
 
 
 class Proposal(Struct):
-    """Every story of the code, the most doubtful first."""
+    """The stories of the code, the most doubtful first. `more` is null unless older ones were left out."""
 
     code: str
     revision: str
     parts: list[Part]
     stories: list[ProposedStory]
+    more: code_index.Place | None
 
 
 class _Material(Struct):
@@ -73,9 +78,14 @@ async def propose(keeper: Keeper, idea: SplitIdea) -> Proposal:
 def _gathered(codes: Codes, idea: SplitIdea) -> _Material:
     code, vocabulary = codes.in_use(idea.code), codes.vocabulary
     into, new = codes.parts(code, idea.parts)
-    dates = code_index.newest(codes.snapshot.session, codes.spellings(code), MOST_MOVES + 1)
+    dates = code_index.newest(codes.snapshot.session, codes.spellings(code), MOST_MOVES + 1, idea.before)
+    more = None
     if len(dates) > MOST_MOVES:
-        raise BadInput(f"{code} has over {MOST_MOVES:,} stories, which is too many for one split", "too_large")
+        if code not in into:
+            advice = "keep it as one of the parts, and split it a batch at a time"
+            raise BadInput(f"{code} has over {MOST_MOVES:,} stories: {advice}", "too_large")
+        dates.popitem()
+        more = min((dated, id) for id, dated in dates.items())
     standings = recoding.standings(codes.snapshot, dates)
     parts, seeds = [Part(each, new[each] if each in new else vocabulary.label(each)) for each in into], []
     for part, described in zip(parts, idea.parts, strict=True):
@@ -88,7 +98,7 @@ def _gathered(codes: Codes, idea: SplitIdea) -> _Material:
             carriers = {id for id, standing in standings.items() if not spellings.isdisjoint(standing.codes)}
             words = described.words or [part.label or "", words_of(part.code)]
             seeds.append(Seed(part.code, words, carriers.union(described.examples)))
-    return _Material(Proposal(code, revision_of(vocabulary, code), parts, []), seeds, dates, standings)
+    return _Material(Proposal(code, revision_of(vocabulary, code), parts, [], more), seeds, dates, standings)
 
 
 def _placed(material: _Material, texts: Mapping[str, Story]) -> list[ProposedStory]:
