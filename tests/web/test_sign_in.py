@@ -101,6 +101,7 @@ async def test_a_refusal_says_what_was_expected(newsroom):
         ("try", b"[]", "the request must be a JSON object"),
         ("try", b'{"body": ', "the request is not sound JSON in UTF-8"),
         ("gone", b'["a", ""]', "item 2 must be text of 1 to 1,024 characters"),
+        ("vocabulary/split/proposal", b'{"before": [1, 2]}', "item 2 of before must be text of 1 to 1,024 characters"),
         ("nowhere", None, "there is nothing at this address"),
         ("try", None, "this address takes POST, not GET"),
     ]

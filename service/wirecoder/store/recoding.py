@@ -20,7 +20,7 @@ from wirecoder.store.facts.edits import SPLIT, StoriesMoved, VocabularyEdited
 from wirecoder.store.snapshot import Labels, Snapshot
 from wirecoder.store.stored_story import StoredStory
 
-_decode_labels = msgspec.msgpack.Decoder(Labels).decode
+decode_labels = msgspec.msgpack.Decoder(Labels).decode
 
 
 class Move(Struct, array_like=True, gc=False):
@@ -39,7 +39,7 @@ class Standing(Struct, gc=False):
 def standings(snapshot: Snapshot, ids: Iterable[str]) -> dict[str, Standing]:
     """Of those stories that may be shown."""
     rows = snapshot.session.among("SELECT id, text_key, labels FROM stories WHERE id IN ({}) AND text_key NOTNULL", ids)
-    return {id: Standing(_decode_labels(labels).codes, fingerprint(key, labels)) for id, key, labels in rows}
+    return {id: Standing(decode_labels(labels).codes, fingerprint(key, labels)) for id, key, labels in rows}
 
 
 def spellings(code: str, stored: Iterable[str], vocabulary: Vocabulary) -> list[str]:

@@ -1,6 +1,7 @@
 """The keeper's word on a suspect coding. Either way it pins the code, which keeps the suspect from coming back."""
 
 import zlib
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -8,10 +9,12 @@ from msgspec import Struct
 from wirecoder.domain.edit_requests import Clash
 from wirecoder.domain.messages import Code, Correction, StoryId
 from wirecoder.domain.spelling import normal_code
+from wirecoder.domain.training_story import Pin
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import recoding
 from wirecoder.store.facts import Corrected
 from wirecoder.store.facts.edits import VERDICT
+from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import StoredStory
 
 
@@ -28,8 +31,18 @@ class Verdict(Struct, forbid_unknown_fields=True):
 
 def ruled(story: StoredStory, vocabulary: Vocabulary) -> dict[str, bool]:
     """The codes on which a verdict stands, each with whether the story is to have it."""
-    pins = sorted((pin for pin in story.coding.pins if pin.order[1] == VERDICT), key=lambda pin: pin.order)
-    return {code: pin.wanted for pin in pins for code in vocabulary.current([pin.code])}
+    return _ruled(story.coding.pins, vocabulary)
+
+
+def ruled_among(snapshot: Snapshot, ids: Collection[str], vocabulary: Vocabulary) -> set[tuple[str, str]]:
+    """The stories and codes on which a verdict stands. It reads no facts, so it is quick for thousands."""
+    rows = snapshot.session.among("SELECT id, labels FROM stories WHERE id IN ({}) AND labels NOTNULL", ids)
+    return {(id, code) for id, labels in rows for code in _ruled(recoding.decode_labels(labels).pins, vocabulary)}
+
+
+def _ruled(pins: Iterable[Pin], vocabulary: Vocabulary) -> dict[str, bool]:
+    oldest_first = sorted((pin for pin in pins if pin.order[1] == VERDICT), key=lambda pin: pin.order)
+    return {code: pin.wanted for pin in oldest_first for code in vocabulary.current([pin.code])}
 
 
 def fact_for(verdict: Verdict, story: StoredStory, vocabulary: Vocabulary, now: int) -> Corrected | None:

@@ -40,6 +40,8 @@ def _find(path: str, kind: inspect.Type) -> tuple[str, inspect.Type]:
         kind = _bare(kind)
         if isinstance(kind, inspect.StructType):
             kind = next((each.type for each in kind.fields if each.encode_name == field), inspect.AnyType())
+        elif isinstance(kind, inspect.TupleType):
+            kind = kind.item_types[int(index)]
         else:
             kind = getattr(kind, "item_type", inspect.AnyType())
         names.append(field or f"item {int(index) + 1}")
@@ -65,6 +67,8 @@ def _described(kind: inspect.Type) -> str:
             return f"text{_range(kind.min_length, kind.max_length, ' characters')}"
         case inspect.CollectionType():
             return f"a list{_range(kind.min_length, kind.max_length, ' items')}"
+        case inspect.TupleType():
+            return f"a list of {len(kind.item_types)} items"
         case inspect.LiteralType():
             return f"one of {', '.join(map(str, kind.values))}"
     return _PLAIN.get(type(kind), "as schemas/openapi.json describes it")

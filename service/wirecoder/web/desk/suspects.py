@@ -9,6 +9,7 @@ from wirecoder.analysis.suspects import Kind, Suspect
 from wirecoder.runtime import fitting
 from wirecoder.runtime.suspects import ids_in, still_open
 from wirecoder.store.training_store import TrainingStore
+from wirecoder.store.verdicts import ruled_among
 from wirecoder.support import clock
 from wirecoder.support.errors import Unavailable
 from wirecoder.support.iterables import batched
@@ -49,7 +50,8 @@ class Suspects:
 
     async def cards(self, limit: int) -> list[SuspectCard]:
         cards: list[SuspectCard] = []
-        for some in batched(await self._list(), _SUSPECTS_AT_ONCE):
+        unruled = await asyncio.to_thread(_unruled, await self._list(), self._desk.service.store)
+        for some in batched(unruled, _SUSPECTS_AT_ONCE):
             if len(cards) >= limit:
                 break
             cards += await self._shown(list(some))
@@ -109,6 +111,14 @@ class Suspects:
             )
             for each in still_open(suspects, {id: histories[id].stored for id in titles}, vocabulary)
         ]
+
+
+def _unruled(suspects: list[Suspect], store: TrainingStore) -> list[Suspect]:
+    """A keeper who works down the list leaves a long run of verdicts at its head, which need no closer look."""
+    vocabulary = store.vocabulary()
+    with store.cache.snapshot() as snapshot:
+        ruled = ruled_among(snapshot, snapshot.judged({each.story_id for each in suspects}), vocabulary)
+    return [each for each in suspects if (each.story_id, each.code) not in ruled]
 
 
 def _positions(store: TrainingStore) -> tuple[int, int, int]:

@@ -10,7 +10,7 @@ from wirecoder.store import edit_log
 from wirecoder.store.edit_plans import Codes, obstacle
 from wirecoder.store.facts.edits import EditKind, VocabularyEdited
 from wirecoder.support import clock
-from wirecoder.web.desk.suggestions import Suggestion
+from wirecoder.web.keeper.named_code import NamedCode
 
 
 class Edit(Struct):
@@ -21,8 +21,8 @@ class Edit(Struct):
     kind: EditKind
     editor: str | None
     at: datetime
-    code: Suggestion
-    into: list[Suggestion]
+    code: NamedCode
+    into: list[NamedCode]
     new_label: str | None
     stories: int
     undoes: str | None
@@ -42,8 +42,8 @@ def edits(codes: Codes, is_wanted: Callable[[VocabularyEdited], bool], limit: in
             edit.kind,
             edit.editor,
             clock.moment(edit.at),
-            Suggestion(edit.code, _label_before(edit, vocabulary)),
-            [Suggestion(code, vocabulary.label(code)) for code in edit.into],
+            NamedCode(edit.code, _label_before(edit, vocabulary), vocabulary.current_code(edit.code)),
+            [NamedCode.of(code, vocabulary) for code in edit.into],
             edit.label,
             edit.stories,
             ids.get(edit.undoes),

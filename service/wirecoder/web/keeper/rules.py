@@ -8,14 +8,7 @@ from wirecoder.domain.rules.rule import CODE_KEYS, Rule, Rules
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import rule_history
 from wirecoder.store.edit_plans import Codes
-
-
-class NamedCode(Struct):
-    """`current` is the code that the rule now acts on. It is null if this one was retired with no successor."""
-
-    code: str
-    label: str | None
-    current: str | None
+from wirecoder.web.keeper.named_code import NamedCode
 
 
 class ShownRule(Struct):
@@ -50,8 +43,4 @@ def naming(code: str, rules: Rules, vocabulary: Vocabulary) -> list[ShownRule]:
 def _shown(rule: Rule, vocabulary: Vocabulary) -> ShownRule:
     named = [*(code for key in CODE_KEYS for code in getattr(rule, key)), *rule.when.has, *rule.unless.has]
     codes = dict.fromkeys(map(vocabulary.resolve, named))
-    return ShownRule(
-        rule.name,
-        rule.described(),
-        [NamedCode(code, vocabulary.label(code), vocabulary.current_code(code)) for code in codes],
-    )
+    return ShownRule(rule.name, rule.described(), [NamedCode.of(code, vocabulary) for code in codes])
