@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from wirecoder.classifier.compiled import Array
+from wirecoder.domain.letters import GREEK, OPTIONAL_MARKS, UNSPACED_RANGES, VARIANTS
 
 SPACE, STOP, UNSPACED, MARK, DIGIT, SMALL, CAPITAL = range(7)
 """Kinds of character. Those from MARK on continue a word. Two words with a STOP between them do not form a pair."""
@@ -23,42 +24,9 @@ TABLED = 0x20000
 
 _KINDS = {"Lu": CAPITAL, "Lt": CAPITAL, "L": SMALL, "N": DIGIT, "M": MARK, "Cf": MARK, "Z": SPACE, "Cc": SPACE}
 
-# Scripts that put no spaces between words. Korean has spaces, but its particles are joined to the word before.
-# East Asian punctuation is kept, because it tells one kind of writing from another.
-_UNSPACED = (
-    (0x0E00, 0x0FFF),  # Thai, Lao, Tibetan
-    (0x1000, 0x109F),  # Myanmar
-    (0x1780, 0x17FF),  # Khmer
-    (0x25A0, 0x26FF),  # bullets and stars
-    (0x2E80, 0x9FFF),  # punctuation, kana, ideographs
-    (0xAC00, 0xD7AF),  # Hangul
-    (0xF900, 0xFAFF),  # compatibility ideographs
-    (0xFF61, 0xFF9D),  # half-width kana
-)
 _FULL_WIDTH_FORMS = slice(0xFF01, 0xFF61)
 _HALF_WIDTH_VOICING = slice(0xFF9E, 0xFFA0)
 _ZERO_WIDTH_SPACE = 0x200B
-
-
-# Letters that writers and keyboards use for one another. Accents that tell words apart, as in French, are kept.
-_VARIANTS = {
-    "ıİ": "i",  # Turkish capitals do not show which i they are.
-    "șȘ": "ş",
-    "țȚ": "ţ",
-    "œŒ": "oe",
-    "ёЁ": "е",
-    "أإآٱ": "ا",
-    "ىیئ": "ي",
-    "ک": "ك",
-    "ةۀہھ": "ه",
-    "ؤ": "و",
-}
-_GREEK = (*range(0x370, 0x400), *range(0x1F00, 0x2000))
-"""Greek in capitals has no accents."""
-
-_OPTIONAL_MARKS = (*range(0x591, 0x5BE), 0x5BF, 0x5C1, 0x5C2, 0x5C7, 0x640, *range(0x64B, 0x660), 0x670)
-"""Hebrew and Arabic vowel marks, which most text leaves out, and the Arabic stretching stroke."""
-
 _ARABIC_SHAPES = (*range(0xFB50, 0xFC00), *range(0xFE80, 0xFEFD))
 _APOSTROPHE_LETTERS = [0x2BB, 0x2BC]
 
@@ -79,10 +47,10 @@ def alphabet(variants: bool) -> Array:
 
 
 def _fold_variants(table: Array, categories: list[str]) -> None:
-    spellings = {ord(letter): plain for letters, plain in _VARIANTS.items() for letter in letters}
-    spellings |= {point: unicodedata.normalize("NFD", chr(point))[0] for point in _GREEK if categories[point][0] == "L"}
+    spellings = {ord(letter): plain for letters, plain in VARIANTS.items() for letter in letters}
+    spellings |= {point: unicodedata.normalize("NFD", chr(point))[0] for point in GREEK if categories[point][0] == "L"}
     spellings |= {point: str(int(chr(point))) for point, category in enumerate(categories) if category == "Nd"}
-    spellings |= dict.fromkeys(_OPTIONAL_MARKS, "")
+    spellings |= dict.fromkeys(OPTIONAL_MARKS, "")
     # An Arabic letter also has a code point for each of its shapes, which text taken from a PDF uses.
     spellings |= {point: unicodedata.normalize("NFKC", chr(point)).translate(spellings) for point in _ARABIC_SHAPES}
     steps = table[:, FACTOR:].copy()
@@ -91,13 +59,13 @@ def _fold_variants(table: Array, categories: list[str]) -> None:
         for next_factor, next_addend in steps[list(map(ord, plain))].tolist():
             factor, addend = factor * next_factor % 2**32, (addend * next_factor + next_addend) % 2**32
         table[point, FACTOR:] = factor, addend
-    table[list(_OPTIONAL_MARKS), KIND], table[_APOSTROPHE_LETTERS, KIND] = MARK, STOP
+    table[list(OPTIONAL_MARKS), KIND], table[_APOSTROPHE_LETTERS, KIND] = MARK, STOP
 
 
 def _kinds(categories: list[str]) -> Array:
     kind_of = {category: _KINDS.get(category, _KINDS.get(category[0], STOP)) for category in set(categories)}
     kinds = np.frombuffer(bytearray(map(kind_of.__getitem__, categories)), np.uint8)
-    for first, last in _UNSPACED:
+    for first, last in UNSPACED_RANGES:
         block = kinds[first : last + 1]
         block[(block != MARK) & (block != SPACE)] = UNSPACED
     forms = kinds[_FULL_WIDTH_FORMS]
