@@ -7,12 +7,14 @@ import random
 from dataclasses import replace
 from functools import partial
 
+import msgspec
 import pytest
 from aiokafka import AIOKafkaProducer
 from confluent_kafka import TopicPartition
 
 from tests.brokers.driving import Echo, coded_ids, eventually, numbered, read_all, running
 from tests.brokers.proxy import END_TXN, TXN_OFFSET_COMMIT, open_proxy
+from wirecoder.brokers.assignments import read_assignment
 from wirecoder.brokers.dead_letters import dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.brokers.kafka import producer
@@ -218,6 +220,22 @@ async def test_with_its_offsets_expired_work_resumes_after_the_newest_result(
         await feed(broker, picky, range(100, 200))
     assert await coded_ids(broker, topics) == list(range(0, 200, 2))
     assert len(await read_all(broker, topics.dead_letters)) == 100
+
+
+async def test_rows_whose_ids_are_binary_are_not_coded_again_after_the_offsets_expire(broker, connection, outsider):
+    class Rows(Echo):
+        def result_of(self, record):
+            assignment = read_assignment(super().result_of(record))
+            assignment.assignment_id = f"{record.timestamp}-{record.partition}-{record.offset}-0"
+            return Outgoing(self.topics.assignments, b"row-" + record.key, msgspec.msgpack.encode(assignment))
+
+    rows = Rows(connection.topics)
+    outsider.create(connection.topics.stories)
+    for numbers in (range(5), range(5, 10)):
+        async with running(broker.transform, rows):
+            await feed(broker, rows, numbers)
+        outsider.expire_offsets(connection.code_group)
+    assert await coded_ids(broker, connection.topics) == list(range(10))
 
 
 async def test_a_stories_topic_made_again_is_coded_from_its_start(broker, topics, echo, outsider):

@@ -50,6 +50,9 @@ async def resume_offset(client: Client, topics: Topics, partition: int) -> int:
 
 def _is_source_of(story: Record, result: Record) -> bool:
     """False if the stories topic was recreated, so that the offset now holds a later story with another id."""
+    # An assignment's id begins with its message's timestamp. A binary message need not spell out its story's id.
+    if (assignment := read_assignment(result)) and assignment.assignment_id.startswith(f"{story.timestamp}-"):
+        return True
     if result.key == story.key:
         return story.timestamp <= result.timestamp + _CLOCK_SKEW_MS
     return story.timestamp <= result.timestamp and (result.key or b"") in (story.value or b"")
