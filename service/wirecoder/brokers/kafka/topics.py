@@ -1,6 +1,5 @@
 """Creates the topics that are missing, and reads and checks the settings of those that exist."""
 
-import logging
 from dataclasses import astuple, dataclass
 
 from aiokafka import errors
@@ -11,8 +10,6 @@ from wirecoder.brokers.kafka.failures import Forbidden
 from wirecoder.brokers.kafka.internals import requests
 from wirecoder.domain import limits
 from wirecoder.support.errors import Unavailable, WirecoderError
-
-log = logging.getLogger(__name__)
 
 PARTITIONS = 6
 
@@ -113,7 +110,6 @@ async def _settings(client: Client, topic: str) -> dict[str, str]:
 
 def _check_training(topic: str, settings: dict[str, str]) -> None:
     if not settings:
-        log.warning("cannot check that %s keeps its data: this user lacks DescribeConfigs on it", topic)
         return
     is_bounded = settings["retention.ms"] != "-1" or settings["retention.bytes"] != "-1"
     if is_bounded and "delete" in settings["cleanup.policy"]:
@@ -128,7 +124,7 @@ def _width_warning(topic: str, partitions: int) -> str | None:
 
 def _erasure_warning(topic: str, settings: dict[str, str]) -> str | None:
     if not settings:
-        return None
+        return f"cannot check that {topic} keeps its data: this user lacks DescribeConfigs on it"
     if not _is_compacted(settings):
         remedy = "set its cleanup.policy to compact and its"
     elif _max_compaction_lag(settings) == _NO_COMPACTION_DEADLINE:
