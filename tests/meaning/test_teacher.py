@@ -7,10 +7,12 @@ from tests.meaning.wire import VOCABULARY, meaning, share_right, stories
 from wirecoder import Coder, Meaning, Recipe, WirecoderError
 from wirecoder.analysis.matching import propose
 from wirecoder.domain.tally import Tally
-from wirecoder.domain.validation.records import as_coded_story
+from wirecoder.domain.training_story import TrainingStory
+from wirecoder.domain.validation.records import as_coded_story, as_story
 from wirecoder.domain.vocabulary import Concept, Vocabulary
 from wirecoder.pretrained import models
 from wirecoder.pretrained.meaning import Encoder
+from wirecoder.runtime.trial import Teacher, marks_of
 
 WIRE, NEW = stories("wire", 300), stories("new", 30)
 MEDIA_TOPICS = Vocabulary(
@@ -21,6 +23,10 @@ MEDIA_TOPICS = Vocabulary(
         Concept("medtop:20001065", ("football",), parents=("medtop:15000000",)),
     ]
 )
+
+
+def wire_ids(coder):
+    return [id for id in coder.provisional_ids if not id.startswith("words for ")]
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +41,7 @@ def test_names_alone_are_enough_and_nothing_passes_as_an_editors(taught):
     codes = [code for each in assignments for code in each.codes]
     assert all(code.provisional and code.terms and not code.neighbours and code.confidence < 0.99 for code in codes)
     assert not any(each.neighbours for each in assignments) and not taught.search(NEW[0])
-    assert (len(taught), len(taught.provisional_ids), taught.holdout) == (0, 300, {"topic": Tally()})
+    assert (len(taught), len(wire_ids(taught)), taught.holdout) == (0, 300, {"topic": Tally()})
 
 
 def test_a_saved_model_codes_the_same(taught, tmp_path):
@@ -45,7 +51,7 @@ def test_a_saved_model_codes_the_same(taught, tmp_path):
 
 def test_editors_codings_take_over(taught):
     coder = taught.taught(WIRE[:270])
-    assert (len(coder), len(coder.provisional_ids)) == (270, 30)
+    assert (len(coder), len(wire_ids(coder))) == (270, 30)
     assert all(each.codes[0].neighbours and not each.codes[0].provisional for each in coder.classify(NEW))
 
 
@@ -57,6 +63,34 @@ def test_an_archive_that_needs_no_help_is_left_as_it_is():
 def test_a_lone_code_is_not_given_to_every_story():
     coder = Coder.fit([], vocabulary=Vocabulary(VOCABULARY.concepts[:1]), meaning=meaning(), uncoded=WIRE)
     assert not any(each.codes for each in coder.classify(NEW))
+
+
+def test_a_story_about_something_that_the_vocabulary_lacks_gets_no_code():
+    coder = Coder.fit([], vocabulary=Vocabulary(VOCABULARY.concepts[:2]), meaning=meaning(), uncoded=WIRE)
+    covered = [story for story in NEW if story["codes"] != ["topic/3"]]
+    assert share_right(coder.classify(covered), covered) > 0.9
+    assert not any(each.codes for each in coder.classify(NEW[2::3]))
+
+
+def test_a_list_of_people_is_not_applied_to_every_story():
+    people = [Concept(f"person/{at}", (name,)) for at, name in enumerate(["Einstein", "Mozart", "Cleopatra", "Darwin"])]
+    coder = Coder.fit([], vocabulary=Vocabulary([*VOCABULARY.concepts, *people]), meaning=meaning(), uncoded=WIRE)
+    assert [[code.code for code in each.codes] for each in coder.classify(NEW)] == [it["codes"] for it in NEW]
+
+
+@pytest.mark.parametrize("count", [1, 2, 10])
+def test_the_first_coded_stories_do_not_crowd_out_the_other_codes(count, tmp_path):
+    Coder.fit(WIRE[::3][:count], vocabulary=VOCABULARY, meaning=meaning(), uncoded=WIRE[1:3]).save(tmp_path / "model")
+    coder = Coder.load(tmp_path / "model")
+    assert len(coder) == count and share_right(coder.classify(NEW), NEW) > 0.8
+
+
+def test_a_trial_fits_with_the_teacher_but_not_on_the_judged_stories():
+    judged = [TrainingStory(**story) for story in NEW]
+    teacher = Teacher(meaning(), list(map(as_story, WIRE[:60] + NEW)))
+    alone, helped = (marks_of([], Recipe(), VOCABULARY, judged, each).tallies for each in (None, teacher))
+    assert sum(each.right for each in alone.values()) == 0
+    assert sum(each.right for each in helped.values()) > 25
 
 
 def test_a_language_that_the_archive_lacks_becomes_familiar():
@@ -86,7 +120,7 @@ def test_held_and_killed_stories_never_reach_the_model(monkeypatch):
     ]
     archive = [{"id": "killed-in-archive", "status": "canceled", "codes": []}]
     coder = Coder.fit(archive, vocabulary=VOCABULARY, meaning=meaning(), uncoded=WIRE + secrets)
-    assert len(coder.provisional_ids) == 300 < len(read) and "Secret" not in " ".join(read)
+    assert len(wire_ids(coder)) == 300 < len(read) and "Secret" not in " ".join(read)
 
 
 def test_vectors_are_reused_and_do_not_outlive_their_texts(tmp_path, monkeypatch):
@@ -117,5 +151,5 @@ def test_what_is_missing_is_named(tmp_path, monkeypatch):
     with pytest.raises(WirecoderError, match="cannot read the model"):
         Meaning(tmp_path).encoder(english=True).vectors(["text"])
     monkeypatch.setattr(models, "find_spec", lambda name: None)
-    with pytest.raises(WirecoderError, match=r"pip install 'wirecoder\[meaning\]'"):
+    with pytest.raises(WirecoderError, match=r"pip install '\.\[meaning\]'"):
         Meaning()

@@ -11,19 +11,13 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from wirecoder.classifier import fitting, saving
+from wirecoder.classifier import saving, training
 from wirecoder.classifier.finishing import Finisher
 from wirecoder.classifier.finishing.interface import Context
-from wirecoder.classifier.index.archive import Archive
-from wirecoder.classifier.index.fields import FieldRecorder, Fields
-from wirecoder.classifier.index.fresh import Fresh
 from wirecoder.classifier.index.index import Index
-from wirecoder.classifier.index.intake import Intake, batches, take_in
-from wirecoder.classifier.index.pins import Rulings
+from wirecoder.classifier.index.intake import batches
 from wirecoder.classifier.index.segment import Segment
-from wirecoder.classifier.languages import count_languages
 from wirecoder.classifier.meaning.interface import Pretrained
-from wirecoder.classifier.methods import method_named
 from wirecoder.classifier.methods.interface import Method
 from wirecoder.classifier.methods.model import Model
 from wirecoder.classifier.recipe import ALL_SCHEMES, Recipe
@@ -85,11 +79,10 @@ class Coder:
         the `uncoded` stories provisionally, and the coder learns from those too.
         """
         recipe = recipe or Recipe()
-        kind = method_named(recipe.method)
         labels = {**vocabulary.labels(), **(labels or {})}
         rows, codings = in_vocabulary(map(as_coded_story, stories), vocabulary), None
         if meaning is not None:
-            from wirecoder.classifier.meaning import student, teacher
+            from wirecoder.classifier.meaning import teacher
 
             def lexical(coded: Sequence[CodedStory], others: Sequence[Story]) -> list[dict[str, float]]:
                 return cls.fit(coded, labels=labels).scores(others)
@@ -99,21 +92,13 @@ class Coder:
             codings = teacher.teach(
                 rows, map(as_story, uncoded), Vocabulary([*named, *vocabulary.concepts]), meaning, lexical, progress
             )
-            rows += codings.stories + codings.words
+            meaning.save()
         elif any(True for _ in uncoded):
             raise WirecoderError("uncoded stories teach nothing without `meaning`")
-        intake, fields = _read_archive(rows, kind, progress)
-        progress("Indexing", 0, None)
-        archive, rulings = Archive.of(intake, labels, kind.STEMS, fields), Rulings.of(intake.rulings)
-        languages = count_languages(intake.languages)
-        del intake
-        if codings and codings.by_scheme:
-            model, segment, provisional = student.fit(archive, codings, recipe, progress)
-        else:
-            (model, segment), provisional = fitting.fit(archive, recipe, progress), None
-        model = structs.replace(model, languages=languages)
-        scorer = Scorer(model, Index(segment, Fresh([]), rulings), model.codes, provisional, vocabulary.concepts)
-        return cls(recipe, scorer).with_vocabulary(vocabulary)
+        fitted, later = ((), rows) if codings and codings.is_words_alone else (rows, ())
+        scorer = training.fit_scorer(fitted, codings, recipe, labels, vocabulary.concepts, progress)
+        coder = cls(recipe, scorer).with_vocabulary(vocabulary)
+        return coder.taught(later) if later else coder
 
     def classify(self, stories: Iterable[Story | Mapping[str, Any]], reasons: bool = True) -> list[Assignment]:
         """One assignment for each story, in order. Leaving out the reasons is faster and changes no code."""
@@ -168,7 +153,7 @@ class Coder:
         call to the next. The stories' codes obey its vocabulary, as in a fit.
         """
         rows = in_vocabulary(map(as_coded_story, stories), self.vocabulary)
-        intake, fields = _read_archive(rows, type(self._model.method), variants=self._model.folds_variants)
+        intake, fields = training.read_stories(rows, type(self._model.method), variants=self._model.folds_variants)
         codes = self.codes + sorted({code for codes in intake.codes for code in codes}.difference(self.codes))
         tier = self._scorer.tier_of(intake, fields, codes) if intake.ids else None
         index = self._index.changed(
@@ -296,14 +281,3 @@ def _highest(scores: list[tuple[str, float]]) -> dict[str, float]:
         highest.update(sorted(scores, key=lambda pair: pair[1]))
     highest.pop("", None)
     return highest
-
-
-def _read_archive(
-    stories: Iterable[CodedStory | Mapping[str, Any]],
-    method: type[Method],
-    progress: Progress = silent,
-    variants: bool = True,
-) -> tuple[Intake, Fields]:
-    recorder = FieldRecorder(method.story_fields())
-    intake = take_in(recorder.watch(map(as_coded_story, stories)), method.STEMS, progress, variants)
-    return intake, recorder.fields(intake.ids)

@@ -19,7 +19,7 @@ class Provisional(Struct, frozen=True):
     scaling: Array
     """For each code, the weights of `scaling_inputs`."""
     has_words: bool
-    """Whether lists of words stood in for stories. Those do not show what a language looks like."""
+    """Whether lists of words stood in for most stories. Those do not show what a language looks like."""
 
     def given_among(self, concepts: Sequence[Concept], codes: list[str]) -> list[int]:
         """The numbers of the vocabulary's codes that the teacher gave. Any other it only copied from editors."""

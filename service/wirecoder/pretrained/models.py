@@ -42,7 +42,8 @@ class Choice:
 def check_installed() -> None:
     """Raises if the extra is missing. It imports none of it."""
     if missing := [name for name in _LIBRARIES if find_spec(name) is None]:
-        raise WirecoderError(f"--meaning needs {missing[0]}, from the extra: run `pip install 'wirecoder[meaning]'`")
+        how = "run `pip install '.[meaning]'` in wirecoder's folder"
+        raise WirecoderError(f"--meaning needs {missing[0]}, from the extra wirecoder[meaning]: {how}")
 
 
 def prefix_of(model: str) -> str:

@@ -14,7 +14,6 @@ import msgspec
 from msgspec import Struct, structs
 
 from wirecoder.analysis.suspects import Suspect, find_suspects
-from wirecoder.classifier.coder import Coder
 from wirecoder.classifier.recipe import Recipe
 from wirecoder.domain.messages import Story
 from wirecoder.pretrained.meaning import Meaning
@@ -23,12 +22,15 @@ from wirecoder.runtime import saved_models
 from wirecoder.runtime.comparison import FEWEST_STORIES, Comparison
 from wirecoder.runtime.suspects import MOST_SUSPECTS, stories_to_check
 from wirecoder.runtime.training_set import TrainingSet
-from wirecoder.runtime.trial import Side, run_trial
+from wirecoder.runtime.trial import Side, Teacher, fit_as_served, run_trial
 from wirecoder.store import models
 from wirecoder.store.cache import Cache
 from wirecoder.store.facts import ModelFitted, ModelRefused
 from wirecoder.support import clock
 from wirecoder.support.errors import Unavailable
+
+_VECTORS = "meaning"
+"""The folder, in the cache's, that keeps the teacher's vectors."""
 
 
 class Verdict(Struct):
@@ -38,42 +40,47 @@ class Verdict(Struct):
     refusal: ModelRefused | None = None
 
 
-class Refit(Struct, tag=True):
+class _Fitting(Struct, tag=True, kw_only=True):
+    """A job that fits models as the service does."""
+
+    meaning: Choice | None = None
+    wire: list[Story] = []
+
+    def teacher(self, cache: Cache) -> Teacher | None:
+        return Teacher(Meaning(self.meaning.model, cache.folder / _VECTORS), self.wire) if self.meaning else None
+
+
+class Refit(_Fitting):
     """Fit and save the model that is to serve, with new imports unless they make it clearly worse."""
 
     recipe: Recipe
     own_notes: list[ModelFitted | ModelRefused]
-    meaning: Choice | None = None
-    wire: list[Story] = []
 
     def run(self, cache: Cache) -> Verdict:
         with cache.snapshot() as snapshot:
             history = models.history(snapshot, self.own_notes)
             refused = history.refusal if history.refusal and not models.is_undone(snapshot, history.refusal) else None
         imports = history.imports if history.limit is None else history.limit
-        verdict, trusted = Verdict(), history.trusted
+        verdict, trusted, teacher = Verdict(), history.trusted, self.teacher(cache)
         if history.limit is None and trusted is not None and history.imports > trusted:
-            verdict = self._try(cache, trusted, imports)
+            verdict = self._try(cache, trusted, imports, teacher)
             # Too few judged stories do not acquit an import that has been found to be bad.
             if refused and not (verdict.comparison and verdict.comparison.has_enough_stories):
                 verdict.refusal = structs.replace(refused, position=imports - 1, imports=imports)
         if verdict.refusal:
             imports = verdict.refusal.trusted
 
-        vectors = cache.folder / "meaning"
+        if teacher is None:
+            # Vectors from a time with --meaning would outlive their stories.
+            shutil.rmtree(cache.folder / _VECTORS, ignore_errors=True)
         with TrainingSet(cache, imports) as stories:
-            if self.meaning:
-                meaning, uncoded = Meaning(self.meaning.model, vectors), stories.public(self.wire)
-                coder = Coder.fit(stories, self.recipe, vocabulary=stories.vocabulary, meaning=meaning, uncoded=uncoded)
-            else:
-                # Vectors from a time with --meaning would outlive their stories.
-                shutil.rmtree(vectors, ignore_errors=True)
-                coder = Coder.fit(stories, self.recipe, labels=stories.vocabulary.labels())
+            teacher = teacher and teacher._replace(wire=stories.public(teacher.wire))
+            coder = fit_as_served(stories, self.recipe, stories.vocabulary, teacher)
         saved_models.save(cache, coder, stories.version, imports, self.meaning)
         return verdict
 
-    def _try(self, cache: Cache, trusted: int, imports: int) -> Verdict:
-        trial = run_trial(cache, Side(self.recipe, trusted), Side(self.recipe, imports), FEWEST_STORIES)
+    def _try(self, cache: Cache, trusted: int, imports: int, teacher: Teacher | None) -> Verdict:
+        trial = run_trial(cache, Side(self.recipe, trusted), Side(self.recipe, imports), FEWEST_STORIES, teacher)
         if trial is None:
             return Verdict()
         comparison, stories = trial
@@ -86,7 +93,7 @@ class Refit(Struct, tag=True):
         return Verdict(comparison, refusal)
 
 
-class ShadowTrial(Struct, tag=True):
+class ShadowTrial(_Fitting):
     """Compare other settings with the live ones, given the same imports. Nothing is saved."""
 
     live: Recipe
@@ -94,7 +101,8 @@ class ShadowTrial(Struct, tag=True):
     imports: int
 
     def run(self, cache: Cache) -> Verdict:
-        trial = run_trial(cache, Side(self.live, self.imports), Side(self.shadow, self.imports), fewest=1)
+        sides = Side(self.live, self.imports), Side(self.shadow, self.imports)
+        trial = run_trial(cache, *sides, fewest=1, teacher=self.teacher(cache))
         return Verdict(trial[0] if trial else None)
 
 
@@ -119,9 +127,9 @@ Result = TypeVar("Result", Verdict, Found)
 def fit_command(cache: Cache, job: Job) -> list[str]:
     """The program ends early if its standard input closes, so it never outlives the service.
 
-    A refit with meaning first reads its wire from there, as one line, so that the text is never in a file.
+    A job with meaning first reads its wire from there, as one line, so that the text is never in a file.
     """
-    job = structs.replace(job, wire=[]) if isinstance(job, Refit) else job
+    job = structs.replace(job, wire=[]) if isinstance(job, _Fitting) else job
     return [sys.executable, "-m", __name__, str(cache.folder), msgspec.json.encode(job).decode()]
 
 
@@ -133,7 +141,7 @@ async def in_subprocess(cache: Cache, job: Job, result: type[Result]) -> Result:
     )
     assert process.stdin is not None and process.stdout is not None and process.stderr is not None
     try:
-        if isinstance(job, Refit) and job.meaning:
+        if isinstance(job, _Fitting) and job.meaning:
             process.stdin.write(await asyncio.to_thread(msgspec.json.encode, job.wire) + b"\n")
         stdout, stderr = await asyncio.gather(process.stdout.read(), process.stderr.read())
         status = await process.wait()
@@ -157,7 +165,7 @@ def _exit_with_parent() -> None:
 
 if __name__ == "__main__":
     asked = msgspec.json.decode(sys.argv[2], type=Job)
-    if isinstance(asked, Refit) and asked.meaning:
+    if isinstance(asked, _Fitting) and asked.meaning:
         asked.wire = msgspec.json.decode(sys.stdin.buffer.readline(), type=list[Story])
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if hasattr(os, "nice"):

@@ -13,7 +13,9 @@ from msgspec import structs
 from wirecoder.classifier.coder import Coder
 from wirecoder.classifier.index.duplicates import NEAR_DUPLICATE
 from wirecoder.classifier.index.pins import text_digest
+from wirecoder.classifier.meaning.interface import Pretrained
 from wirecoder.classifier.recipe import Recipe
+from wirecoder.domain.messages import Story
 from wirecoder.domain.tally import Tally
 from wirecoder.domain.training_story import TrainingStory
 from wirecoder.domain.vocabulary import Vocabulary
@@ -29,6 +31,13 @@ class Side(NamedTuple):
     imports: int
 
 
+class Teacher(NamedTuple):
+    """What `--meaning` adds to a fit."""
+
+    meaning: Pretrained
+    wire: Sequence[Story]
+
+
 class Marks(NamedTuple):
     """How many stories a side has, and its tally for each judged story of which it knew no near copy."""
 
@@ -36,7 +45,9 @@ class Marks(NamedTuple):
     tallies: Mapping[str, Tally]
 
 
-def run_trial(cache: Cache, serving: Side, other: Side, fewest: int) -> tuple[Comparison, int] | None:
+def run_trial(
+    cache: Cache, serving: Side, other: Side, fewest: int, teacher: Teacher | None = None
+) -> tuple[Comparison, int] | None:
     """The comparison and how many stories the other side has. None, with no fit, if there are too few to judge by."""
     with TrainingSet(cache, serving.imports) as stories:
         judged = last_judged(stories)
@@ -45,7 +56,8 @@ def run_trial(cache: Cache, serving: Side, other: Side, fewest: int) -> tuple[Co
 
     def marks(side: Side) -> Marks:
         with TrainingSet(cache, side.imports) as stories:
-            return marks_of(stories, side.recipe, stories.vocabulary, judged)
+            own = teacher and teacher._replace(wire=stories.public(teacher.wire))
+            return marks_of(stories, side.recipe, stories.vocabulary, judged, own)
 
     serving_marks, other_marks = marks(serving), marks(other)
     return paired(serving_marks, other_marks), other_marks.stories
@@ -67,7 +79,11 @@ def last_judged(stories: Iterable[TrainingStory]) -> list[TrainingStory]:
 
 
 def marks_of(
-    stories: Iterable[TrainingStory], recipe: Recipe, vocabulary: Vocabulary, judged: Sequence[TrainingStory]
+    stories: Iterable[TrainingStory],
+    recipe: Recipe,
+    vocabulary: Vocabulary,
+    judged: Sequence[TrainingStory],
+    teacher: Teacher | None = None,
 ) -> Marks:
     """Fit with no pins, and without the judged stories under any id, and then code those."""
     ids, texts = {story.id for story in judged}, set(map(text_digest, judged))
@@ -76,13 +92,24 @@ def marks_of(
         for story in stories
         if ids.isdisjoint((story.id, *story.earlier_ids)) and text_digest(story) not in texts
     )
-    coder = Coder.fit(unjudged, recipe, labels=vocabulary.labels()).with_vocabulary(vocabulary)
+    if teacher:
+        wire = [story for story in teacher.wire if story.id not in ids and text_digest(story) not in texts]
+        teacher = teacher._replace(wire=wire)
+    coder = fit_as_served(unjudged, recipe, vocabulary, teacher).with_vocabulary(vocabulary)
     tallies = {
         story.id: tally_of([code.code for code in assignment.codes], story.codes)
         for story, assignment in zip(judged, coder.classify(judged), strict=True)
         if all(neighbour.similarity < NEAR_DUPLICATE for neighbour in assignment.neighbours)
     }
     return Marks(len(coder) + len(judged), tallies)
+
+
+def fit_as_served(
+    stories: Iterable[TrainingStory], recipe: Recipe, vocabulary: Vocabulary, teacher: Teacher | None
+) -> Coder:
+    if teacher:
+        return Coder.fit(stories, recipe, vocabulary=vocabulary, meaning=teacher.meaning, uncoded=teacher.wire)
+    return Coder.fit(stories, recipe, labels=vocabulary.labels())
 
 
 def paired(serving: Marks, other: Marks) -> Comparison:

@@ -24,6 +24,10 @@ class Codings(NamedTuple):
     """Texts that stand in for stories."""
     by_scheme: dict[str, dict[str, Coding]]
     """By scheme and id. A coded story is here only for a scheme that editors did not code it for."""
+    has_few_stories: bool = False
+    """Whether there are too few stories, coded or not, to show what the wire's language looks like."""
+    is_words_alone: bool = False
+    """Whether the coded stories are too few to be fitted on, and are to be taught to a model of the words instead."""
 
     def only(self, stories: list[CodedStory]) -> "Codings":
         ids = [story.id for story in stories]

@@ -20,6 +20,9 @@ Lexical = Callable[[Sequence[CodedStory], Sequence[Story]], list[dict[str, float
 
 FOLDS, ENOUGH_HELD_OUT = 5, 700
 
+EVEN_STORIES = 4
+"""With this many coded stories, what is learnt from them counts as much as the names alone."""
+
 LEAST_GAIN = 0.015
 """By how much F1 the teacher must beat the usual model on held-out stories. A smaller gain may be chance."""
 
@@ -48,7 +51,8 @@ class Editors:
         scores, is_held_out = self._lexical_scores
         truth, tested = _table([dict.fromkeys(it.codes, 1.0) for it in self._stories], codes), is_held_out & is_known
         evidence = Evidence(by_name, by_meaning(self._wire.vectors, is_known, truth), _table(scores, codes))
-        familiar = combined(evidence, is_known, tested, truth)
+        trust = is_known.sum() ** 2 / (is_known.sum() ** 2 + EVEN_STORIES**2)
+        familiar = trust * combined(evidence, is_known, tested, truth) + (1 - trust) * by_name
         self._held_out.append((truth[tested], familiar[tested], evidence.by_terms[tested]))
         if not len(own := np.flatnonzero(self.is_foreign & ~is_known)):
             return familiar

@@ -7,10 +7,9 @@ from scipy import sparse
 
 from wirecoder.classifier.compiled import Array
 from wirecoder.classifier.meaning.matrices import Sparse, highest_of, pruned
-from wirecoder.classifier.meaning.regression import fit_weights
-from wirecoder.classifier.methods.calibration import logistic, logit
+from wirecoder.classifier.methods.calibration import correction_of_first, logistic, logit
 
-RIDGE = 1.0
+RIDGE, FIRMNESS = 1.0, 2.0
 CANDIDATES = 12
 """How many codes each of the three may put forward for a story."""
 
@@ -64,5 +63,5 @@ def combined(evidence: Evidence, coded: Array, held_out: Array, truth: Sparse) -
             *(2 * leader for leader in leaders),
         ]
     )
-    weights = fit_weights(inputs[held_out[stories]], right[held_out[stories]])
+    weights = correction_of_first(inputs[held_out[stories]], right[held_out[stories]], FIRMNESS)
     return sparse.csr_array((logistic(inputs @ weights).astype(np.float32), (stories, codes)), truth.shape)

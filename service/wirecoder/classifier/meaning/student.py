@@ -7,15 +7,15 @@ from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.archive import Archive
 from wirecoder.classifier.index.segment import Segment
 from wirecoder.classifier.meaning.codings import Codings
-from wirecoder.classifier.meaning.regression import fit_weights
 from wirecoder.classifier.methods import method_named, thresholds
+from wirecoder.classifier.methods.calibration import correction_of_first
 from wirecoder.classifier.methods.interface import HeldOutScores, Method
 from wirecoder.classifier.methods.model import Model
 from wirecoder.classifier.provisional import Provisional, rescaled, scaling_inputs
 from wirecoder.classifier.recipe import ALL_SCHEMES, Recipe
 from wirecoder.support.progress import Progress
 
-LEAST_SLOPE = 0.1
+LEAST_SLOPE, FIRMNESS = 0.1, 2.0
 
 BY_NAME_SHIFT = 0.5
 """Is added to the log-odds in a scheme that editors have not used. The student matches names and terms for itself, so
@@ -59,7 +59,7 @@ def fit(
             model = model.with_thresholds({ALL_SCHEMES: WORDS_THRESHOLD})
     elif kind.CALIBRATED:
         scaling[np.isin(schemes, [scheme for scheme, gap in gaps.items() if gap.all()]), 1] += BY_NAME_SHIFT
-    return model, filled.segment, Provisional(uncoded.astype(np.uint8), given, scaling, bool(codings.words))
+    return model, filled.segment, Provisional(uncoded.astype(np.uint8), given, scaling, codings.has_few_stories)
 
 
 def _as_rows(archive: Archive, codings: Codings) -> tuple[Rows, Array]:
@@ -85,8 +85,8 @@ def _scaling(archive: Archive, probabilities: Rows, held_out: HeldOutScores, cod
     if not len(scores.keys):
         return np.array([1, 0, 0])
     truth = archive.segment.codes.matrix(width).maximum(probabilities.matrix(width))
-    slope, intercept, bend = fit_weights(
-        scaling_inputs(scores.values), truth[held_out.stories[scores.owners], scores.keys]
+    slope, intercept, bend = correction_of_first(
+        scaling_inputs(scores.values), truth[held_out.stories[scores.owners], scores.keys], FIRMNESS
     )
     slope = max(slope, LEAST_SLOPE)
     return np.array([slope, intercept, max(bend, LEAST_SLOPE - slope)])

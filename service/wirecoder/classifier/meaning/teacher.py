@@ -1,7 +1,7 @@
 """Works out provisional codings, scheme by scheme, from the codes' names and whatever editors have coded."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from wirecoder.classifier.meaning import reading
 from wirecoder.classifier.meaning.codings import Coding, Codings, codings_of
 from wirecoder.classifier.meaning.editors import Editors, Lexical
 from wirecoder.classifier.meaning.interface import Pretrained
-from wirecoder.classifier.meaning.names import Scheme, description
+from wirecoder.classifier.meaning.names import Scheme
 from wirecoder.classifier.meaning.wire import Wire
 from wirecoder.classifier.meaning.words import add_words
 from wirecoder.domain.codes import scheme_of
@@ -24,8 +24,11 @@ MOST_UNCODED, MOST_CODED = 10_000, 4_000
 USUAL_SHARE = 0.1
 """If editors give a general scheme to fewer of their stories than this, the others were not coded for it."""
 
-LEAST_WIRE, SHORT_WIRE = 50, 300
-"""With no archive, fewer distinct stories than the first mislead the fit. Below the second, related words help."""
+LEAST_STORIES = 40
+"""Fewer distinct stories than this, coded or not, mislead a fit more than they teach it."""
+
+SHORT_WIRE, SMALL_ARCHIVE = 300, 300
+"""A shorter wire does not show what its language looks like. A smaller archive gains from words even with no wire."""
 
 
 def teach(
@@ -39,32 +42,27 @@ def teach(
     """Both kinds of story are read by the lifecycle's rules, so none that is held or killed reaches the model."""
     coded, uncoded = reading.current(archive, others)
     uncoded = uncoded[-MOST_UNCODED:]
-    uncoded = uncoded if coded or len(set(map(reading.lead_of, uncoded))) >= LEAST_WIRE else []
+    stories = [*coded[-MOST_CODED:], *uncoded]
+    leads = [reading.lead_of(story) for story in stories]
     codes_of = defaultdict(list)
     for code in sorted({*vocabulary.labels(), *(code for story in coded for code in story.codes)}):
         codes_of[scheme_of(code)].append(code)
-    known = _coded_for(codes_of, coded, vocabulary)
-    # Names are judged against each other, so a lone code would go to every story.
-    known = {name: own for name, own in known.items() if own.any() or len(codes_of[name]) > 1}
-    # Editors' stories cannot tell where it belongs either, if it is the only code and they all have it.
-    if sum(map(len, codes_of.values())) == 1 and all(story.codes for story in coded):
-        known = {}
+    known = _teachable(codes_of, coded, vocabulary)
     unfinished = [name for name, own in known.items() if own.sum() < max(len(coded), 1)]
-    wanted = list(known) if uncoded else unfinished
+    is_small = len(coded) < SMALL_ARCHIVE
+    wanted = list(known) if uncoded or is_small else unfinished
     if not wanted:
-        pretrained.save()
         return Codings([], [], {})
 
-    stories = [*coded[-MOST_CODED:], *uncoded]
-    leads = [reading.lead_of(story) for story in stories]
     languages = reading.settled(pretrained.languages(leads), leads)
     encoder = pretrained.encoder(english=bool((languages == "en").all()))
-    described = [encoder.vectors([description(code, vocabulary) for code in codes_of[it]], progress) for it in wanted]
-    schemes = {it: Scheme(codes_of[it], rows, vocabulary) for it, rows in zip(wanted, described, strict=True)}
-
-    result = Codings(uncoded, [], {name: {} for name in wanted})
-    if stories:
-        vectors = reading.centred(encoder.vectors(leads, progress), languages, np.concatenate(described).mean(0))
+    schemes = {name: Scheme(codes_of[name], vocabulary, encoder, progress) for name in wanted}
+    is_words_alone = len(set(leads)) < LEAST_STORIES
+    has_few_stories = is_words_alone or (len(coded) < LEAST_STORIES and len(stories) < SHORT_WIRE)
+    result = Codings([] if is_words_alone else uncoded, [], {it: {} for it in wanted}, has_few_stories, is_words_alone)
+    if not is_words_alone and (uncoded or unfinished):
+        usual = np.concatenate([scheme.described for scheme in schemes.values()]).mean(0)
+        vectors = reading.centred(encoder.vectors(leads, progress), languages, usual)
         progress("Coding provisionally", 0, None)
         wire = Wire(reading.terms_of(stories), vectors)
         editors = Editors(coded, stories, len(stories) - len(uncoded), languages, wire, lexical)
@@ -78,12 +76,22 @@ def teach(
             rest = np.flatnonzero(~is_known)
             codings = codings_of(probabilities[rest], scheme.codes)
             result.by_scheme[name] = by_id | {stories[at].id: it for at, it in zip(rest, codings, strict=True)}
-        if not (unfinished or editors.are_outdone()):
-            result = result.only([stories[at] for at in np.flatnonzero(editors.is_foreign) if not stories[at].codes])
-    if not coded and len(uncoded) < SHORT_WIRE:
-        add_words(result, schemes, vocabulary, encoder, progress)
-    pretrained.save()
-    return result
+        if not (unfinished or len(coded) < LEAST_STORIES or editors.are_outdone()):
+            return result.only([stories[at] for at in np.flatnonzero(editors.is_foreign) if not stories[at].codes])
+    add_words(result, schemes, coded, vocabulary, encoder, progress)
+    return result if result.words or any(result.by_scheme.values()) else Codings([], [], {})
+
+
+def _teachable(
+    codes_of: Mapping[str, Sequence[str]], coded: Sequence[CodedStory], vocabulary: Vocabulary
+) -> dict[str, Array]:
+    """`_coded_for`, of the schemes that the teacher can say something about."""
+    # Editors' stories cannot tell where a code belongs, if it is the only one and they all have it.
+    if sum(map(len, codes_of.values())) == 1 and all(story.codes for story in coded):
+        return {}
+    # Names are judged against each other, so a lone code would go to every story.
+    known = _coded_for(codes_of, coded, vocabulary)
+    return {name: own for name, own in known.items() if own.any() or len(codes_of[name]) > 1}
 
 
 def _coded_for(schemes: Iterable[str], coded: Sequence[CodedStory], vocabulary: Vocabulary) -> dict[str, Array]:

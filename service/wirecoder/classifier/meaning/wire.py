@@ -47,11 +47,18 @@ class Wire:
             sparse.diags_array(1 / totals.clip(1e-9)) @ near + sparse.diags_array(1.0 * (totals == 0))
         ).tocsr()
 
-    def spread(self, scores: Sparse) -> Sparse:
+    def averaged(self, scores: Array) -> Array:
         """Each story's scores, averaged with its neighbours' (Zhou et al. 2004)."""
         mixed = scores
         for _ in range(STEPS):
-            mixed = pruned(((1 - SPREAD) * scores + SPREAD * (self._graph @ mixed)).tocsr(), CANDIDATES)
+            mixed = (1 - SPREAD) * scores + SPREAD * (self._graph @ mixed)
+        return mixed.astype(np.float32)
+
+    def spread(self, scores: Sparse, share: float = SPREAD) -> Sparse:
+        """As `averaged`, for many codes, of which each story keeps only its likeliest."""
+        mixed = scores
+        for _ in range(STEPS):
+            mixed = pruned(((1 - share) * scores + share * (self._graph @ mixed)).tocsr(), CANDIDATES)
         return mixed
 
     def sections(self, first: Array) -> Array:

@@ -1,6 +1,7 @@
-"""Stands in for a wire that is too short to learn from: a text for each code, of the words nearest to its meaning."""
+"""Stands in for the stories that a code lacks: a text of the words nearest to its meaning."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -15,19 +16,31 @@ from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.support.progress import Progress
 
 MOST_WORDS = 12_000
-WORDS_PER_CODE = 40
+WORDS_ALONE, WORDS_BESIDE_STORIES = 40, 12
+
+ENOUGH_STORIES = 5
+"""A code that editors have given to this many needs no words."""
 
 
 def add_words(
-    codings: Codings, schemes: Mapping[str, Scheme], vocabulary: Vocabulary, encoder: Encoder, progress: Progress
+    codings: Codings,
+    schemes: Mapping[str, Scheme],
+    coded: Iterable[CodedStory],
+    vocabulary: Vocabulary,
+    encoder: Encoder,
+    progress: Progress,
 ) -> None:
     """Each text has its own code and those above it."""
+    counts = Counter(() if codings.is_words_alone else (code for story in coded for code in story.codes))
+    length = WORDS_ALONE if codings.has_few_stories else WORDS_BESIDE_STORIES
     words = encoder.words()[:MOST_WORDS]
     vectors = encoder.vectors(words, progress)
     vectors = unit(vectors - vectors.mean(0))
     for name, scheme in schemes.items():
-        nearest = products_highest(scheme.vectors, vectors, WORDS_PER_CODE)
+        nearest = products_highest(scheme.vectors, vectors, length)
         for code, (start, end) in zip(scheme.codes, pairwise(nearest.indptr), strict=True):
+            if counts[code] >= ENOUGH_STORIES:
+                continue
             body = " ".join(words[word] for word in nearest.indices[start:end][np.argsort(-nearest.data[start:end])])
             text = CodedStory(id=f"words for {code}", headline=name_of(code, vocabulary), body=body, codes=[])
             line = lineage(code, vocabulary)

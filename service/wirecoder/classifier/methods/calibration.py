@@ -10,7 +10,7 @@ Scaling = tuple[float, float]
 
 UNSCALED = (1.0, 0.0)
 
-_TINY = 1e-12
+_TINY, _SETTLED = 1e-12, 1e-6
 _LEAST_SLOPE = 0.1
 _PRIOR_SLOPE, _PRIOR_INTERCEPT = 3.0, 2.0
 
@@ -33,7 +33,7 @@ class Calibration(Struct, frozen=True):
         def features(logs: Array) -> Array:
             return np.column_stack([np.ones(len(logs)), logs, (logs[:, None] - bends).clip(0)])
 
-        weights = _regression(features(logs), right, np.pad([_PRIOR_INTERCEPT, _PRIOR_SLOPE], (0, len(bends))), 1)
+        weights = regression(features(logs), right, np.pad([_PRIOR_INTERCEPT, _PRIOR_SLOPE], (0, len(bends))), 1)
         knots = np.concatenate([[np.log(_TINY)], bends, [-np.log(_TINY)]])
         above_least = np.maximum.accumulate(features(knots) @ weights - _LEAST_SLOPE * knots)
         return cls(knots, above_least + _LEAST_SLOPE * knots)
@@ -47,21 +47,37 @@ class Calibration(Struct, frozen=True):
 
 def fit_scaling(logits: Array, right: Array) -> Scaling:
     """Platt scaling, held near UNSCALED where there is little to go on."""
-    slope, intercept = _regression(np.column_stack([logits, np.ones(len(logits))]), right, np.array(UNSCALED), 12)
+    slope, intercept = correction_of_first(np.column_stack([logits, np.ones(len(logits))]), right, 12)
     return max(float(slope), 0.5), float(intercept)
 
 
-def _regression(inputs: Array, right: Array, prior: Array, firmness: float) -> Array:
-    """The weights of a logistic regression by Newton's method, with an L2 penalty on their distance from `prior`."""
+def regression(inputs: Array, right: Array, prior: Array, firmness: float) -> Array:
+    """The weights of a logistic regression, with an L2 penalty on their distance from `prior`.
+
+    By Newton's method, halving any step that would raise the loss. `right` may hold probabilities.
+    """
+
+    def loss(weights: Array) -> float:
+        logits = inputs @ weights
+        return float((np.logaddexp(0, logits) - right * logits).sum() + firmness * ((weights - prior) ** 2).sum() / 2)
+
     weights = np.zeros(len(prior))
     for _ in range(25):
         probabilities = logistic(inputs @ weights)
         gradient = inputs.T @ (probabilities - right) + firmness * (weights - prior)
         curvature = inputs.T * (probabilities * (1 - probabilities)) @ inputs + firmness * np.eye(len(prior))
-        weights -= (change := np.linalg.solve(curvature, gradient))
-        if np.abs(change).max() < 1e-9:
+        change, before = np.linalg.solve(curvature, gradient), loss(weights)
+        while np.abs(change).max() >= _SETTLED and loss(weights - change) > before:
+            change /= 2
+        weights -= change
+        if np.abs(change).max() < _SETTLED:
             break
     return weights
+
+
+def correction_of_first(inputs: Array, right: Array, firmness: float) -> Array:
+    """A `regression` that is held to passing the first column through as it is."""
+    return regression(inputs, right, np.eye(inputs.shape[1])[0], firmness)
 
 
 def calibrated(scores: Rows, calibration: Calibration | None) -> Rows:

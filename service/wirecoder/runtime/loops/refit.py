@@ -162,7 +162,7 @@ class Refitter:
         began = clock.monotonic()
         try:
             wire = await self._wire.stories() if self._wire else []
-            job = fitting.Refit(self._settings.recipe, self._notes.own, self._settings.meaning, wire)
+            job = fitting.Refit(self._settings.recipe, self._notes.own, meaning=self._settings.meaning, wire=wire)
             verdict = await fitting.in_subprocess(self._cache, job, fitting.Verdict)
             _log_trial(verdict)
             model = await asyncio.to_thread(self._load)

@@ -9,6 +9,7 @@ from wirecoder.classifier.recipe import Recipe
 from wirecoder.runtime import fitting
 from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.model_metrics import ModelMetrics
+from wirecoder.runtime.recent_wire import RecentWire
 from wirecoder.runtime.settings import Settings
 from wirecoder.support.backoff import Backoff
 from wirecoder.support.tasks import Signal, first_of
@@ -55,9 +56,11 @@ class Shadow:
     async def _try(self, recipe: Recipe) -> None:
         model, state = self._follower.model, self._state()
         assert model is not None
-        job = fitting.ShadowTrial(self._settings.recipe, recipe, model.imports)
+        settings, store = self._settings, self._follower.store
         try:
-            verdict = await fitting.in_subprocess(self._follower.store.cache, job, fitting.Verdict)
+            wire = await RecentWire(store.broker, settings).stories() if settings.meaning else []
+            job = fitting.ShadowTrial(settings.recipe, recipe, model.imports, meaning=settings.meaning, wire=wire)
+            verdict = await fitting.in_subprocess(store.cache, job, fitting.Verdict)
         except Exception as error:  # Whatever went wrong, the live service must go on.
             self._metrics.show_shadow(None)
             self._metrics.shadow_trials.labels("failed").inc()
