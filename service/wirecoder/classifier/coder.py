@@ -15,7 +15,7 @@ from wirecoder.classifier import saving, training
 from wirecoder.classifier.finishing import Finisher
 from wirecoder.classifier.finishing.interface import Context
 from wirecoder.classifier.index.index import Index
-from wirecoder.classifier.index.intake import batches
+from wirecoder.classifier.index.intake import batches, take_in
 from wirecoder.classifier.index.segment import Segment
 from wirecoder.classifier.meaning.interface import Pretrained
 from wirecoder.classifier.methods.interface import Method
@@ -153,9 +153,10 @@ class Coder:
         call to the next. The stories' codes obey its vocabulary, as in a fit.
         """
         rows = in_vocabulary(map(as_coded_story, stories), self.vocabulary)
-        intake, fields = training.read_stories(rows, type(self._model.method), variants=self._model.folds_variants)
+        method = self._model.method
+        intake = take_in(rows, method.STEMS, variants=self._model.folds_variants, field_names=method.story_fields())
         codes = self.codes + sorted({code for codes in intake.codes for code in codes}.difference(self.codes))
-        tier = self._scorer.tier_of(intake, fields, codes) if intake.ids else None
+        tier = self._scorer.tier_of(intake, codes) if intake.ids else None
         index = self._index.changed(
             intake.superseded.union([forget] if isinstance(forget, str) else forget), tier, intake.rulings
         )

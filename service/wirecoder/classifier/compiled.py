@@ -216,3 +216,14 @@ def prefetch_rows(rows: tuple[Array, Array, Array], wanted: Array) -> None:
     for row in wanted:
         prefetch(keys, starts[row])
         prefetch(values, starts[row])
+
+
+@inner_step
+def value_at(keys: Array, values: Array, key: int) -> float:
+    """The value of `key`, or zero if it is absent, by binary search of the sorted `keys`."""
+    low, size = 0, len(keys)
+    while size > 1:
+        half = size >> 1
+        low += half * (keys[low + half] <= key)
+        size -= half
+    return float(values[low]) if size and keys[low] == key else 0.0

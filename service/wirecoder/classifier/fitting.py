@@ -8,6 +8,7 @@ from msgspec import structs
 from wirecoder.classifier.compiled import Array, Rows, starts_of
 from wirecoder.classifier.index.archive import Archive
 from wirecoder.classifier.index.coverage import find_gaps
+from wirecoder.classifier.index.fields import fields_at
 from wirecoder.classifier.index.intake import BATCH_STORIES
 from wirecoder.classifier.index.segment import Segment
 from wirecoder.classifier.methods import method_named, thresholds
@@ -87,7 +88,7 @@ def _codes_for(stories: Array, archive: Archive, model: Model[Method]) -> Rows:
     for batch in _batches(numbers):
         vectors = segment.vectors.take(batch)
         scanned = ScannedText(segment.hashed(batch), archive.mentions_of(batch), b"")
-        fields = {name: [values[story] for story in batch] for name, values in archive.fields.items()}
+        fields = fields_at(archive.fields, batch)
         near = segment.nearest(vectors, model.neighbours)
         confidences = model.confidences(Batch(scanned, vectors, near, segment, fields))
         standings = model.limits.standings(confidences) if model.limits else confidences.values

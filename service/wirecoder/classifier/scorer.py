@@ -64,11 +64,11 @@ class Scorer:
         terms = read_fields([story.headline, story.body], stems, self.model.folds_variants).terms
         return self.index.fitted.lexicon.vectors(terms, self.model.idf)._replace(keys=terms.keys)
 
-    def tier_of(self, intake: Intake, fields: Fields, codes: list[str]) -> Tier:
+    def tier_of(self, intake: Intake, codes: list[str]) -> Tier:
         """Stories to be taught, with their residuals. `codes` are this scorer's, and then any that they add."""
         numbers = {code: number for number, code in enumerate(codes)}
         story_codes = Rows.of([numbers[code] for code in story] for story in intake.codes)
-        batch = self._batch(ScannedText(intake.terms, intake.mentions.astype(np.uint32), b""), fields)
+        batch = self._batch(ScannedText(intake.terms, intake.mentions.astype(np.uint32), b""), intake.fields)
         residuals = residuals_of(self._confidences(batch), story_codes, len(codes))
         return Tier.of(intake.ids, batch.vectors._replace(keys=intake.terms.keys), story_codes, residuals)
 

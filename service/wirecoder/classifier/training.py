@@ -6,21 +6,19 @@ from msgspec import structs
 
 from wirecoder.classifier import fitting
 from wirecoder.classifier.index.archive import Archive
-from wirecoder.classifier.index.fields import FieldRecorder, Fields
 from wirecoder.classifier.index.fresh import Fresh
 from wirecoder.classifier.index.index import Index
-from wirecoder.classifier.index.intake import Intake, take_in
+from wirecoder.classifier.index.intake import take_in
 from wirecoder.classifier.index.pins import Rulings
 from wirecoder.classifier.languages import count_languages
 from wirecoder.classifier.meaning import student
 from wirecoder.classifier.meaning.codings import Codings
 from wirecoder.classifier.methods import method_named
-from wirecoder.classifier.methods.interface import Method
 from wirecoder.classifier.recipe import Recipe
 from wirecoder.classifier.scorer import Scorer
 from wirecoder.domain.messages import CodedStory
 from wirecoder.domain.vocabulary import Concept
-from wirecoder.support.progress import Progress, silent
+from wirecoder.support.progress import Progress
 
 
 def fit_scorer(
@@ -32,9 +30,10 @@ def fit_scorer(
     progress: Progress,
 ) -> Scorer:
     kind = method_named(recipe.method)
-    intake, fields = read_stories([*stories, *codings.stories, *codings.words] if codings else stories, kind, progress)
+    stories = [*stories, *codings.stories, *codings.words] if codings else stories
+    intake = take_in(stories, kind.STEMS, progress, field_names=kind.story_fields())
     progress("Indexing", 0, None)
-    archive, rulings = Archive.of(intake, labels, kind.STEMS, fields), Rulings.of(intake.rulings)
+    archive, rulings = Archive.of(intake, labels, kind.STEMS), Rulings.of(intake.rulings)
     languages = count_languages(intake.languages)
     del intake
     if codings and codings.by_scheme:
@@ -43,11 +42,3 @@ def fit_scorer(
         (model, segment), provisional = fitting.fit(archive, recipe, progress), None
     model = structs.replace(model, languages=languages)
     return Scorer(model, Index(segment, Fresh([]), rulings), model.codes, provisional, concepts)
-
-
-def read_stories(
-    stories: Iterable[CodedStory], method: type[Method], progress: Progress = silent, variants: bool = True
-) -> tuple[Intake, Fields]:
-    recorder = FieldRecorder(method.story_fields())
-    intake = take_in(recorder.watch(stories), method.STEMS, progress, variants)
-    return intake, recorder.fields(intake.ids)

@@ -55,9 +55,7 @@ class Archive(NamedTuple):
     """By the number of a scheme, a mask of the stories that editors never coded for it."""
 
     @classmethod
-    def of(
-        cls, intake: Intake, labels: Mapping[str, Sequence[str]], stems: bool = False, fields: Fields | None = None
-    ) -> "Archive":
+    def of(cls, intake: Intake, labels: Mapping[str, Sequence[str]], stems: bool = False) -> "Archive":
         """Overwrites `intake.terms` with the vectors, because a huge archive has no room for both."""
         codes = sorted({code for story in intake.codes for code in story} | labels.keys())
         numbers = {code: number for number, code in enumerate(codes)}
@@ -76,7 +74,7 @@ class Archive(NamedTuple):
         # Pins are found through neighbours, so a corrected story stays eligible even if it has no vote.
         segment = structs.replace(segment, eligible=mask_of((vote_weights > 0) | corrected))
         names = lexicon.numbered(names)
-        about_stories = fields or {}, intake.times, intake.rows, corrected
+        about_stories = intake.fields, intake.times, intake.rows, corrected
         return cls(
             segment, idf, codes, vote_weights, duplicate_group, intake.mentions, names, name_codes, *about_stories
         )

@@ -1,7 +1,7 @@
 """Reads coded stories in one pass, keeping their terms and none of their text."""
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from math import nan
 from sys import intern
 from typing import NamedTuple, TypeVar
@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from wirecoder.classifier.compiled import Array, Rows, reordered, starts_of
+from wirecoder.classifier.index.fields import Fields, fields_at, fields_of
 from wirecoder.classifier.index.pins import Ruling
 from wirecoder.classifier.text.terms import BEGIN, read
 from wirecoder.domain.archive import ArchiveRows
@@ -36,6 +37,7 @@ class Intake(NamedTuple):
     languages: list[str | None]
     times: Array
     """When each was published, in milliseconds, or NaN."""
+    fields: Fields
     rows: Array
     """Where each was in the archive."""
     rulings: list[Ruling]
@@ -57,7 +59,11 @@ def batches(stories: Iterable[AnyStory]) -> Iterator[list[AnyStory]]:
 
 
 def take_in(
-    stories: Iterable[CodedStory], stems: bool = False, progress: Progress = silent, variants: bool = True
+    stories: Iterable[CodedStory],
+    stems: bool = False,
+    progress: Progress = silent,
+    variants: bool = True,
+    field_names: Collection[str] = (),
 ) -> Intake:
     """Read the stories as one archive, and keep the current text of each. One that is not public is left out."""
     rows, superseded = ArchiveRows[int](), set[str]()
@@ -67,7 +73,7 @@ def take_in(
     hashes, values, mentions = bytearray(), bytearray(), bytearray()
     lengths: list[int] = []
     languages: list[str | None] = []
-    times = array("d")
+    times, fields = array("d"), {name: list[object]() for name in field_names}
     for batch in batches(stories):
         scanned = read(batch, stems, variants)
         hashes += scanned.terms.keys.data
@@ -82,6 +88,8 @@ def take_in(
                 rulings[story.id] = ruling
         languages += (story.language and intern(story.language) for story in batch)
         times.extend(clock.milliseconds(story.published) if story.published else nan for story in batch)
+        for name, found in fields_of(batch, field_names).items():
+            fields[name] += found
         lengths += np.diff(scanned.terms.starts).tolist()
         progress("Reading stories", len(lengths), None)
 
@@ -112,6 +120,7 @@ def take_in(
         [current[id][1] for id in ids],
         [languages[number] for number in numbers],
         np.frombuffer(times)[numbers],
+        fields_at(fields, numbers),
         np.array(numbers, np.int64),
         [ruling for id, ruling in rulings.items() if id not in gone],
         superseded | gone,

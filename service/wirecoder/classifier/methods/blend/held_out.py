@@ -11,6 +11,7 @@ import numpy as np
 
 from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.archive import Archive, Fold
+from wirecoder.classifier.index.fields import fields_at
 from wirecoder.classifier.methods.blend import evidence as registry
 from wirecoder.classifier.methods.blend.evidence.interface import Evidence, Source
 from wirecoder.classifier.methods.blend.evidence.names import WHOLE_NAME
@@ -43,7 +44,7 @@ class HeldOut(NamedTuple):
         decoy_terms[:] = swaps[decoy_terms]
 
         near = segment.nearest(vectors, neighbours, fold.training)
-        fields = {name: [values[story] for story in both] for name, values in archive.fields.items()}
+        fields = fields_at(archive.fields, both.tolist())
         evidence = Evidence(
             vectors, archive.mentions_of(both), near, segment.codes, fields, columns_of(registry.SOURCES, "first_pass")
         )

@@ -59,6 +59,9 @@ class Blend:
         probabilities = parts.first.probabilities(evidence.rows)
         possible, rows = passes.second(evidence, probabilities, parts.by_name)
         probabilities.put(possible, parts.second.probabilities(rows, parts.tempering))
+        if parts.last is not None:
+            entries, rows = passes.last(evidence, probabilities)
+            probabilities.put(entries, parts.last.probabilities(rows))
         if parts.trends is not None:
             parts.trends.apply(evidence.candidates.keys, probabilities)
         scores = Rows(evidence.candidates.starts, evidence.candidates.keys, probabilities)

@@ -34,6 +34,7 @@ class Parts(Struct, frozen=True):
     by_name: ByName
     one_of_scheme: OneOfScheme | None
     trends: Trends | None = None
+    last: Network | None = None
 
 
 class _Profiles(NamedTuple):
@@ -73,6 +74,7 @@ class _Listed(Struct):
     by_name: ByName = ByName()
     one_of_scheme: OneOfScheme | None = None
     trends: Trends | None = None
+    last: Network | None = None
 
 
 def to_stored(parts: Parts) -> Struct:

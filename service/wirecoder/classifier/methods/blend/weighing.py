@@ -1,4 +1,4 @@
-"""Fits what turns evidence into probabilities, on the held-out folds: two networks, and the touches that follow."""
+"""Fits what turns evidence into probabilities, on the held-out folds: the networks, and the touches that follow."""
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from wirecoder.classifier.methods.limits import Limits
 
 RARE_NAME = 12
 """A name that at most this many held-out stories have shows how well a name alone tells a code."""
+
+LEAST_RIGHT = 30
+"""The last network needs this many right candidates to learn from."""
 
 
 def fit_weighing(archive: Archive, folds: list[HeldOut], fitted: list[Passes]) -> tuple[Parts, HeldOutScores]:
@@ -38,6 +41,8 @@ def fit_weighing(archive: Archive, folds: list[HeldOut], fitted: list[Passes]) -
     tempering = fit_tempering(second.probabilities(known_rows), known_right)
     probabilities[entries] = second.probabilities(rows, tempering)
 
+    last = _fit_last(pairs, views)
+
     one_of_scheme = _fit_one_of_scheme(archive, Rows.joined(scores), right, learnt)
     if one_of_scheme:
         for own, passes in zip(scores, fitted, strict=True):
@@ -45,7 +50,26 @@ def fit_weighing(archive: Archive, folds: list[HeldOut], fitted: list[Passes]) -
 
     stories = np.concatenate([fold.stories for fold in folds])
     real = Rows.joined([fold.without_decoys(own) for fold, own in zip(folds, scores, strict=True)])
-    return Parts([], np.empty(0), first, second, tempering, by_name, one_of_scheme), HeldOutScores(stories, real)
+    return Parts([], np.empty(0), first, second, tempering, by_name, one_of_scheme, last=last), HeldOutScores(
+        stories, real
+    )
+
+
+def _fit_last(pairs: list[tuple[HeldOut, Passes]], probabilities: list[Array]) -> Network | None:
+    """None if the archive has too little such evidence. Each fold's `probabilities` are corrected in place."""
+    found = [passes.last(fold.evidence, own) for (fold, passes), own in zip(pairs, probabilities, strict=True)]
+    inputs, right = [], []
+    for (fold, _), (entries, rows) in zip(pairs, found, strict=True):
+        # A decoy has its original's fields but no right code, so it would teach that fields count for little.
+        learnt = fold.known[entries] & (entries < fold.real_entries)
+        inputs.append(rows[learnt])
+        right.append(fold.right[entries[learnt]])
+    if sum(each.sum() for each in right) < LEAST_RIGHT:
+        return None
+    network = Network.fit(np.concatenate(inputs), np.concatenate(right))
+    for own, (entries, rows) in zip(probabilities, found, strict=True):
+        own[entries] = network.probabilities(rows)
+    return network
 
 
 def _fit_one_of_scheme(archive: Archive, scores: Rows, right: Array, learnt: Array) -> OneOfScheme | None:

@@ -7,10 +7,12 @@ model goes on using the sources that it was fitted with.
 from wirecoder.classifier.methods.blend.evidence.cooccurrence import Cooccurrence
 from wirecoder.classifier.methods.blend.evidence.interface import Source
 from wirecoder.classifier.methods.blend.evidence.linear import Linear
+from wirecoder.classifier.methods.blend.evidence.origin import Origin
 from wirecoder.classifier.methods.blend.evidence.shortlist import Shortlist
 
 SOURCES: list[type[Source]] = [
     Shortlist,  # Neighbours, cue terms and names. They share one kernel, as together they choose the candidates.
     Linear,
     Cooccurrence,
+    Origin,
 ]

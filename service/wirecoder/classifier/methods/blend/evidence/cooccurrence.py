@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from wirecoder.classifier.compiled import Array, Rows, inner_step, kernel, row_of
+from wirecoder.classifier.compiled import Array, Rows, inner_step, kernel, row_of, value_at
 from wirecoder.classifier.methods.blend.evidence.interface import Evidence, Stage
 from wirecoder.classifier.methods.blend.evidence.sample import Sample
 
@@ -87,7 +87,7 @@ def _fill_row(entry: int, likely: Array, codes: Array, probabilities: Array, mod
         if other_entry == entry:
             continue
         other, probability = codes[other_entry], probabilities[other_entry]
-        both = _value_at(paired_codes, paired_counts, other)
+        both = value_at(paired_codes, paired_counts, other)
         implied, implies = both / (counts[other] + 2), both / (counts[code] + 2)
         row[COLUMN.implied] = max(row[COLUMN.implied], probability * implied)
         row[COLUMN.implied_mean] += probability * implied
@@ -103,14 +103,3 @@ def _fill_row(entry: int, likely: Array, codes: Array, probabilities: Array, mod
         total += probability
     row[COLUMN.implied_mean] /= total
     row[COLUMN.lift] /= total
-
-
-@inner_step
-def _value_at(keys: Array, values: Array, key: int) -> float:
-    """The value of `key`, or zero if it is absent, by binary search of the sorted `keys`."""
-    low, size = 0, len(keys)
-    while size > 1:
-        half = size >> 1
-        low += half * (keys[low + half] <= key)
-        size -= half
-    return float(values[low]) if size and keys[low] == key else 0.0

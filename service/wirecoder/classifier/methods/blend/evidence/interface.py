@@ -10,12 +10,14 @@ from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.fields import Fields
 from wirecoder.classifier.methods.blend.evidence.sample import Sample
 
-Stage = Literal["shortlist", "first_pass", "second_pass"]
+Stage = Literal["shortlist", "first_pass", "second_pass", "last_pass"]
 """When a source runs. Within a stage, sources run in the order of the list.
 
 - `shortlist`: it chooses the candidates, and makes their rows. Exactly one source does this.
 - `first_pass`: it sees every candidate, and both networks see its columns. Most sources belong here.
 - `second_pass`: it sees the candidates that the first network left possible, and that network's probabilities.
+- `last_pass`: for what a story may lack. A third network corrects the second's probability from these columns alone,
+  and a candidate for which they are all zero keeps that probability.
 """
 
 GUESS = 0
@@ -38,7 +40,7 @@ class Evidence(Struct, gc=False):
     columns: Mapping[str, int]
     """Each column's index in `rows`. One source's columns are adjacent, and in its own order."""
     candidates: Rows = Rows.of([])
-    """Each story's candidate codes. Only in the second pass are the values set, to the first pass's probabilities."""
+    """Each story's candidate codes. Only after the first pass are the values set, to the probabilities so far."""
     rows: Array = np.empty((0, 0), np.float32)
     """float32, with a row for each entry of `candidates`."""
 
