@@ -9,6 +9,7 @@ import typer
 
 from wirecoder.classifier.recipe import Recipe
 from wirecoder.cli.app import command
+from wirecoder.cli.enriching import EnrichedOptions, write_enriched
 from wirecoder.cli.options import (
     Files,
     MappingOptions,
@@ -93,6 +94,7 @@ def classify(
     no_reasons: Annotated[bool, typer.Option("--no-reasons", help="Leave out words and neighbours.")] = False,
     ancestors: Annotated[bool, in_panel("Vocabulary", "Add each code's ancestors.", None, "--ancestors")] = False,
     *,
+    enriched: EnrichedOptions,
     vocabulary: VocabularyOptions,
     rules: RulesOptions,
     meaning: MeaningOptions,
@@ -104,12 +106,17 @@ def classify(
     from wirecoder.classifier.coder import Coder
     from wirecoder.classifier.index.intake import batches
     from wirecoder.formats.archive import read_story_files
+    from wirecoder.formats.message_files import Message, read_message_files
 
     if (model and archive) or not (model or archive or meaning):
         raise WirecoderError("give either --model DIR or --archive FILE, or with neither --meaning and --vocabulary")
     if model and uncoded:
         raise WirecoderError("a saved model learns nothing more: give --meaning and --uncoded to `fit`")
     given: Iterable[Story] = read_story_files(files, mapping)
+    messages: Iterable[Message] = read_message_files(files, mapping)
+    if enriched and meaning:
+        messages = list(messages)
+        given = [story for message in messages for story in message.stories]
     if model:
         coder = Coder.load(model)
         if meaning and not coder.is_provisional:
@@ -125,6 +132,9 @@ def classify(
     coder = coder if rules is None else coder.with_rules(rules)
     if recipe not in (Recipe(), coder.recipe):
         raise WirecoderError("a saved model keeps the method and thresholds it was fitted with: give those to `fit`")
+    if enriched:
+        write_enriched(messages, coder, mapping, enriched)
+        return
     with progress_bar() as progress:
         done = 0
         for stories in batches(given):

@@ -11,6 +11,7 @@ from wirecoder.runtime import targets
 from wirecoder.runtime.activity import Activity
 from wirecoder.runtime.loops.audit import AuditLoop
 from wirecoder.runtime.loops.code import CodeLoop
+from wirecoder.runtime.loops.final import FinalLoop
 from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.loops.heartbeat import keep_segments_rolling
 from wirecoder.runtime.loops.learn import LearnLoop
@@ -114,6 +115,9 @@ class Service:
         if ledger_loop and Role.LEARN in self.settings.roles:
             reconciler = Reconciler(follower, ledger_loop, self.settings, self.activity)
             workers.append(self._learn(LearnLoop(follower.store, ledger_loop, reconciler, self.activity), ledger_loop))
+            if self.settings.connection.topics.final:
+                final_loop = FinalLoop(follower, ledger_loop, reconciler, self.settings, self.activity)
+                workers.append(self._learn(final_loop, ledger_loop))
             others += [ledger_loop.run(reconciler.reconcile_entries), ledger_loop.prune(), reconciler.run()]
             others.append(keep_segments_rolling(follower.store, self.activity.loop("reconcile")))
         elif ledger_loop:
@@ -134,7 +138,7 @@ class Service:
             if Role.CODE in self.settings.roles:
                 await CodeLoop(follower, self.settings, self.activity).run(self.stopping)
 
-    async def _learn(self, learn_loop: LearnLoop, ledger_loop: LedgerLoop) -> None:
+    async def _learn(self, learn_loop: LearnLoop | FinalLoop, ledger_loop: LedgerLoop) -> None:
         await first_of(self.activity.loop("ledger").retry(ledger_loop.catch_up), self.stopping.wait())
         if not self.stopping.is_set():
             await learn_loop.run(self.stopping)

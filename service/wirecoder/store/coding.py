@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from itertools import filterfalse
 from typing import TypeVar
 
 from msgspec import Struct
@@ -50,12 +51,15 @@ def coding_of(
     pins: dict[str, Pin] = {}
     right = codes
     for fact in corrections:
+        known = codes if is_complete else None
         if fact.judged and (seen_in(fact) or not is_complete):
             codes = codes_if_confirmed(pins.values(), fact.judged, undone)
             is_complete = seen_in(fact) is not None
         said = fact.correction
         settled = (codes | set(said.add)) - set(said.remove) if said.codes is None else set(said.codes)
-        for code in {*(settled ^ codes), *said.add, *said.remove}:
+        if fact.save:  # In schemes that the CMS does not carry, the story keeps the codes that it had.
+            settled.update(filterfalse(fact.covers, codes if known is None else known))
+        for code in filter(fact.covers, {*(settled ^ codes), *said.add, *said.remove}):
             pins[code] = Pin(code, code in settled, fact.order)
         codes = settled
         # The model could not have given the codes of a later split, so it is not scored against them.
@@ -78,13 +82,19 @@ def seen_in(fact: Corrected) -> Judged | None:
 
 
 def _score(corrections: Sequence[Corrected], final: set[str]) -> Score | None:
+    def is_judged(code: str) -> bool:
+        return any(fact.covers(code) for fact in corrections if fact.order[1] != SPLIT)
+
     for fact in corrections:
         if judged := seen_in(fact):
-            own = set(judged.own)
-            missed = final - own - set(judged.derived)
-            score = Score(fact.order[0], judged.audit, sorted(own & final), sorted(own - final), sorted(missed))
+            own = set(filter(is_judged, judged.own))
+            missed = set(filter(is_judged, final)) - own - set(judged.derived)
+            at = fact.save.first_at if fact.save else fact.order[0]
+            score = Score(at, judged.audit, sorted(own & final), sorted(own - final), sorted(missed))
             if judged.candidates is not None:
-                score.candidates = [(code, sure, code in final) for code, sure in judged.candidates.items()]
+                score.candidates = [
+                    (code, sure, code in final) for code, sure in judged.candidates.items() if is_judged(code)
+                ]
             return score
     return None
 
