@@ -1,4 +1,4 @@
-"""Fits the sources of evidence and the two networks that weigh it, and scores stories with them.
+"""Fits the sources of evidence and the networks that weigh it, and scores stories with them.
 
 The networks must learn how far to trust each source on a story that is new. So they are fitted on held-out folds, with
 every source fitted afresh without the fold.
@@ -14,6 +14,7 @@ from wirecoder.classifier.index.archive import Archive
 from wirecoder.classifier.index.files import Decode
 from wirecoder.classifier.methods.blend import evidence as registry
 from wirecoder.classifier.methods.blend import stored
+from wirecoder.classifier.methods.blend.confidence import DRIFT
 from wirecoder.classifier.methods.blend.evidence.interface import Evidence, Source
 from wirecoder.classifier.methods.blend.evidence.linear import Linear
 from wirecoder.classifier.methods.blend.evidence.sample import Sample, Shortlisted
@@ -61,7 +62,7 @@ class Blend:
         probabilities.put(possible, parts.second.probabilities(rows, parts.tempering))
         if parts.last is not None:
             entries, rows = passes.last(evidence, probabilities)
-            probabilities.put(entries, parts.last.probabilities(rows))
+            probabilities.put(entries, parts.last.probabilities(rows, DRIFT))
         if parts.trends is not None:
             parts.trends.apply(evidence.candidates.keys, probabilities)
         scores = Rows(evidence.candidates.starts, evidence.candidates.keys, probabilities)

@@ -4,7 +4,7 @@ import numpy as np
 
 from wirecoder.classifier.compiled import Array, Rows, starts_of
 from wirecoder.classifier.index.archive import Archive
-from wirecoder.classifier.methods.blend.confidence import ByName, OneOfScheme, fit_tempering
+from wirecoder.classifier.methods.blend.confidence import DRIFT, ByName, OneOfScheme, fit_tempering
 from wirecoder.classifier.methods.blend.held_out import HeldOut
 from wirecoder.classifier.methods.blend.network import Network
 from wirecoder.classifier.methods.blend.passes import Passes
@@ -68,7 +68,7 @@ def _fit_last(pairs: list[tuple[HeldOut, Passes]], probabilities: list[Array]) -
         return None
     network = Network.fit(np.concatenate(inputs), np.concatenate(right))
     for own, (entries, rows) in zip(probabilities, found, strict=True):
-        own[entries] = network.probabilities(rows)
+        own[entries] = network.probabilities(rows, DRIFT)
     return network
 
 
