@@ -2,9 +2,11 @@ FROM python:3.11.14-slim-bookworm AS base
 
 FROM base AS build
 WORKDIR /source
-COPY requirements/run.txt requirements/
+# With `meaning`, the image has the extra for --meaning.
+ARG REQUIREMENTS=run
+COPY requirements/run.txt requirements/meaning.txt requirements/
 RUN python -m venv /opt/wirecoder \
-    && /opt/wirecoder/bin/pip install --no-cache-dir --require-hashes --requirement requirements/run.txt
+    && /opt/wirecoder/bin/pip install --no-cache-dir --require-hashes --requirement requirements/$REQUIREMENTS.txt
 COPY pyproject.toml README.md ./
 COPY service service
 RUN /opt/wirecoder/bin/pip install --no-cache-dir --no-deps .

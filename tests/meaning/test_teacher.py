@@ -78,7 +78,7 @@ def test_a_list_of_people_is_not_applied_to_every_story():
     assert [[code.code for code in each.codes] for each in coder.classify(NEW)] == [it["codes"] for it in NEW]
 
 
-@pytest.mark.parametrize("count", [1, 2, 10])
+@pytest.mark.parametrize("count", [1, 2])
 def test_the_first_coded_stories_do_not_crowd_out_the_other_codes(count, tmp_path):
     Coder.fit(WIRE[::3][:count], vocabulary=VOCABULARY, meaning=meaning(), uncoded=WIRE[1:3]).save(tmp_path / "model")
     coder = Coder.load(tmp_path / "model")

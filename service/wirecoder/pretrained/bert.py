@@ -49,7 +49,7 @@ class Bert:
         pieces = sorted(self._tokenizer.get_vocab().items(), key=lambda entry: entry[1])
         marks_starts = any(piece.startswith("▁") for piece, _ in pieces[:1000])
         words = (piece.removeprefix("▁") for piece, _ in pieces if piece.startswith("▁") == marks_starts)
-        return [word for word in words if word.isalpha() and len(word) > 3]
+        return [word for word in words if word.isalpha() and len(word) > 1]
 
     def vectors(self, texts: Sequence[str]) -> Iterator[tuple[int, NDArray[np.float32]]]:
         """Each text's position and its vector, shortest text first, so that a batch needs little padding."""

@@ -32,7 +32,7 @@ class Case:
         self.vectors = segment.vectors.take(np.arange(40))
         self.neighbours = segment.nearest(self.vectors, 10)
         self.mentions = archive.mentions_of(np.arange(40))
-        shortlist, self.linear, _ = blend.parts.sources
+        shortlist, self.linear, *_ = blend.parts.sources
         self.evidence = Evidence(
             self.vectors, self.mentions, self.neighbours, segment.codes, {}, blend.passes.first_columns
         )

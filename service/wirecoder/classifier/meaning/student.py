@@ -1,12 +1,14 @@
 """Fits the lexical model on editors' codings and provisional ones together."""
 
 import numpy as np
+from msgspec import structs
 
 from wirecoder.classifier import fitting
 from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.archive import Archive
 from wirecoder.classifier.index.segment import Segment
 from wirecoder.classifier.meaning.codings import Codings
+from wirecoder.classifier.meaning.words import COMMON_WORDS_ID
 from wirecoder.classifier.methods import method_named, thresholds
 from wirecoder.classifier.methods.calibration import correction_of_first
 from wirecoder.classifier.methods.interface import HeldOutScores, Method
@@ -16,6 +18,8 @@ from wirecoder.classifier.recipe import ALL_SCHEMES, Recipe
 from wirecoder.support.progress import Progress
 
 LEAST_SLOPE, FIRMNESS = 0.1, 2.0
+
+COMMON_IDF = 0.2
 
 BY_NAME_SHIFT = 0.5
 """Is added to the log-odds in a scheme that editors have not used. The student matches names and terms for itself, so
@@ -59,7 +63,17 @@ def fit(
             model = model.with_thresholds({ALL_SCHEMES: WORDS_THRESHOLD})
     elif kind.CALIBRATED:
         scaling[np.isin(schemes, [scheme for scheme, gap in gaps.items() if gap.all()]), 1] += BY_NAME_SHIFT
-    return model, filled.segment, Provisional(uncoded.astype(np.uint8), given, scaling, codings.has_few_stories)
+    segment = filled.segment
+    if codings.is_words_alone:
+        model, segment = _discounting_common_words(model, segment), segment.without([COMMON_WORDS_ID])
+    return model, segment, Provisional(uncoded.astype(np.uint8), given, scaling, codings.has_few_stories)
+
+
+def _discounting_common_words(model: Model[Method], segment: Segment) -> Model[Method]:
+    """Or any two stories would be alike by those words, and the first that editors code would speak for them all."""
+    idf = model.idf.copy()
+    idf[segment.vectors.take(np.array(segment.numbers_of([COMMON_WORDS_ID]))).keys] = COMMON_IDF
+    return structs.replace(model, idf=idf)
 
 
 def _as_rows(archive: Archive, codings: Codings) -> tuple[Rows, Array]:

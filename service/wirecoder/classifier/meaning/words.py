@@ -1,7 +1,7 @@
 """Stands in for the stories that a code lacks: a text of the words nearest to its meaning."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -18,6 +18,9 @@ from wirecoder.support.progress import Progress
 MOST_WORDS = 12_000
 WORDS_ALONE, WORDS_BESIDE_STORIES = 40, 12
 
+COMMON_WORDS, COMMON_WORDS_ID = 120, "words for no code"
+"""Lists alone cannot show that words such as "the" say nothing, so one more text has those."""
+
 ENOUGH_STORIES = 5
 """A code that editors have given to this many needs no words."""
 
@@ -25,7 +28,7 @@ ENOUGH_STORIES = 5
 def add_words(
     codings: Codings,
     schemes: Mapping[str, Scheme],
-    coded: Iterable[CodedStory],
+    coded: Sequence[CodedStory],
     vocabulary: Vocabulary,
     encoder: Encoder,
     progress: Progress,
@@ -33,7 +36,11 @@ def add_words(
     """Each text has its own code and those above it."""
     counts = Counter(() if codings.is_words_alone else (code for story in coded for code in story.codes))
     length = WORDS_ALONE if codings.has_few_stories else WORDS_BESIDE_STORIES
-    words = encoder.words()[:MOST_WORDS]
+    known = encoder.words()
+    if codings.is_words_alone:
+        common = " ".join(known[:COMMON_WORDS])
+        codings.words.append(CodedStory(id=COMMON_WORDS_ID, body=common, codes=[]))
+    words = [word for word in known if len(word) > 3][:MOST_WORDS]
     vectors = encoder.vectors(words, progress)
     vectors = unit(vectors - vectors.mean(0))
     for name, scheme in schemes.items():
