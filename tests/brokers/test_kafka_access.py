@@ -3,20 +3,22 @@
 import asyncio
 import re
 import uuid
+from contextlib import AsyncExitStack
 from dataclasses import astuple, replace
 from pathlib import Path
 
 import pytest
 from confluent_kafka.admin import AclBinding, NewTopic
 
-from tests.brokers.driving import Echo, Notes, numbered
+from tests.brokers.driving import Echo, Notes, numbered, read_all
 from tests.brokers.outsider import finish
 from tests.brokers.secured import TRUST, connection_to, login
-from tests.newsroom import eventually
+from tests.newsroom import Newsroom, archive, eventually, story
 from wirecoder.brokers.connection import Topics
 from wirecoder.brokers.dead_letters import dead_letter, source_of
 from wirecoder.brokers.interface import Enriched, Outcome, Subscription
 from wirecoder.brokers.opening import open_broker
+from wirecoder.classifier.recipe import Recipe
 from wirecoder.support.errors import BadInput, Unavailable, WirecoderError
 from wirecoder.support.tasks import first_of
 
@@ -42,6 +44,30 @@ def prepared(secured, folder, rules, missing=None):
     wanted = [NewTopic(it, 1, config=settings.get(it, {})) for it in astuple(topics) if it != f"{prefix}.{missing}"]
     finish(secured.admin.create_topics(wanted))
     return replace(connection_to(secured, "SASL", TRUST | login("PLAIN")), data=folder, prefix=prefix, topics=topics)
+
+
+async def whole_loop(secured, connection):
+    """Has stories coded and enriched, a bad one refused, and a correction and a final story learnt."""
+    topics = connection.topics
+    anyone = replace(connection_to(secured, "PLAINTEXT", {}), prefix=connection.prefix, topics=topics)
+    async with open_broker(connection) as limited, open_broker(anyone) as free, AsyncExitStack() as stack:
+        newsroom = Newsroom(connection, free)
+        await newsroom.import_stories(archive(9))
+        await newsroom.publish(topics.stories, story("a", "topic/oil"), story("b", "topic/oil"), b"nonsense")
+        stack.push_async_callback(newsroom.stop)
+        await limited.create_topics()
+        await newsroom.start(recipe=Recipe("knn"))
+        await newsroom.assignments(2)
+        await newsroom.publish(topics.corrections, {"story_id": "a", "add": ["place/north"]})
+        await newsroom.publish(topics.final, story("b", "topic/oil") | {"codes": ["place/south"]})
+        await eventually(lambda: {"a", "b"} <= newsroom.stored().keys())
+        assert len(await read_all(free, topics.enriched)) == 2
+        assert len(await newsroom.dead_letters()) == 1
+
+
+async def test_the_service_works_with_only_these(secured, tmp_path, caplog):
+    await whole_loop(secured, prepared(secured, tmp_path, LEAST))
+    assert "access rules" not in caplog.text and "lacks DescribeConfigs" in caplog.text
 
 
 async def first_refusal(secured, connection):
