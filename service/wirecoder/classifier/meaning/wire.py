@@ -8,14 +8,14 @@ from wirecoder.classifier.meaning.matrices import Sparse, highest_of, pruned, sh
 
 NEIGHBOURS = 10
 MEANING_SHARE = 0.3
-"""In finding neighbours, the weight of the cosine by meaning against that by terms."""
+"""In comparing stories, the weight of the cosine by meaning against that by terms."""
 
 SPREAD, STEPS = 0.5, 3
 """At each step, this share of a story's scores comes from its neighbours, and the rest from its own first scores."""
 
 CANDIDATES = 40
 
-ROUNDS, RIDGE, FLOOR = 3, 0.5, 0.02
+ROUNDS, RIDGE, FLOOR = 8, 0.5, 0.02
 STORIES_AT_ONCE = 2000
 """Self-training takes the cube of this. More stories are dealt into several groups."""
 
@@ -70,10 +70,10 @@ class Wire:
         for group in range(groups if len(first) >= 10 * NEIGHBOURS else 0):
             stories = np.arange(group, len(first), groups)
             terms, vectors = self.terms[stories], self.vectors[stories]
-            kernel = (terms @ terms.T).toarray() + vectors @ vectors.T
+            kernel = (terms @ terms.T).toarray() + MEANING_SHARE * vectors @ vectors.T
             inverse = np.linalg.inv(kernel + RIDGE * np.eye(len(stories), dtype=np.float32))
             for _ in range(ROUNDS):
-                classes = np.eye(first.shape[1], dtype=np.float32)[result[stories].argmax(1)]
+                classes = shares(result[stories] ** 2)
                 predicted = classes - inverse @ (classes - classes.mean(0)) / inverse.diagonal()[:, None]
                 result[stories] = shares(first[stories] * (predicted.clip(0) + FLOOR) ** 2)
         return CERTAINTY * shares(result**TEMPERING)
