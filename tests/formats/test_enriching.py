@@ -135,7 +135,8 @@ def without_code(**more):
     [
         ([], {}, {"codes": [MARKED]}),
         (["codes=data.tags"], {"data": {"tags": ["a"]}}, {"data": {"tags": ["a", MARKED]}}),
-        (["codes=data.meta.tags"], {}, {"data": {"meta": {"tags": [MARKED]}}}),
+        (["codes=data.meta.tags"], {"data": {"meta": {}}}, {"data": {"meta": {"tags": [MARKED]}}}),
+        (["codes=tags.slug"], {"tags": None}, {"tags": None, "wirecoder_codes": [MARKED]}),
         (["codes=tags.slug"], {"tags": []}, {"tags": [without_code(slug="topic/cocoa")]}),
         (["codes=tags[].slug"], {}, {"tags": [without_code(slug="topic/cocoa")]}),
         (["codes=tags", "codes.topic=topics"], {}, {"topics": [without_code(code="cocoa")]}),

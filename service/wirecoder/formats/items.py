@@ -113,6 +113,8 @@ def _items_in_object(record: dict[str, Any], options: ReadOptions) -> Iterator[F
 def _code_list(record: dict[str, Any], codec: Codec, mapping: FieldMapping, mapped: Fields) -> CodeList:
     """A record that has no `mapped` field, and is in a format that we know, keeps its codes where that format does."""
     paths = [(rule.scheme, rule.path) for rule in mapping.rules if rule.field == "codes"]
+    if not mapped and objects.key_in(record, "codes"):
+        paths = []
     if codec in _NATIVE or (paths and mapped):
         return objects.code_list(record, paths or objects.NATIVE)
     return ninjs_codes.code_list(record, subject_code) if codec is NINJS else objects.code_list(record, ())

@@ -1,5 +1,6 @@
 """Reads files as the messages that they hold, each with its own bytes, so that they can be written again."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from functools import partial
 from io import BufferedReader
@@ -55,7 +56,7 @@ def _messages(stream: BufferedReader, position: Position) -> Iterator[bytes]:
         return
     lines = iter(partial(stream.readline, limits.MESSAGE_BYTES + 1), b"")
     start = b""
-    while syntax is JSON and not start.strip() and (line := next(lines, None)):
+    while syntax is JSON and not start.removeprefix(BOM_UTF8).strip() and (line := next(lines, None)):
         start += line
     if syntax is JSON and _is_whole(start):
         for position.number, line in enumerate(chain([start], lines), start.count(b"\n", 0, -1) + 1):

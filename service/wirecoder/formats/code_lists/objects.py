@@ -18,11 +18,10 @@ OWN_FIELD = "wirecoder_codes"
 
 
 class _List(NamedTuple):
-    """`owner[key]`, or a list still to be made `within` it. Each entry has its code under `name`, less the `scheme`."""
+    """`owner[key]`, which may be missing. Each entry has its code under `name`, less the `scheme`."""
 
     owner: dict[str, Any]
     key: str
-    within: Sequence[str] = ()
     name: str = "code"
     scheme: str = ""
 
@@ -34,10 +33,7 @@ class _List(NamedTuple):
         return {at: with_scheme(self.scheme, code) if self.scheme else code for at, code in codes}
 
     def put(self, codes: Sequence[AssignedCode]) -> Put:
-        value: Any = [self._entry(assigned) for assigned in codes]
-        for key in reversed(self.within):
-            value = {key: value}
-        return Put(self.owner, self.key, value, self.ours().keys())
+        return Put(self.owner, self.key, list(map(self._entry, codes)), self.ours().keys())
 
     def _entry(self, assigned: AssignedCode) -> dict[str, Any]:
         code = assigned.code[len(self.scheme) + 1 :] if self.scheme else assigned.code
@@ -62,28 +58,27 @@ def may_have_ours(record: dict[str, Any]) -> bool:
 def _puts(lists: list[_List], codes: Sequence[AssignedCode]) -> list[Put]:
     """Each code goes to the first list for its scheme, or else to the first for any."""
     places = {each.scheme: at for at, each in reversed(list(enumerate(lists)))}
-    puts: dict[tuple[object, ...], Put] = {}
+    puts: dict[tuple[int, str], Put] = {}
     for at, each in enumerate(lists):
         own = [assigned for assigned in codes if places.get(scheme_of(assigned.code), places[""]) == at]
         if own or each.ours():
-            where, put = (id(each.owner), each.key, *each.within), each.put(own)
+            where, put = (id(each.owner), each.key), each.put(own)
             # Two schemes may be mapped to different names in the entries of one list.
-            is_shared = where in puts and not each.within
-            puts[where] = put._replace(value=puts[where].value + put.value) if is_shared else put
+            puts[where] = put._replace(added=puts[where].added + put.added) if where in puts else put
     return list(puts.values())
 
 
 def _list_at(record: dict[str, Any], path: str) -> _List | None:
-    """None if the path leads to something other than a list, or to a place that cannot be made."""
+    """None if the path leads to something other than a list, or ends early where its shape would be a guess."""
     keys = [key for key in path.replace("[", ".").replace("]", "").split(".") if key not in ("", "*", "$")]
     owner, keys = record, [path] if path in record else keys
     if any(map(str.isdecimal, keys)):
         return None
     for at, key in enumerate(keys):
         key, rest = key_in(owner, key) or key, keys[at + 1 :]
-        if (found := owner.get(key)) is None:
-            is_list_of_objects = len(rest) == 1 and path.endswith((f"].{rest[0]}", f"*.{rest[0]}"))
-            return _List(owner, key, name=rest[0]) if is_list_of_objects else _List(owner, key, rest)
+        found = owner.get(key)
+        if found is None and (not rest or path.endswith((f"].{rest[0]}", f"*.{rest[0]}"))):
+            found = []
         if isinstance(found, list) and len(rest) <= 1:
             return _List(owner, key, name=rest[0] if rest else "code")
         if not isinstance(found, dict):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from wirecoder.domain import limits
 from wirecoder.domain.validation.values import flag_or_none, is_null, read_codes, split_codes
+from wirecoder.formats.code_lists.marks import is_ours
 
 FASTTEXT_PREFIX = "__label__"
 
@@ -109,6 +110,8 @@ def _is_label_studios(value: object) -> bool:
 
 
 def _label(entry: object) -> object:
+    if is_ours(entry):
+        return None
     if isinstance(entry, dict) and entry.keys().isdisjoint(_CONCEPT_KEYS):
         return next((entry[key] for key in _LABEL_KEYS if isinstance(entry.get(key), str)), entry)
     return entry

@@ -11,10 +11,10 @@ Replacement = tuple[int, int, AnyStr]
 
 
 def replaced(source: AnyStr, replacements: Iterable[Replacement[AnyStr]]) -> AnyStr:
-    """The replacements must not overlap."""
     pieces: list[AnyStr] = []
     done = 0
     for start, end, new in sorted(replacements, key=lambda each: each[:2]):
+        assert start >= done, "replacements overlap"
         pieces += source[done:start], new
         done = end
     pieces.append(source[done:])

@@ -17,11 +17,11 @@ _BETWEEN_TOKENS = re.compile(r"[\ufeff \t\r\n,:]*")
 
 
 class Put(NamedTuple):
-    """A list at `owner[key]` loses the entries at `dropped` and gains those of `value`. Else `value` is put there."""
+    """The list at `owner[key]` loses the entries at `dropped` and gains those `added`. If there is none, it is made."""
 
     owner: dict[str, Any]
     key: str
-    value: Any
+    added: list[Any]
     dropped: Collection[int] = ()
 
 
@@ -35,7 +35,7 @@ class _Container(NamedTuple):
 
 
 def spliced(message: bytes, document: object, puts: Sequence[Put]) -> bytes:
-    """`document` is the parsed message, and holds the owner of each put."""
+    """`document` is the parsed message, and holds the owner of each put. No two may be for one list."""
     source = _Json(message) if JSON.recognises(message, "") else _MessagePack(message)
     container_at = cache(source.container_at)
     paths = dict(_paths(document, {id(put.owner) for put in puts}, ()))
@@ -46,25 +46,17 @@ def spliced(message: bytes, document: object, puts: Sequence[Put]) -> bytes:
         for key in paths[id(put.owner)]:
             at = container_at(at).values[key][0]
         if put.key not in put.owner:
-            members = new_members.setdefault(at, {})
-            members[put.key] = _merged(members.get(put.key), put.value)
+            new_members.setdefault(at, {})[put.key] = put.added
             continue
         start, end = container_at(at).values[put.key]
         if isinstance(put.owner[put.key], list):
             kept = [span for index, span in container_at(start).values.items() if index not in put.dropped]
-            replacements.append((start, end, source.list_of(container_at(start), kept, put.value)))
+            replacements.append((start, end, source.list_of(container_at(start), kept, put.added)))
         else:
-            replacements.append((start, end, source.encoded(put.value)))
+            replacements.append((start, end, source.encoded(put.added)))
     for at, members in new_members.items():
         replacements += source.adding(at, container_at(at), members)
     return source.with_replacements(replacements)
-
-
-def _merged(earlier: Any, later: Any) -> Any:
-    """Two puts may each make the same missing object, for lists of their own."""
-    if not (isinstance(earlier, dict) and isinstance(later, dict)):
-        return later
-    return earlier | {key: _merged(earlier.get(key), value) for key, value in later.items()}
 
 
 def _paths(node: object, wanted: set[int], path: tuple[Key, ...]) -> Iterator[tuple[int, tuple[Key, ...]]]:
