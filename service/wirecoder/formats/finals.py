@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from wirecoder.domain import limits
 from wirecoder.domain.messages import Story
 from wirecoder.domain.registered_schema import Registry
 from wirecoder.domain.review import StoryCodes
+from wirecoder.domain.validation.publication import STATUS_IS_IMPLIED
 from wirecoder.domain.validation.values import Fields, read_codes, read_id, scalar
 from wirecoder.formats.code_lists.objects import OWN_FIELD
-from wirecoder.formats.envelopes import debezium
+from wirecoder.formats.envelopes import connect, debezium
 from wirecoder.formats.envelopes.confluent_wire import is_framed
-from wirecoder.formats.envelopes.opening import contents_of
+from wirecoder.formats.envelopes.opening import outermost
 from wirecoder.formats.holds import checked_story
 from wirecoder.formats.interface import CODE_LIST, CodeList, ReadOptions
 from wirecoder.formats.mapping import FieldMapping
@@ -41,22 +44,26 @@ def read_finals(
     """At least one. Raises as `read_stories` does."""
     options = ReadOptions(mapping or FieldMapping(), needs_codes=True, keeps_code_lists=True)
     items = items_of(value, options, registry, key)
-    around = list(_codes_around(value, options.mapping, registry))
+    around = list(_codes_around(value, registry))
     return [_final(item, around) for item in items]
 
 
 def _final(item: Fields, around: list[tuple[str, str]]) -> FinalStory:
-    story = debezium.with_whole_text(checked_story(item))
+    story = checked_story(item)
+    if debezium.LEFT_OUT in (story.headline, story.body):  # An update of the codes alone, whose text is known already.
+        story = replace(story, headline="", body="")
     code_list = found if type(found := item.get(CODE_LIST)) is CodeList else None
     marked, beside = (code_list.ours, code_list.beside) if code_list else ((), ())
     beside = [*beside, *(code for story_id, code in around if story_id == story.id)]
     codes: StoryCodes | BadInput
     try:
         codes = StoryCodes(*(frozenset(read_codes(each)) for each in (item.get("codes"), marked, beside)))
+        read_codes(list(codes.listed))  # Together they may be too many.
     except BadInput as error:
         codes = error
     editor, assignment_id = (name_in(item.get(name)) for name in ("editor", "assignment_id"))
-    return FinalStory(story, codes, code_list is not None, bool(item.get("status")), editor, assignment_id)
+    states_status = bool(code_list and item.get("status") and not item.get(STATUS_IS_IMPLIED))
+    return FinalStory(story, codes, code_list is not None, states_status, editor, assignment_id)
 
 
 def name_in(value: object) -> str | None:
@@ -64,10 +71,11 @@ def name_in(value: object) -> str | None:
     return read_id(scalar(value)[: limits.ID_LENGTH], "a name")
 
 
-def _codes_around(value: bytes | None, mapping: FieldMapping, registry: Registry | None) -> Iterator[tuple[str, str]]:
+def _codes_around(value: bytes | None, registry: Registry | None) -> Iterator[tuple[str, str]]:
     """The story ids and codes that enriching put on an outer record, where the stories lie within it."""
     if value and (is_framed(value) or OWN_FIELD.encode() in value):
-        document = contents_of(value, mapping, registry).document
+        document = outermost(value, registry)
+        document = document["payload"] if connect.is_envelope(document) else document
         entries = document.get(OWN_FIELD) if isinstance(document, dict) else None
         for entry in entries if isinstance(entries, list) else ():
             if isinstance(entry, dict):

@@ -5,26 +5,23 @@ any replica may reconcile any story at any time.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from wirecoder.domain.lifecycle import Origin, Revision, link_of, notice_of
 from wirecoder.domain.links import link_between
-from wirecoder.domain.messages import Assignment, Story
+from wirecoder.domain.messages import Story
 from wirecoder.store import facts, unpublished
 from wirecoder.store.calls import Call
-from wirecoder.store.coding import seen_in
-from wirecoder.store.facts import Corrected, Judged, Killed, Received, Released, StoryFact, TimedOut, Waiting
+from wirecoder.store.facts import Corrected, Killed, Received, Released, StoryFact, TimedOut, Waiting
+from wirecoder.store.judge import Fetched, Judge, judged_in
 from wirecoder.store.ledger import Entry
-from wirecoder.store.published import Published
 from wirecoder.store.saves import NewSave, Saves
-from wirecoder.store.stored_story import CORRECTION_WAIT, StoredStory
+from wirecoder.store.stored_story import CORRECTION_WAIT
 from wirecoder.store.story_history import StoryHistory
 from wirecoder.support import clock
-
-Fetched = Mapping[Entry, Published]
 
 
 class NewCorrection(NamedTuple):
@@ -33,23 +30,6 @@ class NewCorrection(NamedTuple):
     fact: Waiting
     story: Story | None
     call: Call | None = None
-
-
-class Judge(Protocol):
-    """Finds the codes that a correction starts from."""
-
-    @property
-    def awaits_model(self) -> bool:
-        """Whether there is no model yet, though there are stories to fit one on."""
-
-    def judged(self, assignment: Assignment, text: Story | None, story: StoredStory) -> Judged:
-        """Those of an assignment that was made for `text`."""
-
-    def candidates(self, assignment: Assignment, text: Story, story: StoredStory) -> dict[str, float] | None:
-        """The confidence of every code that was considered for an assignment, or None if that cannot be known."""
-
-    def unseen(self, text: Story, story: StoredStory) -> Judged | None:
-        """Those that the model gives now, or None if there is no model."""
 
 
 class Reconciliation:
@@ -73,16 +53,14 @@ class Reconciliation:
         self._by_assignment_id: dict[str | None, Entry] = {entry.assignment_id: entry for entry in history.entries}
         self._judged = {fact.order: self._judged_entry(fact) for fact in self.open_corrections}
 
-        said = self._saves.judgement
-        self._saved_entry = self._by_assignment_id.get(said.assignment_id) if said else None
-
         # Of a story that nobody has imported or corrected, the store keeps holds and kills but no text.
-        self._is_for_training = bool(self._new or said) or not all(map(_is_status_only, self._stored.facts))
+        self._is_for_training = bool(self._new or self._saves.judgement) or not all(
+            map(_is_status_only, self._stored.facts)
+        )
         text = self._life.text
         wants_text = self._is_for_training and not self._erases and not self._saves.brings_text
         self._unstored_text = text.payload if wants_text and text and isinstance(text.payload, Entry) else None
-        self.to_fetch = set(filter(None, (self._unstored_text, self._saved_entry, *self._judged.values())))
-        self.to_fetch.update(entry for fact, entry in self._early_saves() if fact.judged is None)
+        self.to_fetch = set(filter(None, (self._unstored_text, *self._judged.values(), *self._saves.to_fetch)))
 
     def _after_call(self, new: NewCorrection) -> NewCorrection:
         """A correction that names no assignment judges the call's, unless the wire or an archive has the story."""
@@ -94,14 +72,16 @@ class Reconciliation:
 
     def missing_facts(self, fetched: Fetched, judge: Judge, now: int) -> list[StoryFact]:
         """In the order to write them, so that no text is learnt before its hold is known."""
-        saved = fetched.get(self._saved_entry) if self._saved_entry else None
-        published = self._saves.versions(saved.story if saved else None)
+        published = self._saves.versions(fetched)
         versions = [] if self._erases else [*self._wire_versions(fetched), *self._carried_versions(), *published]
-        corrections = [*self._corrections(fetched, versions, judge, now), *self._saved(saved, judge)]
+        corrections = [
+            *self._corrections(fetched, versions, judge, now),
+            *(() if self._erases else self._saves.corrections(fetched, judge)),
+        ]
         wanted = [*self._saves.kills(), *self._kills(), *versions, *self._releases(versions, now), *corrections]
         stored = {fact.key: fact for fact in self._stored.facts}
         missing = [fact for fact in wanted if fact.key not in stored or _adds_text(fact, stored[fact.key])]
-        missing += self._scored_late(fetched, judge)
+        missing += self._saves.scored_late(fetched, judge)
         return [*missing, *self._erasures(now)] if self._erases else missing
 
     def _erasures(self, now: int) -> list[StoryFact]:
@@ -211,7 +191,7 @@ class Reconciliation:
         if seen and (published or is_coded or version is not None or follows_call):
             return Corrected(fact.story_id, fact.order, said, seen.story_version, judge.judged(seen, text, stored))
         if published:
-            judged = self._judged_in(published, judge)
+            judged = judged_in(published, stored, judge)
             return Corrected(fact.story_id, fact.order, said, published.assignment.story_version, judged)
 
         unjudged = Corrected(fact.story_id, fact.order, said, version, None)
@@ -226,40 +206,6 @@ class Reconciliation:
         if judge.awaits_model and not stored.coding.is_complete:
             return None
         return replace(unjudged, judged=judge.unseen(text, stored))
-
-    def _judged_in(self, published: Published, judge: Judge) -> Judged:
-        judged = judge.judged(published.assignment, published.story, self._stored)
-        if judged.audit and published.story:
-            judged.candidates = judge.candidates(published.assignment, published.story, self._stored)
-        return judged
-
-    def _saved(self, published: Published | None, judge: Judge) -> Iterator[Corrected]:
-        """A save never waits. With no assignment, it keeps what the model gives before learning it."""
-        if self._erases or not (said := self._saves.judgement) or not self._saves.reviewed:
-            return
-        story, stored = self._saves.reviewed.story, self._stored
-        text = self._text(story.id, ()) if story.is_notice else story
-        judged = self._saves.first_judged
-        if judged is None and published:
-            judged = self._judged_in(published, judge)
-        elif judged is None and (seen := unpublished.assignment_in(said.assignment_id, story.id)):
-            judged = judge.judged(seen, text, stored)
-        elif judged is None and text:
-            judged = judge.unseen(text, stored)
-        yield self._saves.corrected(judged)
-
-    def _early_saves(self) -> list[tuple[Corrected, Entry]]:
-        """The saves that came before their story's first assignment, each with that assignment."""
-        early = [fact for fact in self._stored.corrections_in_force if fact.save and not seen_in(fact)]
-        return [(fact, first) for fact in early for first in self._history.entries_up_to(self._life.id)[-1:]]
-
-    def _scored_late(self, fetched: Fetched, judge: Judge) -> Iterator[Corrected]:
-        """The assignment may repeat what the save taught, so the codes that are scored are the model's without it."""
-        for fact, entry in self._early_saves():
-            text = fetched[entry].story if entry in fetched else None
-            if blind := fact.judged or (text and judge.unseen(text, self._stored)):
-                judged = replace(blind, assignment_id=entry.assignment_id, audit=entry.review == "audit")
-                yield replace(fact, judged=judged)
 
     def _text(self, story_id: str, new: Sequence[Received]) -> Story | None:
         """The newest text among the `new` facts for an id, or else the store's."""

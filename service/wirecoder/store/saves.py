@@ -11,8 +11,12 @@ from msgspec.structs import replace
 
 from wirecoder.domain.lifecycle import Origin, notice_of, revision_of
 from wirecoder.domain.messages import Correction, Story
+from wirecoder.store import unpublished
+from wirecoder.store.coding import seen_in
 from wirecoder.store.facts import Corrected, Judged, Killed, Order, Received, received_at
 from wirecoder.store.facts.stories import Save
+from wirecoder.store.judge import Fetched, Judge, judged_in
+from wirecoder.store.published import Published
 from wirecoder.store.story_history import StoryHistory
 
 NAME_PREFIX = "final-"
@@ -50,6 +54,13 @@ class Saves:
         self._earlier: Corrected | None = None
         if not self.kills() and (reviewed := [save for save in new if save.correction]):
             self._choose(max(reviewed, key=lambda save: (save.story.version, save.order)))
+        named = self.judgement and self.judgement.assignment_id
+        self._entry = next((entry for entry in history.entries if entry.assignment_id == named), None)
+
+        # The stored saves that came before their story's first assignment, each with that assignment.
+        unscored = (fact for fact in history.stored.corrections_in_force if fact.save and not seen_in(fact))
+        self._early = [(fact, first) for fact in unscored for first in history.entries_up_to(history.life.id)[-1:]]
+        self.to_fetch = [self._entry, *(entry for fact, entry in self._early if fact.judged is None)]
 
     def _choose(self, save: NewSave) -> None:
         story, stored = save.story, self._history.stored
@@ -73,40 +84,59 @@ class Saves:
             return False
         return current is None or (current.id == save.story.id and current.version <= save.story.version)
 
-    @property
-    def first_judged(self) -> Judged | None:
-        """An earlier save has taught the model, so a later assignment would flatter it."""
-        return self._earlier.judged if self._earlier else None
-
     def kills(self) -> list[Killed]:
         return [Killed(save.story.id, save.story.replaces) for save in self._new if save.story.status == "canceled"]
 
-    def versions(self, as_sent: Story | None) -> Iterator[Received]:
+    def versions(self, fetched: Fetched) -> Iterator[Received]:
         """The reviewed text, and as notices the other saves that bear on a hold or a link.
 
-        `as_sent` is the story that was coded. A CMS seldom passes on where a story came from, so that is taken from it.
+        A CMS seldom passes on where a story came from, so that is taken from the story that was coded.
         """
-        stored = self._history.stored.text
+        stored, published = self._history.stored.text, self._published(fetched)
         has_holds = bool(self._history.life.holds) or any(_has_hold(save.story) for save in self._new)
         for save in self._new:
             story = save.story
             if save is self.reviewed and not story.is_notice:
-                for known in filter(None, (stored and stored.story, as_sent)):
+                for known in filter(None, (stored and stored.story, published and published.story)):
                     story = replace(story, **{name: own or getattr(known, name) for name, own in story.origin.items()})
                 if has_holds or not (isinstance(stored, Received) and stored.final and stored.story == story):
                     yield _received(story, save)
             elif has_holds or story.replaces:
                 yield _received(notice_of(revision_of(story, None)), save)
 
-    def corrected(self, judged: Judged | None) -> Corrected:
-        save, earlier = self.reviewed, self._earlier
-        assert save is not None and self.judgement is not None
+    def corrections(self, fetched: Fetched, judge: Judge) -> Iterator[Corrected]:
+        """An earlier save has taught the model, so a later one is scored against the same assignment."""
+        save, said, earlier = self.reviewed, self.judgement, self._earlier
+        if save is None or said is None:
+            return
+        judged = (earlier and earlier.judged) or self._judged(save.story, said, fetched, judge)
         before = earlier.save if earlier else None
         schemes = sorted({*save.schemes, *(before.schemes if before else ())})
         about = Save(save.story.version, schemes, before.first_at if before else save.order[0])
         current = self._history.life.text
         version = save.story.version if self.brings_text or current is None else current.version
-        return Corrected(save.story.id, save.order, self.judgement, version, judged, save=about)
+        yield Corrected(save.story.id, save.order, said, version, judged, about)
+
+    def _judged(self, story: Story, said: Correction, fetched: Fetched, judge: Judge) -> Judged | None:
+        """A save never waits. With no assignment, it keeps what the model gives before learning it."""
+        stored = self._history.stored
+        if published := self._published(fetched):
+            return judged_in(published, stored, judge)
+        text = story if not story.is_notice else stored.text.story if stored.text else None
+        if seen := unpublished.assignment_in(said.assignment_id, story.id):
+            return judge.judged(seen, text, stored)
+        return judge.unseen(text, stored) if text else None
+
+    def _published(self, fetched: Fetched) -> Published | None:
+        return fetched.get(self._entry) if self._entry else None
+
+    def scored_late(self, fetched: Fetched, judge: Judge) -> Iterator[Corrected]:
+        """An assignment may repeat what an early save taught, so the codes scored are the model's without that save."""
+        for fact, entry in self._early:
+            text = fetched[entry].story if entry in fetched else None
+            if blind := fact.judged or (text and judge.unseen(text, self._history.stored)):
+                judged = replace(blind, assignment_id=entry.assignment_id, audit=entry.review == "audit")
+                yield replace(fact, judged=judged)
 
 
 def _has_hold(story: Story) -> bool:

@@ -29,6 +29,9 @@ NO_END = NoEnd("none is given")
 
 STATUS_NAMES = ("status", "pubstatus")
 
+STATUS_IS_IMPLIED = "status_is_implied"
+"""True in an item that is usable only because its format says so of one with no status."""
+
 _EMBARGO_NAME = re.compile("embargo|sperrfrist|holduntil")
 _ABOUT_AN_EMBARGO = re.compile("note|reason|comment|remark|text|type|kind|start|from|begin|zone|by$|id$|count")
 _NO_EMBARGO = frozenset({"none", "no embargo", "not embargoed", "lifted", "expired", "immediate"})
@@ -60,8 +63,9 @@ def strictest(*statuses: object) -> AgencyStatus:
 
 def status_fields(status: object, *, embargoed: bool, until: object) -> Fields:
     """`until` is ignored unless the story is `embargoed`, or its status says so."""
-    status = agency_status(status)
-    return {"status": status, "embargo_until": embargo_end(until) if embargoed or status == "embargoed" else None}
+    is_implied, status = not status, agency_status(status)
+    end = embargo_end(until) if embargoed or status == "embargoed" else None
+    return {"status": status, "embargo_until": end, STATUS_IS_IMPLIED: is_implied}
 
 
 def status_and_embargo(named: Mapping[str, Any]) -> Fields:

@@ -18,8 +18,9 @@ from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.loops.ledger import LedgerLoop
 from wirecoder.runtime.settings import Settings
 from wirecoder.store.facts import CorrectionFact, Received, StoryFact, TimedOut, Waiting
+from wirecoder.store.judge import Fetched
 from wirecoder.store.ledger import Entry
-from wirecoder.store.reconciliation import Fetched, NewCorrection, Reconciliation
+from wirecoder.store.reconciliation import NewCorrection, Reconciliation
 from wirecoder.store.saves import NewSave
 from wirecoder.store.story_history import histories
 from wirecoder.support import clock
