@@ -159,3 +159,12 @@ async def test_an_editor_accepts_or_turns_down_a_suggestion_and_confirms_a_rules
 
     await load(running)
     assert codes_of(await running.code_one(story("later", "topic/oil", "place/north"))) == {"topic/oil", "place/north"}
+
+
+async def test_a_suggestion_is_not_put_into_an_enriched_story(running):
+    await load(running, check={"suggest": "topic/rates"}, flag={"always": "place/south"})
+    text = story("new", "topic/rates", "place/north")
+    ninjs = {"uri": "urn:new", "headlines": [{"value": text["headline"]}], "bodies": [{"value": text["body"]}]}
+    async with running.http.post("/v1/enrich", json=ninjs) as response:
+        enriched = await response.text()
+    assert "place/south" in enriched and "topic/rates" not in enriched
