@@ -22,6 +22,7 @@ from tests.commands import COMMAND, json_lines, wirecoder
 from tests.deploy.files import DEPLOY, documented_metrics
 from tests.kafka import local_kafka
 from tests.newsroom import WORDS, archive, story
+from tests.rules.writing import toml
 
 PANELS = json.loads((DEPLOY / "grafana" / "wirecoder.json").read_text())["panels"]
 QUERIES = {
@@ -31,8 +32,8 @@ QUERIES = {
 ARCHIVE, STORIES, JUDGED, REFUSED, EARLY = 90, 120, 60, 12, 3
 
 
-def get(address, path):
-    with build_opener(ProxyHandler({})).open(f"http://{address}{path}", timeout=30) as response:
+def get(address, path, body=None):
+    with build_opener(ProxyHandler({})).open(f"http://{address}{path}", body, timeout=30) as response:
         return response.read().decode()
 
 
@@ -103,13 +104,21 @@ class Deployment:
     def work(self):
         """Stories for both replicas, some messages that are none, and corrections of every kind."""
         topics = list(WORDS)[:3]
-        stories = [story(f"new-{number}", topics[number % 3], "place/north") for number in range(STORIES)]
+        wirecoder("rules", "-", *self.options("client"), given=toml(cap={"scheme": "topic", "most": 2}))
+        self.until("min(wirecoder_rules) == 1")
+        stories = [
+            story(f"new-{number}", topics[number % 3], "place/north", desk=f"desk {number % 30}")
+            for number in range(STORIES)
+        ]
         self.command("send", stories)
         producer = Producer({"bootstrap.servers": self.kafka})
         for number in range(REFUSED):
             producer.produce(f"{self.prefix}.stories", b"{broken", partition=number % 6)
         assert producer.flush(30) == 0
         self.until(f"sum(wirecoder_stories_total) == {STORIES} and sum(wirecoder_dead_letters_total) == {REFUSED}")
+
+        for replica in self.replicas:
+            get(replica, "/v1/classify", json.dumps(stories[0]).encode())
 
         moved = {"add": ["place/south"], "remove": ["place/north"]}
         corrections = [
@@ -167,6 +176,7 @@ def test_the_dashboard_counts_everything_once(deployment):
         "Audit size A": JUDGED,
         "Audit size B": STORIES,
         "Audit response A": JUDGED / STORIES,
+        "Judged codes by desk A": 2 * JUDGED + JUDGED // 4,
     }
     assert {name: sum(deployment.ask(QUERIES[name]).values()) for name in totals} == totals
 
@@ -177,10 +187,17 @@ def test_the_dashboard_counts_everything_once(deployment):
         "Stories a second A": STORIES / 600,
         "Dead letters a second A": REFUSED / 600,
         "Corrections a minute A": JUDGED / 10,
+        "Codes an hour A": 6 * 2 * STORIES,
+        "Requests to code a minute A": 2 / 10,
     }
     assert {name: sum(deployment.ask(QUERIES[name]).values()) for name in increases} == pytest.approx(
         increases, rel=0.2
     )
+
+
+def test_desks_beyond_the_bound_are_other(deployment):
+    desks = {dict(labels)["desk"] for labels in deployment.ask(QUERIES["Precision by desk A"])}
+    assert len(desks) == 21 and "other" in desks
 
 
 def test_what_comes_from_the_store_reads_the_same_from_one_replica_as_from_two(deployment):
