@@ -68,7 +68,7 @@ def test_another_format_is_refused(saved):
         Coder.load(saved)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_model_saved_by_an_earlier_release_still_codes(version):
     """If this fails, terms or structures have changed their meaning: raise the format's version, and save anew."""
     coder = Coder.load(Path(__file__).with_name(f"model-format-{version}"))

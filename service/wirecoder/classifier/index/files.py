@@ -19,7 +19,7 @@ from wirecoder.support.descriptors import shortage_as_outage
 from wirecoder.support.errors import WirecoderError
 
 FORMAT = "wirecoder-model"
-VERSION = 2
+VERSION = 3
 """Raise it whenever terms, features or any saved structure change their meaning. Earlier ones must still open."""
 
 MANIFEST, DESCRIPTION, ARRAYS = "manifest.json", "model.json", "arrays.bin"
