@@ -4,6 +4,7 @@ import json
 import re
 
 from tests.cms.site import open_site
+from tests.envelopes.samples import event
 from tests.formats import samples
 from tests.newsroom import codes_of, eventually, story
 from wirecoder.store.corrections import Selection, find, undo
@@ -148,6 +149,15 @@ async def test_holds_and_kills_on_the_final_topic_count(site):
     await site.save(wire(version=9, codes=[OIL], status="published"))
     assert site.ask(lambda store: store.states(["w"])) == {"w": "killed"}
     assert site.ask(lambda store: store.stories(["w"]))[0].text is None
+
+
+async def test_a_deleted_row_is_held_until_it_is_published_again(site):
+    row = wire(codes=[OIL, NORTH])
+    await site.save(event("c", after=row))
+    await site.save(event("d", before=row))
+    assert site.learnt("w") is None
+    await site.save(event("c", after=row))
+    assert site.learnt("w") == [NORTH, OIL]
 
 
 async def test_only_a_story_that_says_it_is_published_lifts_a_hold_and_none_ends_an_embargo(site):
