@@ -79,7 +79,9 @@ async def test_a_long_backlog_is_read_and_what_came_long_before_it_is_not(runnin
     await running.publish(running.topics.corrections, wrong(20, "buried"), *[wrong(21, editor="ben")] * 150)
     offsets, read = set(), backlog._read
     monkeypatch.setattr(backlog, "_BATCH_OFFSETS", 20)
-    monkeypatch.setattr(backlog, "_read", lambda records: offsets.update(r.offset for r in records) or read(records))
+    monkeypatch.setattr(
+        backlog, "_read", lambda store, records: offsets.update(r.offset for r in records) or read(store, records)
+    )
     async with open_training_store(running.broker, running.connection) as store:
         (remark,) = await corrections.undo(store, Selection("buried"), running.topics.corrections)
     assert remark.story_id == "old-20" and min(offsets) > 400
