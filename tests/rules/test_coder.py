@@ -45,7 +45,21 @@ def test_a_suggestion_keeps_its_reasons_and_sends_the_story_to_review():
     assert assignment.suggested[0].terms == next(each.terms for each in plain.codes if each.code == "topic/t1") != []
 
 
-def test_a_rule_takes_the_place_of_the_limit_that_the_fit_found():
+def test_a_limit_adds_no_code():
+    both = story("both", "topic/t1", "topic/t2", "place/p1")
+    assignment = coded(fitted(), both, r={"scheme": "topic", "most": 3})
+    assert assignment == fitted().classify([both])[0] and len(assignment.codes) == 2
+
+
+def test_excluding_a_broad_code_excludes_those_below_it_unless_one_of_them_does_it():
+    assert by_rule(coded(with_ancestors(), r={"code": "place/p1", "excludes": "topic/crime"}).codes) == {
+        "place/p1": None
+    }
+    narrow = coded(with_ancestors(), r={"code": "topic/t1", "excludes": "topic/crime"}, s={"always": "topic/t2"})
+    assert {"topic/t1", "topic/t2"} < by_rule(narrow.codes).keys() and by_rule(narrow.removed) == {"topic/crime": "r"}
+
+
+def test_fewest_goes_beyond_the_limit_that_the_fit_found():
     both = story("both", "topic/t1", "topic/t2", "place/p1")
     assert len(given(fitted(), both)) == 2
     assignment = coded(fitted(), both, r={"scheme": "topic", "fewest": 2})
@@ -94,7 +108,8 @@ def test_a_broad_code_covers_narrower_ones_unless_it_says_not_to():
     [
         ({"never": "iptc/fraud"}, set()),
         ({"suggest": "iptc/law"}, set()),
-        ({"code": "place/p1", "excludes": "iptc/law"}, {"iptc/fraud"}),
+        ({"code": "place/p1", "excludes": "iptc/law"}, set()),
+        ({"code": "place/p1", "excludes": "iptc/law", "narrower": False}, {"iptc/fraud"}),
         ({"scheme": "iptc", "most": 1, "fewest": 1}, {"iptc/fraud"}),
     ],
 )

@@ -23,6 +23,8 @@ def found(phrases, text, match_case=False):
         ("Côte d'Ivoire", "CO\u0302TE D’IVOIRE", "cote d'ivoire"),
         ("C++", "in C++, mostly", "vitamin C"),
         ("U.S.", "the U.S. said", "tell us"),
+        ("U.S.", "U.S.-China talks", "the U.S.S.R. said"),
+        ("U.S.S.R.", "the USSR’s", "U.S."),
         ("AT&T", "AT & T", "at T"),
         ("Acme", "Acme™ soap", "Acmes"),
         ("Straße", "STRASSE", "Straßen"),
@@ -71,6 +73,10 @@ def test_overlapping_phrases_are_found_as_a_plain_search_finds_them(phrases, tex
 def test_an_absurd_run_of_marks_is_cut_short(marks):
     first, second = words_in(f"a{marks * 1000} oil")
     assert len(first) < 100 and second == "oil"
+
+
+def test_a_ligature_of_several_words_is_not_spelt_out():
+    assert words_in("محمد" + "\ufdfa\ufdfb" * 1000 + "قال") == ["محمد", "قال"]
 
 
 def test_a_text_that_keeps_nearly_matching_costs_few_steps():

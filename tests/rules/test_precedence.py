@@ -8,7 +8,7 @@ from tests.rules.writing import rules
 from wirecoder import AssignedCode, Assignment, Story
 from wirecoder.domain.codes import scheme_of
 from wirecoder.domain.rules.book import RuleBook
-from wirecoder.domain.rules.deciding import Candidate, decide
+from wirecoder.domain.rules.deciding import decide
 from wirecoder.domain.vocabulary import Vocabulary
 
 A, B, C, D, X = "t/a", "t/b", "t/c", "t/d", "p/x"
@@ -25,10 +25,10 @@ def decided(named, confidences=CONFIDENCES, pinned=(), refused=(), **fields):
     assignment = Assignment("", "", 1, "coded", None, False, codes, [])
 
     def candidates(least):
-        return [Candidate(code, sure, sure >= 0.5) for code, sure in surest_first if sure >= min(least, 0.5)]
+        return [(code, sure) for code, sure in surest_first if sure >= least]
 
     book = RuleBook(rules(**named), Vocabulary())
-    if in_force := book.for_story(Story(id="story", **fields), [each.code for each in codes]):
+    if in_force := book.for_story(Story(id="story", **fields), [each.code for each in codes], refused):
         decide(assignment, in_force, candidates, refused, Vocabulary())
     return assignment
 
@@ -110,6 +110,15 @@ def test_an_editor_overrules_every_rule():
 def test_a_rule_applies_only_under_its_conditions(conditions, meets, fails):
     named = {"r": {"always": D, **conditions}}
     assert ["d:r" in brief(decided(named, **fields)) for fields in (meets, fails)] == [True, False]
+
+
+def test_has_counts_the_codes_that_other_rules_always_give():
+    person = {"p": {"when_words": "Smith", "always": "person/smith"}}
+    named = person | {"r": {"when_has": "person", "suggest": A}}
+    assert brief(decided(named, body="Smith")) == "h:p b x ?a:r"
+    assert brief(decided(named, body="Smith", refused=["person/smith"])) == "a b x"
+    named = person | {"r": {"unless_has": "person", "always": "person/none"}}
+    assert [brief(decided(named, body=name)) for name in ("Smith", "Jones")] == ["h:p a b x", "e:r a b x"]
 
 
 CODES = st.sampled_from([A, B, C, D, X, "p/y"])

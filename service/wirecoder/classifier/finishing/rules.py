@@ -11,7 +11,7 @@ from wirecoder.classifier.finishing import abstention, provisional, reasons
 from wirecoder.classifier.finishing.interface import Context, Draft, ScoredBatch, has_text
 from wirecoder.classifier.methods.decisions import to_four_places
 from wirecoder.domain.messages import AssignedCode, Assignment
-from wirecoder.domain.rules.deciding import Candidate, decide
+from wirecoder.domain.rules.deciding import decide
 
 
 def is_needed(context: Context) -> bool:
@@ -27,12 +27,12 @@ def apply(draft: Draft, batch: ScoredBatch, context: Context) -> None:
         if story.status == "canceled" or not has_text(story):
             continue
         before = [assigned.code for assigned in assignment.codes]
-        if (in_force := context.rules.for_story(story, before)) is None:
+        refused = vocabulary.current(draft.refused[at]) if at in draft.refused else ()
+        if (in_force := context.rules.for_story(story, before, refused)) is None:
             continue
         draft.rules[at] = in_force
         if at in draft.settled:
             continue
-        refused = vocabulary.current(draft.refused[at]) if at in draft.refused else ()
         decide(assignment, in_force, partial(candidates.of, at), refused, vocabulary)
         for assigned in (*assignment.codes, *assignment.suggested, *assignment.removed):
             if assigned.rule:
@@ -55,29 +55,26 @@ class _Candidates:
 
     def __init__(self, batch: ScoredBatch, context: Context) -> None:
         self._batch, self._context = batch, context
-        self._by_least: dict[float, tuple[list[int], list[int], list[float], list[bool]]] = {}
+        self._by_least: dict[float, tuple[list[int], list[int], list[float]]] = {}
         self.numbers: dict[tuple[int, str], int] = {}
         """The model's number for each story's candidates so far. That of a merged code is its surest part's."""
 
-    def of(self, at: int, least: float) -> Iterator[Candidate]:
+    def of(self, at: int, least: float) -> Iterator[tuple[str, float]]:
         if least not in self._by_least:
             self._by_least[least] = self._sorted(least)
-        starts, numbers, confidences, passes = self._by_least[least]
+        starts, numbers, confidences = self._by_least[least]
         current_code, codes, seen = self._context.vocabulary.current_code, self._context.codes, set()
         for entry in range(starts[at], starts[at + 1]):
             if (code := current_code(codes[numbers[entry]])) and code not in seen:
                 seen.add(code)
                 self.numbers[at, code] = numbers[entry]
-                yield Candidate(code, confidences[entry], passes[entry])
+                yield code, confidences[entry]
 
-    def _sorted(self, least: float) -> tuple[list[int], list[int], list[float], list[bool]]:
-        every, thresholds = self._batch.confidences, self._context.thresholds
-        shown = to_four_places(every.values)
-        rows = every.where((shown > 0) & ((shown >= least) | (every.values >= thresholds[every.keys])))
+    def _sorted(self, least: float) -> tuple[list[int], list[int], list[float]]:
+        shown = to_four_places(self._batch.confidences.values)
+        rows = self._batch.confidences.where((shown > 0) & (shown >= least))
         order = np.lexsort((-rows.values, rows.owners))
-        numbers, values = rows.keys[order], rows.values[order]
-        passes = values >= thresholds[numbers]
-        return rows.starts.tolist(), numbers.tolist(), to_four_places(values).tolist(), passes.tolist()
+        return rows.starts.tolist(), rows.keys[order].tolist(), to_four_places(rows.values[order]).tolist()
 
 
 def _explain(

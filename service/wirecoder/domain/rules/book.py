@@ -1,7 +1,7 @@
 """Finds the rules that apply to a story. It looks them up by what the story has, and never goes through them all."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from wirecoder.domain.codes import scheme_of
@@ -22,6 +22,7 @@ class Group(NamedTuple):
     when: list[int]
     unless: list[int]
     effects: Effects
+    asks_for_codes: bool
 
 
 class RuleBook:
@@ -36,33 +37,43 @@ class RuleBook:
         self._groups: dict[object, Group] = {}
         for rule in rules.rules:
             if (key := conditions_of(rule)) not in self._groups:
-                self._groups[key] = Group(self._numbered(rule.when, rule), self._numbered(rule.unless, rule), Effects())
+                when, unless = self._numbered(rule.when, rule), self._numbered(rule.unless, rule)
+                self._groups[key] = Group(when, unless, Effects(), bool(rule.when.has or rule.unless.has))
             self._groups[key].effects.add(rule, self.coverage)
+        self._by_code = self._by_value.pop("has", None)
         self._by_first_condition = {group.when[0]: group for group in self._groups.values() if group.when}
         self._standing = [group for group in self._groups.values() if not group.when]
         self._usual = InForce([group.effects for group in self._standing]) if self._standing else None
 
-    def for_story(self, story: Story, codes: Iterable[str]) -> InForce | None:
-        """None if no rule applies. `codes` are those that the model and editors have given it."""
+    def for_story(self, story: Story, codes: Iterable[str], refused: Collection[str] = ()) -> InForce | None:
+        """None if no rule applies. The model and editors have given it `codes`, and editors have removed `refused`."""
         met: defaultdict[int, list[str]] = defaultdict(list)
         for key, table in self._by_value.items():
-            met.update((number, []) for value in _values(key, story, codes) for number in table.get(value, ()))
+            met.update((number, []) for value in _values(key, story) for number in table.get(value, ()))
         for (key, _), phrases in self._by_phrase.items():
             for text in filter(None, _texts(key, story)):
                 for number, phrase in phrases.found_in(text):
                     met[number].append(phrase)
+        if by_code := self._by_code:
+            # Only the rules that ask for no code are heard, so that none can depend on its own effect.
+            always = (code for each in self._applying(met) if not each.asks_for_codes for code in each.effects.always)
+            for code in [*codes, *(code for code in always if code not in refused)]:
+                met.update((number, []) for value in (code, scheme_of(code)) for number in by_code.get(value, ()))
         if not met:
             return self._usual
-        begun = filter(None, map(self._by_first_condition.get, sorted(met)))
-        groups = [
-            group
-            for group in (*begun, *self._standing)
-            if all(map(met.__contains__, group.when)) and met.keys().isdisjoint(group.unless)
-        ]
+        groups = self._applying(met)
         found = [
             list(dict.fromkeys(each for at in group.when for each in met[at]))[:_PHRASES_SHOWN] for group in groups
         ]
         return InForce([group.effects for group in groups], found) if groups else None
+
+    def _applying(self, met: dict[int, list[str]]) -> list[Group]:
+        begun = filter(None, map(self._by_first_condition.get, sorted(met)))
+        return [
+            group
+            for group in (*begun, *self._standing)
+            if all(map(met.__contains__, group.when)) and met.keys().isdisjoint(group.unless)
+        ]
 
     def effects_with(self, rule: Rule) -> Effects:
         """Those of all the rules that have this one's conditions."""
@@ -105,13 +116,8 @@ def conditions_of(rule: Rule) -> object:
     )
 
 
-def _values(key: str, story: Story, codes: Iterable[str]) -> Iterator[str]:
-    if key == "has":
-        yield from (each for code in codes for each in (code, scheme_of(code)))
-    elif key == "language":
-        yield from language_tags(story.language)
-    else:
-        yield normal_name(getattr(story, key))
+def _values(key: str, story: Story) -> Iterable[str]:
+    return language_tags(story.language) if key == "language" else [normal_name(getattr(story, key))]
 
 
 def _texts(key: str, story: Story) -> tuple[str | None, ...]:

@@ -53,6 +53,8 @@ class _KnownCodes:
         for path, code in _codes_in(rule):
             if "has" in path and code in self._schemes:
                 continue
+            if code in self._schemes and code not in self._codes:
+                yield f"{code!r} is a scheme, and {path[0]} takes codes", *path, code
             try:
                 self._vocabulary.check([code])
             except BadInput as error:

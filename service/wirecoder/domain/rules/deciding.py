@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,17 +12,8 @@ from wirecoder.domain.rules.effects import InForce
 from wirecoder.domain.rules.settling import Codes, Outcome, settle
 from wirecoder.domain.vocabulary import Vocabulary
 
-
-class Candidate(NamedTuple):
-    """A code that the model considered. It `passes` if it reaches the model's own threshold."""
-
-    code: str
-    confidence: float
-    passes: bool
-
-
-Candidates = Callable[[float], Iterable[Candidate]]
-"""Gives those that pass or have at least some confidence, surest first."""
+Candidates = Callable[[float], Iterable[tuple[str, float]]]
+"""Gives the codes that the model considered, from a confidence up. Each has its own, and the surest come first."""
 
 
 def decide(
@@ -38,7 +28,7 @@ def decide(
         wanted.setdefault(code, AssignedCode(code, 1.0, "rule", list(phrases) or terms, neighbours, rule=rule))
 
     too_weak: Codes = {}
-    for assigned, passes in _weighed(given, rules, candidates):
+    for assigned, passes in _by_thresholds(given, rules, candidates):
         (wanted if passes else too_weak).setdefault(assigned.code, assigned)
     outcome = settle(wanted, refused, rules)
 
@@ -90,37 +80,25 @@ def screen_derived(assignment: Assignment, rules: InForce, coverage: Coverage, *
     assignment.removed = [each for code, each in outcome.removed.items() if _is_out(code, outcome)]
 
 
-def _weighed(given: Codes, rules: InForce, candidates: Candidates) -> list[tuple[AssignedCode, bool]]:
-    """The model's codes as the rules' thresholds and limits choose them, which take the place of the fit's.
-
-    Surest first, and each with whether it is wanted. One that the fit's choice would treat otherwise names its rule.
-    """
-    if not rules.has_bounds:
+def _by_thresholds(given: Codes, rules: InForce, candidates: Candidates) -> list[tuple[AssignedCode, bool]]:
+    """The model's codes, surest first, each with whether it passes. One that a rule lets in or keeps out names it."""
+    if not rules.has_thresholds:
         return [(assigned, True) for assigned in given.values()]
-    considered = {candidate.code: candidate for candidate in candidates(rules.lowest_threshold)}
-    weighed = []
-    for code in given | considered:
-        scheme, is_given = scheme_of(code), code in given
-        confidence = given[code].confidence if is_given else considered[code].confidence
-        passes = code in considered and considered[code].passes
-        if bound := rules.code_threshold(code) or rules.scheme_thresholds.get(scheme):
-            is_wanted = confidence >= bound.value
-        elif is_given:
-            # Below its threshold, it was given only because the archive's stories always have some of its scheme.
-            is_wanted = (bound := rules.fewest.get(scheme)) is None or passes
-        else:
-            is_wanted = (bound := rules.most.get(scheme)) is not None and passes
-        if bound and is_wanted != is_given:
+    confidences = dict(candidates(rules.lowest_threshold)) | {code: each.confidence for code, each in given.items()}
+    judged = []
+    for code, confidence in confidences.items():
+        bound = rules.code_threshold(code) or rules.scheme_thresholds.get(scheme_of(code))
+        if bound and (passes := confidence >= bound.value) != (code in given):
             assigned = given.get(code) or AssignedCode(code, confidence, "model", [], [])
-            weighed.append((replace(assigned, rule=bound.rule), is_wanted))
-        elif is_given:
-            weighed.append((given[code], True))
-    return sorted(weighed, key=lambda pair: -pair[0].confidence)
+            judged.append((replace(assigned, rule=bound.rule), passes))
+        elif code in given:
+            judged.append((given[code], True))
+    return sorted(judged, key=lambda pair: -pair[0].confidence)
 
 
 def _fillers(scheme: str, rule: str, rules: InForce, candidates: Candidates) -> Iterator[AssignedCode]:
     """The likeliest codes of a scheme that has too few. A code's own threshold holds, but not its scheme's."""
-    for code, confidence, _ in candidates(0):
+    for code, confidence in candidates(0):
         if scheme_of(code) == scheme and not ((own := rules.code_threshold(code)) and confidence < own.value):
             yield AssignedCode(code, confidence, "model", [], [], rule=rule)
 

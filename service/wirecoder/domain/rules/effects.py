@@ -44,9 +44,8 @@ class Effects(Struct):
         for table, codes in ((self.never, rule.never), (self.suggest, rule.suggest)):
             for code in coverage.covered(codes, narrower=narrower) if codes else ():
                 table.setdefault(code, rule.name)
-        for links, others in ((self.implies, current(rule.implies)), (self.excludes, current(rule.excludes))):
-            for code in coverage.bringing(rule.code, narrower=narrower) if others else ():
-                links.setdefault(code, []).extend((other, rule.name) for other in others if other != code)
+        if rule.implies or rule.excludes:
+            self._add_links(rule, coverage)
 
         def bound(table: dict[str, Bound], keys: Iterable[str], value: float, *, is_exact: bool = True) -> None:
             is_conditional = bool(rule.when.stated() or rule.unless.stated())
@@ -62,6 +61,19 @@ class Effects(Struct):
             bound(self.fewest, rule.scheme, rule.fewest)
         if rule.most is not None:
             bound(self.most, rule.scheme, rule.most)
+
+    def _add_links(self, rule: Rule, coverage: Coverage) -> None:
+        current, narrower = coverage.vocabulary.current, rule.narrower
+        implied = current(rule.implies)
+        families = {other: coverage.covered([other], narrower=narrower) for other in rule.excludes}
+        for code in coverage.bringing(rule.code, narrower=narrower):
+            # A code that excludes one above it means that one alone, and not its own siblings.
+            excluded = [
+                each for top, family in families.items() for each in (current([top]) if code in family else family)
+            ]
+            for links, others in ((self.implies, implied), (self.excludes, excluded)):
+                if others:
+                    links.setdefault(code, []).extend((other, rule.name) for other in others if other != code)
 
 
 class InForce:
@@ -79,7 +91,7 @@ class InForce:
         self._excludes = [group.excludes for group in groups if group.excludes]
         self.lowest_threshold = min(group.lowest_threshold for group in groups)
         self.has_exclusions = bool(self._excludes)
-        self.has_bounds = bool(self.fewest or self.most or self.scheme_thresholds or self._code_thresholds)
+        self.has_thresholds = bool(self.scheme_thresholds or self._code_thresholds)
 
     def always(self) -> Iterator[tuple[str, str, list[str]]]:
         """Each code, its rule, and the phrases that made it apply."""

@@ -74,9 +74,9 @@ def _rule(table: dict[str, Any]) -> Rule:
     for key, others in _NEEDS.items():
         if key in table and table.keys().isdisjoint(others):
             raise _Mistake(f"{key!r} needs {' or '.join(map(repr, others))} in the same rule", key)
+    rule = Rule(**{key: _value(key, value) for key, value in table.items()})
     if table.keys().isdisjoint({*CODE_KEYS, *_NEEDS}):
         raise _Mistake("this rule does nothing: it needs always, never, suggest, code or scheme")
-    rule = Rule(**{key: _value(key, value) for key, value in table.items()})
     unless = rule.unless.stated()
     for key, values in rule.when.stated().items():
         if set(values).issubset(unless.get(key, ())):
@@ -114,6 +114,14 @@ def _value(key: str, value: object) -> Any:
 def _conditions(side: str, table: dict[str, Any]) -> Conditions:
     _check_keys(table, Conditions.__struct_fields__, side)
     conditions = Conditions(**{key: _texts(key, value, side) for key, value in table.items()})
+    for key, value in table.items():
+        if isinstance(value, str) and re.search(r"[,;](?!\d)", value):
+            advice = 'write ["one", "another"], or ["one, two"] if the comma is part of it'
+            raise _Mistake(f"{value!r:.60} looks like a list: {advice}", side, key)
+    for key in ("desk", "source"):
+        for name in getattr(conditions, key):
+            if name.startswith("*") or name.endswith("*"):
+                raise _Mistake(f"a {key} is matched whole, so list each in place of {name!r:.60}", side, key, name)
     for tag in conditions.language:
         if not _LANGUAGE_TAG.fullmatch(tag):
             raise _Mistake(f'a language is a tag such as "fr" or "pt-BR", not {tag!r:.40}', side, "language", tag)
@@ -144,6 +152,8 @@ def _check_keys(table: dict[str, Any], known: Collection[str], *within: str) -> 
             advice = "put it above the first rule"
         elif "name" in known and key in Conditions.__struct_fields__:
             advice = f"write when.{key}"
+        elif within and key in Rule.__struct_fields__:
+            advice = f"it is no condition, so move it out of {within[0]!r}, above any [rule.{within[0]}]"
         elif "rule" in known and key in Rule.__struct_fields__:
             advice = "begin each rule with [[rule]]"
         elif near := get_close_matches(key.lower(), known, 1, 0.7):

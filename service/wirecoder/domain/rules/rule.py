@@ -24,7 +24,7 @@ _CONDITIONS = {
 
 
 class Conditions(Struct, frozen=True, omit_defaults=True):
-    """Each is met by any one of its values. `has` lists codes and schemes that the model or an editor has given."""
+    """Each is met by any one of its values. `has` lists codes and schemes that the story has been given."""
 
     words: Texts = ()
     headline: Texts = ()
@@ -59,7 +59,7 @@ class Rule(Struct, frozen=True, omit_defaults=True):
     most: int | None = None
     threshold: float | None = None
     narrower: bool = True
-    """Whether `never`, `suggest`, `code` and `has` cover the codes that the vocabulary puts below theirs."""
+    """Whether `never`, `suggest`, `excludes`, `code` and `has` cover the codes below theirs in the vocabulary."""
 
     def described(self) -> str:
         """One plain sentence."""

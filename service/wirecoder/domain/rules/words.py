@@ -1,7 +1,8 @@
 """Splits text in any script into the words that a rule's phrases are compared with.
 
 Spaces, hyphens, slashes and underscores only part words. Any other sign is a word of its own, so a phrase does not run
-over a full stop, and `C++` is not `C`. So is each character of a script that has no spaces.
+over a full stop, and `C++` is not `C`. So is each character of a script that has no spaces. Three initials or more make
+one word, so `U.S.` is not in `U.S.S.R.`.
 """
 
 import re
@@ -17,6 +18,10 @@ _PARTING = "-/_"
 _MAY_COMBINE = r"(?:[^\w\s]|[\uff9e\uff9f])"
 """Half-width voicing signs are the only letters that turn into marks."""
 _LONG_RUN = re.compile(f"({_MAY_COMBINE}{{32}}){_MAY_COMBINE}++")
+_SIGNS_OF_WORDS = "™\ufdfa\ufdfb"
+"""Normal form would spell these out: the last two, Arabic honorifics, as 18 and 8 characters."""
+_INITIALS = re.compile(r"\.(?<=\b[^\W\d_]\.)(?:[^\W\d_]\.){1,9}[^\W\d_]\b\.?")
+"""All but the first letter, as a pattern that begins with a stop is found much sooner."""
 _RARE_IDEOGRAPHS = 0x20000, 0x3FFFF
 
 
@@ -30,17 +35,23 @@ def words_in(text: str, *, match_case: bool = False) -> list[str]:
     """Takes time in proportion to the text."""
     if text.isascii():
         # The same result as below, several times as fast.
-        text = text if match_case else text.lower()
+        text = _with_initials_joined(text if match_case else text.lower())
         for sign in _ASCII_SIGNS:
             if sign in text:
                 text = text.replace(sign, " " if sign in _PARTING else f" {sign} ")
         return text.split()
     word, variant, spellings = _alphabet()
     if not unicodedata.is_normalized("NFKC", text):
+        for sign in _SIGNS_OF_WORDS:
+            text = text.replace(sign, " ")
         # Ordering a run of marks takes quadratic time, so an absurd run is cut short first.
-        text = unicodedata.normalize("NFKC", _LONG_RUN.sub(r"\1", text).replace("™", " "))
-    text = variant.sub(lambda found: spellings[found[0]], text)
+        text = unicodedata.normalize("NFKC", _LONG_RUN.sub(r"\1", text))
+    text = _with_initials_joined(variant.sub(lambda found: spellings[found[0]], text))
     return word.findall(text if match_case else text.casefold())
+
+
+def _with_initials_joined(text: str) -> str:
+    return _INITIALS.sub(lambda found: f"{found[0].replace('.', '')} ", text)
 
 
 @cache
