@@ -18,7 +18,8 @@ from wirecoder.formats.codecs import native
 from wirecoder.formats.codecs.ninjs import NINJS, is_ninjs, subject_code
 from wirecoder.formats.holds import checked_story
 from wirecoder.formats.interface import Codec, CodeList, ReadOptions
-from wirecoder.formats.mapping import FieldMapping, has_path
+from wirecoder.formats.mapping import FieldMapping
+from wirecoder.formats.paths import has_path
 from wirecoder.formats.records.layout import NAMES
 from wirecoder.formats.records.reader import NATIVE_KEYS
 from wirecoder.formats.scratch import ScratchList

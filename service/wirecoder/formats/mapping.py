@@ -5,18 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from wirecoder.domain.messages import ORIGIN_TEXTS, CodedStory
-from wirecoder.domain.validation.values import (
-    Fields,
-    Status,
-    by_field_name,
-    field_name,
-    read_codes,
-    read_status,
-    read_text,
-    scalar,
-    with_scheme,
-)
-from wirecoder.formats.code_lists.marks import is_ours
+from wirecoder.domain.validation.values import Fields, Status, read_codes, read_status, read_text, scalar, with_scheme
+from wirecoder.formats.paths import follow, has_path
 from wirecoder.formats.records.cells import Cell, Cells
 from wirecoder.support.errors import BadInput, WirecoderError
 
@@ -108,7 +98,7 @@ class FieldMapping:
 
     def unwrap(self, document: dict[str, Any]) -> list[Any] | None:
         """The stories at `items`, or None if this is not such a wrapper."""
-        found, _ = _follow(document, self.items)
+        found, _ = follow(document, self.items)
         return found or None
 
     def within(self, key: str, inner: object) -> Self:
@@ -125,7 +115,7 @@ class FieldMapping:
 
     def found_only_in(self, envelope: dict[str, Any], inner: dict[str, Any]) -> dict[str, Any]:
         """The single values that paths find in an envelope and not in what it holds, each under its whole path."""
-        found = {rule.path: _follow(envelope, rule.path)[0] for rule in self.rules if not has_path(inner, rule.path)}
+        found = {rule.path: follow(envelope, rule.path)[0] for rule in self.rules if not has_path(inner, rule.path)}
         return {path: values[0] for path, values in found.items() if len(values) == 1 and scalar(values[0])}
 
     def fields_in(self, record: dict[str, Any], *, as_cells: bool = False) -> Fields:
@@ -136,7 +126,7 @@ class FieldMapping:
         fields: Fields = {}
         cells: list[Cell] = []
         for rule in self.rules:
-            found, in_list = _follow(record, rule.path)
+            found, in_list = follow(record, rule.path)
             if not found:
                 continue
             if rule.field == "codes":
@@ -178,39 +168,6 @@ def _words(values: list[str]) -> frozenset[str]:
 
 def _codes(cells: list[Cell]) -> list[str]:
     return [with_scheme(scheme, it) if scheme else it for _, scheme, value in cells for it in read_codes(value)]
-
-
-def has_path(record: dict[str, Any], path: str) -> bool:
-    return bool(_follow(record, path)[0])
-
-
-def _follow(record: dict[str, Any], path: str) -> tuple[list[Any], bool]:
-    """Every value at a path, and whether the path crossed a list, where a key is looked up in each entry."""
-    if not path:
-        return [], False
-    if whole := _step(record, path):
-        return whole, False
-    found: list[Any] = [record]
-    in_list = False
-    for key in path.replace("[", ".").replace("]", "").split("."):
-        if key not in ("", "*", "$"):
-            in_list = in_list or any(isinstance(outer, list) for outer in found)
-            found = [value for outer in found for value in _step(outer, key)]
-    return found, in_list
-
-
-def _step(outer: object, key: str) -> list[Any]:
-    if isinstance(outer, list):
-        if key.isdecimal():
-            return outer[int(key) : int(key) + 1]
-        entries = [entry for entry in outer if not is_ours(entry)]
-        return [value for entry in entries for value in _step(entry, key)] if entries else [[]]
-    if not isinstance(outer, dict):
-        return []
-    if key in outer:
-        return [outer[key]]
-    named = by_field_name(outer)
-    return [named[field_name(key)]] if field_name(key) in named else []
 
 
 def _flat(values: list[Any]) -> list[Any]:
