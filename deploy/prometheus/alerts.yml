@@ -124,8 +124,8 @@ groups:
           summary: A transaction that was left open is holding back read_committed readers.
           runbook: docs/monitoring.md#wirecodertransactionopen
 
-  # The last hour is compared with the same time yesterday, give or take two hours, and then with that of last week.
-  # So no daily rhythm fires these, nor a weekly one once Prometheus has a week. The 30 keeps them quiet at low volume.
+  # The last hour is compared with the same time yesterday, give or take two hours, and with that of last week.
+  # It must differ from both, so no daily or weekly rhythm fires these. The 30 keeps them quiet at low volume.
   - name: wirecoder-volume
     rules:
       - record: job:wirecoder_stories:increase1h
@@ -143,8 +143,8 @@ groups:
           job_code:wirecoder_codes:increase1h > 3 * max_over_time(job_code:wirecoder_codes:increase1h[4h] offset 22h) + 30
           and job_code:wirecoder_codes_per_story:ratio1h
               > 1.5 * avg_over_time(job_code:wirecoder_codes_per_story:ratio1h[4h] offset 22h)
-          unless
-          job_code:wirecoder_codes:increase1h <= 3 * max_over_time(job_code:wirecoder_codes:increase1h[4h] offset 166h) + 30
+          and
+          job_code:wirecoder_codes:increase1h > 3 * max_over_time(job_code:wirecoder_codes:increase1h[4h] offset 166h) + 30
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -157,8 +157,8 @@ groups:
           and 2 * job_code:wirecoder_codes:increase1h + 10
               < min_over_time(job_code:wirecoder_codes_per_story:ratio1h[4h] offset 22h)
               * on (job) group_left job:wirecoder_stories:increase1h
-          unless
-          4 * job_code:wirecoder_codes:increase1h + 30 >= min_over_time(job_code:wirecoder_codes:increase1h[4h] offset 166h)
+          and
+          4 * job_code:wirecoder_codes:increase1h + 30 < min_over_time(job_code:wirecoder_codes:increase1h[4h] offset 166h)
         for: 30m
         labels: {severity: warning}
         annotations:
@@ -168,7 +168,7 @@ groups:
       - alert: WirecoderWireQuiet
         expr: >
           4 * job:wirecoder_stories:increase1h + 30 < min_over_time(job:wirecoder_stories:increase1h[4h] offset 22h)
-          unless 4 * job:wirecoder_stories:increase1h + 30 >= min_over_time(job:wirecoder_stories:increase1h[4h] offset 166h)
+          and 4 * job:wirecoder_stories:increase1h + 30 < min_over_time(job:wirecoder_stories:increase1h[4h] offset 166h)
         for: 30m
         labels: {severity: warning}
         annotations:

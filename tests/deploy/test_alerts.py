@@ -73,14 +73,14 @@ def hourly(name, *hours, **labels):
 
 
 def volumes(usual, then, others=1):
-    """One code's hourly volume for 30 hours and after that, beside other codes that then change by a factor."""
+    """One code's hourly volume for 174 hours and after that, beside other codes that then change by a factor."""
     name = "wirecoder_codes_total"
-    codes = hourly(name, (30, usual), (4, then), code="a") + hourly(name, (30, 500), (4, 500 * others), code="other")
+    codes = hourly(name, (174, usual), (4, then), code="a") + hourly(name, (174, 500), (4, 500 * others), code="other")
     return codes + wire(usual + 500, then + 500 * others)
 
 
 def wire(usual, then):
-    return hourly("wirecoder_stories_total", (30, usual), (4, then), status="coded")
+    return hourly("wirecoder_stories_total", (174, usual), (4, then), status="coded")
 
 
 def calls(**outcomes):
@@ -183,22 +183,22 @@ CASES = [
     ),
     Case(
         "CodeSurged",
-        "30h30m",
-        "31h30m",
+        "174h30m",
+        "175h30m",
         volumes(50, 900),
         [volumes(50, 150), volumes(1, 25), volumes(50, 900, others=18)],
         step="10m",
     ),
-    Case("CodeSurged", "30h40m", "31h30m", volumes(0, 120), [volumes(0, 20)], step="10m"),
+    Case("CodeSurged", "174h40m", "175h30m", volumes(0, 120), [volumes(0, 20)], step="10m"),
     Case(
         "CodeCollapsed",
-        "31h10m",
-        "32h",
+        "175h10m",
+        "176h",
         volumes(100, 5),
         [volumes(100, 40), volumes(20, 0), volumes(100, 10, others=0.1), volumes(100, 0, others=0)],
         step="10m",
     ),
-    Case("WireQuiet", "31h10m", "32h", wire(300, 0), [wire(300, 100), wire(20, 0)], step="10m"),
+    Case("WireQuiet", "175h10m", "176h", wire(300, 0), [wire(300, 100), wire(20, 0)], step="10m"),
     Case("CallsFailing", "14m", "17m", calls(answered=8, failed=1, refused=1), [calls(answered=99, refused=1)]),
     Case(
         "EnrichmentFailed",
@@ -336,8 +336,7 @@ def test_a_daily_and_weekly_rhythm_raises_no_alert_on_volume_and_does_not_hide_a
         return {"expr": query, "eval_time": time, "exp_samples": samples}
 
     checks = [
-        alerts("5d", "5d"),
-        alerts("15d12h", "8d8h"),
+        alerts("15d12h", "15d12h"),
         alerts("15d15h", "3h", ("CodeSurged", "rare"), ("CodeCollapsed", "markets")),
     ]
     test = {"interval": "15m", "input_series": given, "promql_expr_test": checks}
