@@ -27,7 +27,7 @@ from wirecoder.domain.messages import AssignedCode, Assignment, Neighbour, Sourc
 from wirecoder.formats.envelopes.enriching import enriched_envelope
 from wirecoder.formats.envelopes.opening import outermost
 from wirecoder.runtime.output import message_writer
-from wirecoder.support.errors import Unavailable
+from wirecoder.support.errors import BadInput, Unavailable
 
 SCHEMAS = Path(__file__).parents[2] / "schemas"
 COCOA = AssignedCode("topic/cocoa", 0.9, "model", ["beans"], ["old-1"], "Cocoa")
@@ -93,6 +93,22 @@ def test_a_subject_that_refuses_the_schema_is_an_outage(registry, confluent):
 def enrich(registry):
     client = registry.client()
     return lambda value, assignment=CODED: enriched_envelope(value, [assignment], client, "out", bytes.upper)
+
+
+def test_a_schema_under_a_subject_of_its_own_outlasts_an_outage(registry, confluent, enrich):
+    confluent.register("out-value", "AVRO", "string")
+    registry.frozen.add("out-value")
+    before = enrich(value := confluent.avro(avro_story(), TEXT))
+    registry.fault = 503, {}
+    assert enrich(value) == before and len(registry.subjects["out-value-2"]) == 1
+
+
+def test_a_schema_that_the_registry_finds_invalid_with_our_field_is_no_outage(registry, confluent):
+    value, client = confluent.avro(avro_story(), TEXT), registry.client()
+    client.schema(1)
+    for registry.fault in (422, {"error_code": 42201, "message": "Invalid default"}), (503, {}):
+        with pytest.raises(BadInput, match="Invalid default"):
+            enriched_envelope(value, [CODED], client, "out", bytes.upper)
 
 
 def test_an_enriched_avro_story_keeps_all_else(confluent, enrich, read):

@@ -8,7 +8,7 @@ import msgspec
 
 from wirecoder.brokers.connection import RegistryAccess
 from wirecoder.brokers.endpoint import Answer, Endpoint, basic_login
-from wirecoder.domain.registered_schema import Incompatible, Reference, RegisteredSchema
+from wirecoder.domain.registered_schema import Incompatible, InvalidSchema, Reference, RegisteredSchema
 from wirecoder.support import clock
 from wirecoder.support.errors import BadInput, Unavailable, WirecoderError
 from wirecoder.support.tls import tls_context
@@ -17,6 +17,8 @@ _MEDIA_TYPE = "application/vnd.schemaregistry.v1+json"
 
 _NOT_FOUND = (40401, 40402, 40403)
 """The registry's codes for a missing subject, version and schema. A bare 404 comes from a wrong URL or a proxy."""
+
+_INVALID_SCHEMA = 42201
 
 _UNKNOWN_SECONDS = 2
 """How long an id is taken to be unknown, so that a page of such messages asks once."""
@@ -70,7 +72,8 @@ class SchemaRegistry:
             if status != 200:
                 status, fields = self._ask(f"{path}/versions", body)
             if status != 200 or type(fields.get("id")) is not int:
-                refusal = Incompatible if status == 409 else Unavailable
+                is_invalid = fields.get("error_code") == _INVALID_SCHEMA
+                refusal = Incompatible if status == 409 else InvalidSchema if is_invalid else Unavailable
                 raise refusal(f"the schema registry refuses our schema for {subject}: {fields.get('message')!s:.300}")
             self._ids[subject, schema] = fields["id"]
         return self._ids[subject, schema]

@@ -39,6 +39,10 @@ class Incompatible(Unavailable):
     """A subject's rule of compatibility forbids a schema, until someone changes the rule."""
 
 
+class InvalidSchema(Unavailable):
+    """The registry finds a schema unsound. It may be stricter now than when it took the one that this is made from."""
+
+
 class Registry(Protocol):
     """Calls block, and raise `Unavailable` if the registry is down or refuses the login. Threads may share one."""
 
@@ -46,4 +50,4 @@ class Registry(Protocol):
         """Raises `BadInput` if the registry says that it has no such schema."""
 
     def id_of(self, subject: str, schema: RegisteredSchema) -> int:
-        """Registers the schema under the subject, unless it is there already. May raise `Incompatible`."""
+        """Registers the schema under the subject, unless it is there already. May raise either error above."""

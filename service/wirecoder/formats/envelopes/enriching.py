@@ -1,16 +1,18 @@
 """Puts codes into a message that has a schema or an envelope, and leaves all else in it as it was."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import msgspec
 
 from wirecoder.domain.messages import Assignment
-from wirecoder.domain.registered_schema import Incompatible, RegisteredSchema, Registry
+from wirecoder.domain.registered_schema import Incompatible, InvalidSchema, RegisteredSchema, Registry
 from wirecoder.formats.envelopes import connect, debezium
 from wirecoder.formats.envelopes.confluent_wire import frame, is_framed, schema_id_of, unframe
 from wirecoder.formats.envelopes.interface import CODES_FIELD, Codes, WirecoderCode
 from wirecoder.formats.envelopes.opening import as_message, outermost
 from wirecoder.formats.syntax.json import JSON, with_member
+from wirecoder.support.errors import BadInput
 
 EnrichText = Callable[[bytes], bytes]
 
@@ -50,15 +52,22 @@ def _framed(value: bytes, codes: Codes, registry: Registry, topic: str, enrich_t
     if not isinstance(document, dict):
         return value
     extended, payload = schema.with_codes(payload, codes)
-    return frame(_registered(extended, schema_id_of(value), registry, topic), payload)
+    if isinstance(found := _id_or_why_not(extended, schema_id_of(value), registry, topic), str):
+        raise BadInput(found, "unknown_schema")
+    return frame(found, payload)
 
 
-def _registered(schema: RegisteredSchema, source_id: int, registry: Registry, topic: str) -> int:
-    """A topic may carry several types, or a schema's versions out of order, which one subject would refuse."""
+@lru_cache(maxsize=1024)
+def _id_or_why_not(schema: RegisteredSchema, source_id: int, registry: Registry, topic: str) -> int | str:
+    """Refusals are remembered too, or every message would ask again, and would wait if the registry were down."""
     try:
-        return registry.id_of(f"{topic}-value", schema)
-    except Incompatible:
-        return registry.id_of(f"{topic}-value-{source_id}", schema)
+        try:
+            return registry.id_of(f"{topic}-value", schema)
+        except Incompatible:
+            # A topic may carry several types, or a schema's versions out of order, which one subject would refuse.
+            return registry.id_of(f"{topic}-value-{source_id}", schema)
+    except InvalidSchema as error:
+        return str(error)
 
 
 def _codes(assignments: Sequence[Assignment]) -> Codes:

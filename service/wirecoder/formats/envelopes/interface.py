@@ -15,7 +15,7 @@ CODES_FIELD = "wirecoder_codes"
 
 
 class WirecoderCode(Struct):
-    """A code that wirecoder gave to a story in this message. `by` is `model`, `derived` or `editor`."""
+    """A code that wirecoder gave to a story in this message. `by` is `model`, `rule`, `derived` or `editor`."""
 
     story_id: str
     code: str
