@@ -122,7 +122,7 @@ async def find_stories(desk: Desk, asked: requests.Find) -> Results:
 
 @routes.get("/v1/desk/clusters")
 async def clusters(desk: Desk, asked: requests.Clustering) -> list[stories.Group]:
-    """Groups among the recent unsure stories, the largest first."""
+    """Groups among the recent stories that may need a code of their own, the likeliest first."""
     return await stories.groups(desk, asked.clusters, asked.method)
 
 

@@ -1,12 +1,8 @@
 """The desk's lists of stories: the wire, the review queue and clusters."""
 
-import asyncio
-
 from msgspec import Struct
 
 from wirecoder.discover import ClusterMethod
-from wirecoder.discover.clusters import cluster
-from wirecoder.domain.messages import Story
 from wirecoder.store.ledger import Entry
 from wirecoder.store.rewrites import is_rewritten
 from wirecoder.store.story_history import StoryHistory
@@ -14,9 +10,10 @@ from wirecoder.support import clock
 from wirecoder.support.errors import BadInput
 from wirecoder.web.desk.cards import Card
 from wirecoder.web.desk.desk import Desk, Start
+from wirecoder.web.desk.subjects import subjects_among
 
 RECENT = 1000
-"""How many of the wire's newest stories are searched beside the store's, and how many unsure ones are clustered."""
+"""How many of the wire's newest stories are searched beside the store's, and clustered."""
 
 
 class Group(Struct):
@@ -24,6 +21,8 @@ class Group(Struct):
 
     terms: list[str]
     stories: list[Card]
+    scheme: str | None
+    """The one in which they most lack a sure code."""
 
 
 async def wire(desk: Desk, limit: int, start: Start | None) -> list[Card]:
@@ -53,17 +52,20 @@ async def queued_story(desk: Desk, story_id: str) -> Card:
 
 
 async def groups(desk: Desk, count: int | None, method: ClusterMethod) -> list[Group]:
-    """Among the recent unsure stories that nobody has judged. A story on its own is no group."""
+    """Among the newest stories, and the unsure ones from further back."""
 
     def is_unsure(entry: Entry, history: StoryHistory) -> bool:
         return entry.review == "unsure" and is_current(entry, history)
 
-    unsure = await desk.newest(is_unsure, RECENT, for_review=True)
-    stories = [Story(id=each.id, headline=each.headline, body=each.body) for each in await desk.texts(unsure) if each]
-    clusters = await asyncio.to_thread(cluster, stories, count, method)
-    cards = {card.id: _blind(card) for card in await desk.cards(unsure) if card}
-    found = [Group(each.terms, [cards[id] for id in each.stories if id in cards]) for each in clusters]
-    return [group for group in found if len(group.stories) > 1]
+    recent = await desk.newest(is_current, RECENT) + await desk.newest(is_unsure, RECENT // 2, for_review=True)
+    subjects = await subjects_among(desk, recent, count, method)
+    by_id = {history.life.id: history for history in recent}
+    shown = await desk.cards([by_id[id] for each in subjects for id in each.cluster.stories])
+    cards = {card.id: _blind(card) for card in shown if card}
+    return [
+        Group(each.cluster.terms, [cards[id] for id in each.cluster.stories if id in cards], each.scheme)
+        for each in subjects
+    ]
 
 
 def is_public(history: StoryHistory) -> bool:

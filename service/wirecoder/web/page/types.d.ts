@@ -75,6 +75,7 @@ interface Results {
 }
 
 interface Group {
+  scheme: string | null;
   terms: string[];
   stories: Card[];
 }

@@ -30,7 +30,12 @@ export function group(found) {
     h("div", { class: "buttons" }),
     h("div", { class: "buttons" }),
   ];
-  const codeBox = picker({ label: "Code for these stories", placeholder: "A code, old or new", mayMake: true, choose });
+  const codeBox = picker({
+    label: "Code for these stories",
+    placeholder: found.scheme ? `A code in ${found.scheme}, old or new` : "A code, old or new",
+    mayMake: true,
+    choose,
+  });
   const button = action({ class: "main" }, send);
   const element = h("section", { class: "group", tabindex: "-1" }, head, list, folding, codeBox.element, verdict);
 

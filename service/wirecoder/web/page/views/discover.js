@@ -3,9 +3,9 @@ import { get, onlyLatest } from "../kit/api.js";
 import { choice, empty, field, fill, form, h } from "../kit/dom.js";
 import { group } from "../parts/group.js";
 
-const METHODS = { seeded: "Seeded", kmeans: "k-means", linking: "Linking" };
+const METHODS = { seeded: "New subjects", kmeans: "k-means", linking: "Linking" };
 const ADVICE =
-  "Recent stories that the service was unsure of, by subject. A ticked story gets the code and keeps those shown.";
+  "Recent stories that share a subject and lack a sure code for it. A ticked story gets the code and keeps those shown.";
 
 /** @param {Query} query @returns {View} */
 export function discover(query) {
@@ -23,7 +23,10 @@ export function discover(query) {
     /** @type {Group[]} */
     const found = await latest(get("clusters", asked));
     groups = found.map(group);
-    const nothing = empty("No new subject in sight", "Groups appear when several unsure stories share their words.");
+    const nothing = empty(
+      "No new subject in sight",
+      "Groups appear when several recent stories share words that no code accounts for.",
+    );
     fill(content, groups.length ? groups.map(({ element }) => element) : nothing);
   }
 
