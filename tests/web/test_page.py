@@ -195,3 +195,4 @@ async def test_long_codes_and_wrapped_text_fit_a_desk_and_a_phone(running):
         assert [line.strip() for line in lines] == [paragraph, "", paragraph, "", paragraph]
         await page.set_viewport_size({"width": 375, "height": 700})
         await expect(page.get_by_role("button", name="Confirm")).to_be_in_viewport(ratio=1)
+        assert await accessibility_faults(page) == []

@@ -4,7 +4,7 @@ import asyncio
 
 from playwright.async_api import expect
 
-from tests.browser import fail_once, open_desk, press_enter, stop_polling
+from tests.browser import accessibility_faults, fail_once, open_desk, press_enter, stop_polling
 from tests.newsroom import archive, eventually, story
 from tests.web.desk_tools import in_force, load_vocabulary
 from wirecoder.domain.vocabulary import Concept
@@ -198,6 +198,7 @@ async def test_undo_all_lists_what_it_will_undo_and_undoes_no_more(running):
         await expect(page.locator(".events li")).to_have_count(120)
         await button(page, "Undo all of these…").click()
         await expect(page.get_by_role("dialog").get_by_role("listitem")).to_have_count(120)
+        assert await accessibility_faults(page) == []
         await running.correct({"story_id": "old-1", **said})
         await button(page, "Undo 120 corrections").click()
         await expect(page.get_by_role("status")).to_contain_text("Undid 120 corrections.")

@@ -3,6 +3,7 @@
 import { addressOf } from "../kit/address.js";
 import { isRefusal } from "../kit/api.js";
 import { action, fill, h, onChange } from "../kit/dom.js";
+import { notify } from "../kit/notice.js";
 import { basisOf, clashWith, isJudged, openDraft } from "../work/drafts.js";
 import { news } from "./news.js";
 import { picker } from "./picker.js";
@@ -28,12 +29,15 @@ export function sheet(first, { reload, done, changed, rest, found }) {
   let [card, opened, isBusy, wasRefused] = [first, draft.basis, false, false];
 
   const text = h("article", { class: "story", tabindex: "0", "aria-label": "Story" });
-  const [list, summary] = [h("div", { class: "codes" }), h("div", { class: "summary" })];
+  const [list, summary] = [
+    h("div", { class: "codes" }),
+    h("div", { class: "summary", role: "group", tabindex: "0", "aria-label": "All codes" }),
+  ];
   const banner = news();
   const button = action({ class: "main", "aria-keyshortcuts": "Enter" }, save);
   const discard = action({ class: "plain" }, discardChanges, "Discard changes");
   const more = h("a", {}, "More like this");
-  const past = h("a", {}, "History");
+  const past = h("a", {}, "Corrections");
   const adder = picker({
     label: "Add a code",
     placeholder: "Add a code (a)",
@@ -126,9 +130,12 @@ export function sheet(first, { reload, done, changed, rest, found }) {
       if (!(await adder.settle())) return;
       rest();
       wasRefused = !(await send());
-      if (wasRefused) draft.basis = basisOf(card);
-      else opened = draft.basis;
-      if (!wasRefused && !draft.isUnsaved) done();
+      if (wasRefused) {
+        draft.basis = basisOf(card);
+        return notify("Not saved: the story has changed.");
+      }
+      opened = draft.basis;
+      if (!draft.isUnsaved) done();
     } finally {
       isBusy = false;
       draw();

@@ -23,17 +23,17 @@ function changes({ added, removed, labels, waiting }) {
   );
 }
 
-/** @param {HistoryEvent} event @param {Child} [control] */
+/** @param {HistoryEvent} event @param {Child} [control] A row without one is only to be read, and has no link. */
 function row(event, control) {
   const { correction, headline, killed } = event;
-  const story = headline
-    ? storyLink(correction.story_id, headline)
-    : `${correction.story_id}${killed ? " (killed)" : ""}`;
+  const id = correction.story_id;
+  const title = headline && (control ? storyLink(id, headline) : h("b", { "data-story": id }, headline));
+  const story = title || `${id}${killed ? " (killed)" : ""}`;
   return h(
     "li",
     { class: correction.undone && "undone" },
     soft(time(correction.at), h("br"), correction.editor ?? "No name"),
-    h("div", {}, story, headline && soft(` ${correction.story_id}`), changes(event)),
+    h("div", {}, story, headline && soft(` ${id}`), changes(event)),
     control,
   );
 }
