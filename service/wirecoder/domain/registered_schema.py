@@ -1,5 +1,6 @@
 """A schema as a registry keeps it, and all that the formats ask of a registry."""
 
+from collections.abc import Hashable
 from typing import NamedTuple, Protocol
 
 from wirecoder.support.errors import Unavailable
@@ -43,7 +44,7 @@ class InvalidSchema(Unavailable):
     """The registry finds a schema unsound. It may be stricter now than when it took the one that this is made from."""
 
 
-class Registry(Protocol):
+class Registry(Hashable, Protocol):
     """Calls block, and raise `Unavailable` if the registry is down or refuses the login. Threads may share one."""
 
     def schema(self, schema_id: int) -> RegisteredSchema:
