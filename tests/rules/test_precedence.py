@@ -95,6 +95,8 @@ def test_an_editor_overrules_every_rule():
     ("conditions", "meets", "fails"),
     [
         ({"when_desk": ["Sport  Desk", "x"]}, {"desk": " SPORT desk"}, {"desk": "sport desk two"}),
+        ({"when_desk": "sport"}, {"desk": "News, Sport"}, {"desk": "news sport"}),
+        ({"when_source": ["Acme, Inc."]}, {"source": "Acme, Inc."}, {"source": "Other, Inc."}),
         ({"when_source": "AFP"}, {"source": "afp"}, {"desk": "afp"}),
         ({"when_slug": "soccer"}, {"slug": "BC-SOCCER-ENGLAND/"}, {"headline": "soccer"}),
         ({"when_language": "pt"}, {"language": "pt_BR"}, {}),

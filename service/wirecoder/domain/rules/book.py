@@ -117,7 +117,10 @@ def conditions_of(rule: Rule) -> object:
 
 
 def _values(key: str, story: Story) -> Iterable[str]:
-    return language_tags(story.language) if key == "language" else [normal_name(getattr(story, key))]
+    if key == "language":
+        return language_tags(story.language)
+    name = normal_name(getattr(story, key))
+    return {name, *name.split(", ")}  # A story with several desks or sources has them joined so.
 
 
 def _texts(key: str, story: Story) -> tuple[str | None, ...]:
