@@ -18,7 +18,7 @@ from wirecoder import CodedStory, Coder, Meaning, read_vocabulary
 from wirecoder.analysis.curves import calibration, calibration_error
 from wirecoder.analysis.matching import propose
 from wirecoder.analysis.scoring import score
-from wirecoder.classifier.meaning.names import lineage
+from wirecoder.classifier.meaning.names import lineage, name_of
 from wirecoder.domain.codes import words_of
 from wirecoder.domain.vocabulary import Concept, Vocabulary
 
@@ -110,7 +110,8 @@ def mapping(archive: Stories, topics: Vocabulary, meaning: Meaning) -> Table:
     """A code that is named as a Media Topic is should be mapped to it, even with its name hidden."""
     by_label = {labels[0].casefold(): code for code, labels in topics.labels().items()}
     counts = Counter(code for story in archive for code in story.codes)
-    right = {it: by_label[words_of(it)] for it in sorted(counts) if counts[it] >= 10 and words_of(it) in by_label}
+    common = {code: name_of(code, topics) for code in sorted(counts) if counts[code] >= 10}
+    right = {code: by_label[name] for code, name in common.items() if name in by_label}
     rows = []
     for title, names in (
         ("shown", {it: it for it in right}),
