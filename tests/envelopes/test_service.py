@@ -1,6 +1,8 @@
 """The service with a registry, on both brokers."""
 
 import asyncio
+import subprocess
+import sys
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
@@ -125,3 +127,9 @@ async def test_a_deleted_row_is_held_until_it_is_inserted_again(tmp_path, regist
 def test_a_registrys_format_needs_a_registry(tmp_path):
     with pytest.raises(WirecoderError, match="--output-format avro needs --schema-registry"):
         Settings(new_connection(tmp_path), output_format="avro")
+
+
+def test_a_service_on_plain_kafka_loads_no_library_for_schemas_or_for_amazon():
+    script = "import sys, wirecoder.runtime.service, wirecoder.brokers.kafka.broker; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "aiokafka" in loaded and {"botocore", "grpc_tools", "google.protobuf", "fastavro"}.isdisjoint(loaded)
