@@ -137,7 +137,7 @@ def test_vectors_are_reused_and_do_not_outlive_their_texts(tmp_path, monkeypatch
 
 def test_media_topics_are_proposed_from_the_stories():
     proposals = propose(map(as_coded_story, WIRE[:60]), MEDIA_TOPICS, meaning())
-    best = {each.code: each.match or each.alternatives[0] for each in proposals}
+    best = {each.code: each.match for each in proposals}
     assert (best["topic/2"], best["topic/3"]) == ("medtop:07000000", "medtop:04000000")
 
 

@@ -1,4 +1,4 @@
-"""Proposes a Media Topic for each house code, from its name and the meaning of its stories."""
+"""Proposes a Media Topic for each house code, from the meaning of its stories and its name, unless that is a number."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -60,7 +60,9 @@ def propose(
     profiles = unit(np.array([vectors[np.searchsorted(read, sample)].mean(0) for sample in samples]))
     theirs, ours = (encoder.vectors([name_of(code, vocabulary) for code in each], progress) for each in (topics, codes))
     by_name = unit(ours - theirs.mean(0)) @ unit(theirs - theirs.mean(0)).T
-    similarities = (by_name + profiles @ unit(described - described.mean(0)).T) / 2
+    by_stories = profiles @ unit(described - described.mean(0)).T
+    is_named = np.array([any(map(str.isalpha, name_of(code, vocabulary))) for code in codes])
+    similarities = np.where(is_named[:, None], (by_name + by_stories) / 2, by_stories)
 
     proposals = []
     for code, row in zip(codes, similarities, strict=True):

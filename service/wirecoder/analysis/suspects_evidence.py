@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wirecoder.classifier.compiled import Array, Rows
+from wirecoder.classifier.methods.calibration import logit
 
 LEAST_CONFIDENCE = 1e-4
 """Stands for the confidence of a code that was not even a candidate."""
@@ -126,5 +127,4 @@ def _greatest(owners: Array, values: Array, count: int) -> Array:
 
 
 def _logit(confidences: Array) -> Array:
-    clipped = confidences.clip(LEAST_CONFIDENCE, 1 - LEAST_CONFIDENCE)
-    return np.asarray(np.log(clipped / (1 - clipped)))
+    return logit(confidences.clip(LEAST_CONFIDENCE, 1 - LEAST_CONFIDENCE))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wirecoder.classifier.compiled import Array
+from wirecoder.classifier.methods.calibration import logistic, logit
 from wirecoder.classifier.recipe import ALL_SCHEMES, Recipe
 from wirecoder.domain.codes import scheme_of
 from wirecoder.domain.messages import Assignment
@@ -138,8 +139,8 @@ def _moved(sample: _Sample, fitted: float, target: float) -> float:
 
 def _thresholds_from(fitted: float, *, upwards: bool) -> Array:
     start, end = np.clip([fitted, _HIGHEST if upwards else LEAST_CONFIDENCE], LEAST_CONFIDENCE, _HIGHEST)
-    log_odds = np.arange(np.log(start / (1 - start)), np.log(end / (1 - end)), _STEP if upwards else -_STEP)
-    return np.append(fitted, 1 / (1 + np.exp(-log_odds[1:])))
+    log_odds = np.arange(*logit(np.array([start, end])), _STEP if upwards else -_STEP)
+    return np.append(fitted, logistic(log_odds[1:]))
 
 
 def is_notable(before: float, after: float) -> bool:
