@@ -20,7 +20,7 @@ def codes(text):
 
 
 def output(version, given, incoming=""):
-    return Output(f"a{version}", version, codes(given), codes(""), None if incoming is None else codes(incoming))
+    return Output(f"a{version}", version, codes(given), codes(""), None if incoming is None else codes(incoming), True)
 
 
 @pytest.mark.parametrize(
@@ -34,21 +34,27 @@ def output(version, given, incoming=""):
         ("t/b", "t/a", [output(2, "t/c"), output(1, "t/a")], "a1"),
         ("t/b", "t/a", [output(1, "t/a t/b")], "a1"),
         ("t/a", "", [output(2, "t/a", "t/a"), output(1, "t/a")], "a1"),  # The CMS sends each save to be coded too.
+        ("t/a", "", [output(1, "t/a p/x", "t/a")], None),  # Our only mark was in a scheme that the CMS drops.
+        ("t/a", "", [output(1, "", "t/a p/agency")], None),  # We abstained, and it dropped a scheme of the agency's.
+        ("t/a", "", [output(1, "", "t/a t/agency")], "a1"),
+        ("t/a", "", [output(1, "t/a", "t/a")._replace(is_enriched=False)], "a1"),
         ("t/b", "", [output(3, "t/c"), output(2, "t/a")], "a3"),
     ],
 )
 def test_which_assignment_was_judged(unmarked, marked, outputs, judged):
-    review = review_of(StoryCodes(codes(unmarked), codes(marked)), 1, outputs, {"t"}, is_enriching=True)
+    review = review_of(StoryCodes(codes(unmarked), codes(marked)), 1, outputs, {"t"})
     assert (review and review.judged.assignment_id) == judged
 
 
-def test_one_stray_code_does_not_make_the_cms_carry_its_scheme():
+def test_a_rare_scheme_is_carried_but_not_a_stray_or_abandoned_one():
     carried = CarriedSchemes()
+    carried.see("first", ["rare/x"], [])
     for number in range(500):
-        carried.see(str(number), ["t/a", *["p/x"] * (number % 10 == 0), *["old/x"] * (number < 250)])
+        carried.see(str(number), ["t/a", *["old/x"] * (number < 250)], ["t/a", "old/x", "stray/x", "never/x"])
     for _ in range(50):
-        carried.see("saved often", ["stray/x"])
-    assert carried.schemes() == {"t", "p"}
+        carried.see("saved often", ["stray/x"], [])
+    carried.see("miscoded", ["t/a"], ["rare/x"])
+    assert carried.schemes() == {"t", "rare"}
 
 
 def test_a_derived_code_is_the_editor_s_only_once_its_source_has_gone():

@@ -15,14 +15,14 @@ class Topics:
     corrections: str
     training: str
     dead_letters: str
+    calls: str = "wirecoder.calls"
     enriched: str | None = None
     final: str | None = None
 
     @classmethod
     def under(cls, prefix: str) -> "Topics":
-        return cls(
-            *(f"{prefix}.{name}" for name in ("stories", "assignments", "corrections", "training", "dead-letters"))
-        )
+        names = ("stories", "assignments", "corrections", "training", "dead-letters", "calls")
+        return cls(*(f"{prefix}.{name}" for name in names))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 A CMS may publish wirecoder's own output with nobody looking at it. Learnt, that would confirm every mistake.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from wirecoder.domain.codes import scheme_of
 from wirecoder.domain.messages import Assignment
 from wirecoder.domain.vocabulary import Vocabulary
 
-RECENT_STORIES = 200
-_ONE_STORY_IN = 20
+_RECENT_STORIES = 50
+_ONE_STORY_IN = 5
 
 
 class StoryCodes(NamedTuple):
@@ -33,20 +33,24 @@ class StoryCodes(NamedTuple):
 
 
 class Output(NamedTuple):
-    """What wirecoder made of one version: the codes `given`, and those that it came with, if they are still known."""
+    """What wirecoder made of one version: the codes `given`, and those that it came with, if they are still known.
+
+    It `is_enriched` if the story itself was handed back, and not only its assignment.
+    """
 
     assignment_id: str
     version: int
     given: frozenset[str]
     derived: frozenset[str]
     incoming: frozenset[str] | None
+    is_enriched: bool
 
     @classmethod
-    def of(cls, assignment: Assignment, incoming: Iterable[str] | None) -> "Output":
+    def of(cls, assignment: Assignment, incoming: Iterable[str] | None, *, is_enriched: bool) -> "Output":
         given = frozenset(each.code for each in assignment.codes)
         derived = frozenset(each.code for each in assignment.codes if each.by == "derived")
         known = None if incoming is None else frozenset(incoming)
-        return cls(assignment.assignment_id, assignment.story_version, given, derived, known)
+        return cls(assignment.assignment_id, assignment.story_version, given, derived, known, is_enriched)
 
     def respelt(self, respell: Callable[[Iterable[str]], frozenset[str]]) -> "Output":
         incoming = None if self.incoming is None else respell(self.incoming)
@@ -63,16 +67,14 @@ class Review(NamedTuple):
     judged: Output | None
 
 
-def review_of(
-    codes: StoryCodes, version: int, outputs: Sequence[Output], schemes: Collection[str], *, is_enriching: bool
-) -> Review | None:
+def review_of(codes: StoryCodes, version: int, outputs: Sequence[Output], schemes: Collection[str]) -> Review | None:
     """None if nothing shows that a person has looked. `outputs` are newest first, and the CMS carries `schemes`."""
     if codes.ours:
         # Marks that no assignment accounts for cannot be told from an untouched output.
         outputs = [output for output in outputs if codes.ours <= output.given]
         if not outputs or not all(_was_changed(codes, output, schemes) for output in outputs):
             return None
-    elif is_enriching and _may_be_bare_output(codes.unmarked, outputs):
+    elif _may_be_bare_output(codes.unmarked, outputs, schemes):
         return None
     return Review(next((output for output in outputs if output.version == version), next(iter(outputs), None)))
 
@@ -81,13 +83,18 @@ def _was_changed(codes: StoryCodes, output: Output, schemes: Collection[str]) ->
     """Whether one of our codes has gone, or there is an unmarked code that the story did not come with."""
     gone = output.written - codes.listed - codes.beside
     new = codes.unmarked - output.incoming if output.incoming is not None else frozenset()
-    return any(scheme_of(code) in schemes for code in gone | new)
+    return bool(_within(schemes, gone | new))
 
 
-def _may_be_bare_output(codes: frozenset[str], outputs: Sequence[Output]) -> bool:
-    """An enriched story has no marks if there was nothing to add to its own codes."""
+def _may_be_bare_output(codes: frozenset[str], outputs: Sequence[Output], schemes: Collection[str]) -> bool:
+    """An enriched story comes back with no marks if nothing was added to its own codes that the CMS carries."""
     has_lost_mark = any(codes & output.written for output in outputs)
-    return not has_lost_mark and any(not output.written and output.incoming == codes for output in outputs)
+    bare = (output for output in outputs if output.is_enriched and not _within(schemes, output.written))
+    return not has_lost_mark and any(codes == _within(schemes, output.incoming or ()) for output in bare)
+
+
+def _within(schemes: Collection[str], codes: Iterable[str]) -> set[str]:
+    return {code for code in codes if scheme_of(code) in schemes}
 
 
 def without_derived(codes: Collection[str], derived: Collection[str], vocabulary: Vocabulary) -> list[str]:
@@ -102,17 +109,25 @@ def without_derived(codes: Collection[str], derived: Collection[str], vocabulary
 
 
 class CarriedSchemes:
-    """The schemes that a CMS carries, judged by its latest stories. One stray code does not make it carry a scheme."""
+    """The schemes that a CMS carries. Each is judged by the latest stories that had it, as coded or as published.
+
+    So a rare scheme is carried however long ago it was last used, and one stray code does not make a scheme carried.
+    """
 
     def __init__(self) -> None:
-        self._by_story: dict[str, set[str]] = {}
+        self._was_published: defaultdict[str, dict[str, bool]] = defaultdict(dict)
 
-    def see(self, story_id: str, codes: Iterable[str]) -> None:
-        if schemes := self._by_story.pop(story_id, set()).union(map(scheme_of, codes)):
-            self._by_story[story_id] = schemes
-        if len(self._by_story) > RECENT_STORIES:
-            del self._by_story[next(iter(self._by_story))]
+    def see(self, story_id: str, published: Iterable[str], given: Iterable[str]) -> None:
+        kept = set(map(scheme_of, published))
+        for scheme in kept.union(map(scheme_of, given)):
+            by_story = self._was_published[scheme]
+            by_story[story_id] = by_story.pop(story_id, False) or scheme in kept
+            if len(by_story) > _RECENT_STORIES:
+                del by_story[next(iter(by_story))]
+
+    def carries(self, scheme: str) -> bool:
+        stories = self._was_published.get(scheme, {}).values()
+        return any(stories) and sum(stories) * _ONE_STORY_IN >= len(stories)
 
     def schemes(self) -> set[str]:
-        counts = Counter(scheme for schemes in self._by_story.values() for scheme in schemes)
-        return {scheme for scheme, count in counts.items() if count * _ONE_STORY_IN >= len(self._by_story)}
+        return set(filter(self.carries, self._was_published))

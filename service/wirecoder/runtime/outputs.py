@@ -22,13 +22,14 @@ _MOST_VERSIONS = 20
 
 
 class Outputs:
-    def __init__(self, store: TrainingStore, ledger_loop: LedgerLoop) -> None:
-        self._store = store
-        self._ledger, self._fetcher = ledger_loop.ledger, ledger_loop.fetcher
+    def __init__(self, store: TrainingStore, ledger_loop: LedgerLoop, *, is_enriching: bool) -> None:
+        self._store, self._is_enriching = store, is_enriching
+        self._ledger, self._fetcher, self._calls = ledger_loop.ledger, ledger_loop.fetcher, ledger_loop.calls
 
     async def of(self, saved: Sequence[Saved]) -> list[list[Output]]:
         """For each story, newest first: the assignment that it names, or else those that it can have followed."""
-        entries, calls = await asyncio.to_thread(self._known, {each.final.story.id for each in saved})
+        ids = {each.final.story.id for each in saved}
+        entries, calls = await asyncio.to_thread(self._entries, ids), await self._calls.about(ids)
         followed = [_followed(entries[each.final.story.id], each) for each in saved]
         fetched = await self._fetcher.fetch({entry for some in followed for entry in some})
         sources = {source for each in fetched.values() if each.story and (source := each.assignment.source)}
@@ -38,7 +39,7 @@ class Outputs:
             source = assignment.source
             stories = as_sent.get((source.topic, source.partition, source.offset), []) if source else []
             story = stories[source.item] if source and source.item < len(stories) else None
-            output = Output.of(assignment, story.incoming if story else None)
+            output = Output.of(assignment, story.incoming if story else None, is_enriched=self._is_enriching)
             return output if story is None or story.has_code_list else output._replace(given=frozenset())
 
         return [
@@ -47,10 +48,10 @@ class Outputs:
             for each, some in zip(saved, followed, strict=True)
         ]
 
-    def _known(self, ids: Collection[str]) -> tuple[dict[str, list[Entry]], defaultdict[str, list[Call]]]:
+    def _entries(self, ids: Collection[str]) -> dict[str, list[Entry]]:
         with self._store.cache.snapshot() as snapshot:
             by_id = histories(ids, self._ledger, snapshot)
-        return {id: by_id[id].entries_up_to(id) for id in ids}, self._ledger.calls.about(ids)
+        return {id: by_id[id].entries_up_to(id) for id in ids}
 
     async def _records(self, sources: Iterable[Source]) -> list[Record]:
         offsets = defaultdict(set)
@@ -79,8 +80,8 @@ def _followed(entries: list[Entry], saved: Saved) -> list[Entry]:
 def _over_http(final: FinalStory, calls: list[Call], *, is_on_wire: bool) -> list[Output]:
     story_id, named = final.story.id, final.assignment_id
     if unpublished.assignment_in(named, story_id):
-        calls = [call for call in calls if call.assignment_id == named] or [Call(story_id, 0, named or "", None)]
+        calls = [call for call in calls if call.assignment_id == named] or [Call(story_id, 0, named or "")]
     elif is_on_wire:
         return []
-    seen = ((unpublished.assignment_in(call.assignment_id, story_id), call.incoming) for call in calls)
-    return [Output.of(assignment, incoming) for assignment, incoming in seen if assignment]
+    seen = ((unpublished.assignment_in(call.assignment_id, story_id), call) for call in calls)
+    return [Output.of(each, call.incoming, is_enriched=call.is_enriched) for each, call in seen if each]

@@ -1,7 +1,6 @@
 """Codes pages of messages: one assignment for each story in a message, or one dead letter for the whole message."""
 
 import traceback
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from wirecoder.brokers.dead_letters import dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing, Record
+from wirecoder.domain.audit_draw import AuditDraw
 from wirecoder.domain.messages import Assignment, Source, Story
 from wirecoder.formats.wire import read_stories
 from wirecoder.runtime.code_volume import codes_given
@@ -75,7 +75,7 @@ class PageCoder:
         enriched = self._topics.enriched
         self._enricher = Enricher(enriched, settings.mapping, self._registry) if enriched else None
         self._recent_kills = RecentKills()
-        self._audit_salt = zlib.crc32(follower.store.store_id.encode())
+        self._audit = AuditDraw(settings.audit_share, follower.store.store_id)
 
     def code(self, pages: list[Sequence[Record]]) -> list[CodedPage]:
         """A message that causes an unexpected error is refused as `internal`, and harms no other."""
@@ -149,13 +149,13 @@ class PageCoder:
 
         Returns the message of each assignment that is not a kill.
         """
-        audit_below, coded = self._settings.audit_share * 2**32, []
+        coded = []
         for assignment, (record, item) in zip(assignments, origins, strict=True):
             assignment.assignment_id = f"{record.timestamp}-{record.partition}-{record.offset}-{item}"
             assignment.source = Source(record.topic, record.partition, record.offset, item)
             if assignment.status != "withdrawn":
                 coded.append(record)
-                if zlib.crc32(assignment.story_id.encode(), self._audit_salt) < audit_below:
+                if self._audit.takes(assignment.story_id):
                     assignment.review = "audit"
         return coded
 

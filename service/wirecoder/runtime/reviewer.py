@@ -1,6 +1,6 @@
 """Turns the stories on the final topic into corrections, where they show an editor's review."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from wirecoder.brokers.dead_letters import first_made
@@ -9,19 +9,24 @@ from wirecoder.domain.codes import scheme_of
 from wirecoder.domain.feed_spelling import KnownSpellings
 from wirecoder.domain.messages import Correction
 from wirecoder.domain.registered_schema import Registry
-from wirecoder.domain.review import RECENT_STORIES, CarriedSchemes, Output, StoryCodes, review_of, without_derived
+from wirecoder.domain.review import CarriedSchemes, Output, StoryCodes, review_of, without_derived
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.formats.finals import FinalStory, name_in, read_finals
 from wirecoder.formats.mapping import FieldMapping
 from wirecoder.runtime.cms_metrics import FinalOutcome
 from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.settings import Settings
-from wirecoder.store import facts, saves
+from wirecoder.store import saves
 from wirecoder.store.saves import NewSave
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support.errors import BadInput
+from wirecoder.support.iterables import batched
 
 DEFAULT_EDITOR = "cms"
+
+_SAVES_RECALLED = 2000
+_STRETCH = 200
+"""A backlog is judged so many stories at a time, each with the help of those just after it too."""
 
 
 class Saved(NamedTuple):
@@ -42,6 +47,14 @@ class Verdict(NamedTuple):
     outcome: FinalOutcome | BadInput
 
 
+class _Case(NamedTuple):
+    """A story, with its codes and what wirecoder had made of it, all in today's spelling."""
+
+    saved: Saved
+    codes: StoryCodes | BadInput
+    outputs: list[Output]
+
+
 def read_saved(record: Record, mapping: FieldMapping | None, registry: Registry | None) -> list[Saved]:
     """Headers give the editor and the assignment, for formats that have no fields for them."""
     headers = {name: value.decode(errors="replace") for name, value in record.headers}
@@ -58,15 +71,12 @@ class Reviewer:
     def __init__(self, follower: Follower, settings: Settings) -> None:
         self._follower = follower
         self._named_schemes = settings.final_schemes
-        self._is_enriching = settings.connection.topics.enriched is not None
         self._carried = CarriedSchemes()
 
     def recall(self, snapshot: Snapshot) -> None:
         """Learns which schemes the CMS carried before this replica started."""
-        query = "SELECT value FROM corrections JOIN facts USING (key) WHERE name GLOB ? ORDER BY at DESC LIMIT ?"
-        for (value,) in reversed(snapshot.session.run(query, (f"{saves.NAME_PREFIX}*", RECENT_STORIES)).fetchall()):
-            if isinstance(fact := facts.decode(value), facts.Corrected) and fact.save:
-                self._carried.see(fact.story_id, fact.correction.codes or ())
+        for fact in reversed(saves.latest(snapshot, _SAVES_RECALLED)):
+            self._carried.see(fact.story_id, fact.correction.codes or (), fact.judged.own if fact.judged else ())
 
     def verdicts(self, saved: Sequence[Saved], outputs: Sequence[list[Output]]) -> list[Verdict]:
         """One for each story, from what wirecoder had made of it."""
@@ -80,51 +90,47 @@ class Reviewer:
                 code for code in today if not self._named_schemes or scheme_of(code) in self._named_schemes
             )
 
-        every_codes = [
-            it if isinstance(it := each.final.codes, BadInput) else StoryCodes(*map(respell, it)) for each in saved
+        cases = [
+            _Case(each, _respelt(each.final.codes, respell), [output.respelt(respell) for output in some])
+            for each, some in zip(saved, outputs, strict=True)
         ]
         verdicts: list[Verdict] = []
-        # A backlog is judged a stretch at a time, each story with the help of those just after it too.
-        for start in range(0, len(saved), RECENT_STORIES):
-            stretch = range(start, min(len(saved), start + RECENT_STORIES))
-            for at in stretch:
-                if isinstance(codes := every_codes[at], StoryCodes):
-                    self._carried.see(saved[at].final.story.id, codes.listed)
+        for stretch in batched(cases, _STRETCH):
+            for each, codes, some in stretch:
+                if isinstance(codes, StoryCodes) and codes.listed:
+                    self._carried.see(each.final.story.id, codes.listed, some[0].given if some else ())
             schemes = set(self._named_schemes) or self._carried.schemes()
-            for at in stretch:
-                respelt = [output.respelt(respell) for output in outputs[at]]
-                verdicts.append(self._verdict(saved[at], every_codes[at], respelt, schemes, vocabulary))
+            verdicts += [_verdict(case, schemes, vocabulary) for case in stretch]
         return verdicts
 
-    def _verdict(
-        self,
-        saved: Saved,
-        codes: StoryCodes | BadInput,
-        outputs: list[Output],
-        schemes: set[str],
-        vocabulary: Vocabulary,
-    ) -> Verdict:
-        final, story = saved.final, saved.final.story
-        order = saves.order_of(saved.at, saved.record.partition, saved.record.offset)
-        save = NewSave(story, order, final.states_status)
-        if story.status != "usable":
-            return Verdict(save, "killed" if story.status == "canceled" else "withheld")
-        if isinstance(codes, BadInput):
-            return Verdict(save, codes)
-        if not codes.listed:
-            return Verdict(save, "unreviewed" if codes.beside else "uncoded")
-        schemes = schemes.union(map(scheme_of, codes.listed))
-        if not (review := review_of(codes, story.version, outputs, schemes, is_enriching=self._is_enriching)):
-            return Verdict(save, "unreviewed")
-        try:
-            vocabulary.check(codes.listed)
-        except BadInput as error:
-            return Verdict(save, error)
-        correction = Correction(
-            story_id=story.id,
-            codes=without_derived(codes.listed, review.judged.derived if review.judged else (), vocabulary),
-            correction_id=saves.name_for(story.id),
-            assignment_id=review.judged.assignment_id if review.judged else None,
-            editor=final.editor or DEFAULT_EDITOR,
-        )
-        return Verdict(save._replace(correction=correction, schemes=schemes), "reviewed")
+
+def _respelt(codes: StoryCodes | BadInput, respell: Callable[[Iterable[str]], frozenset[str]]) -> StoryCodes | BadInput:
+    return codes if isinstance(codes, BadInput) else StoryCodes(*map(respell, codes))
+
+
+def _verdict(case: _Case, schemes: set[str], vocabulary: Vocabulary) -> Verdict:
+    saved, codes, outputs = case
+    final, story = saved.final, saved.final.story
+    order = saves.order_of(saved.at, saved.record.partition, saved.record.offset)
+    save = NewSave(story, order, final.states_status)
+    if story.status != "usable":
+        return Verdict(save, "killed" if story.status == "canceled" else "withheld")
+    if isinstance(codes, BadInput):
+        return Verdict(save, codes)
+    if not codes.listed:
+        return Verdict(save, "unreviewed" if codes.beside else "uncoded")
+    schemes = schemes.union(map(scheme_of, codes.listed))
+    if not (review := review_of(codes, story.version, outputs, schemes)):
+        return Verdict(save, "unreviewed")
+    try:
+        vocabulary.check(codes.listed)
+    except BadInput as error:
+        return Verdict(save, error)
+    correction = Correction(
+        story_id=story.id,
+        codes=without_derived(codes.listed, review.judged.derived if review.judged else (), vocabulary),
+        correction_id=saves.name_for(story.id),
+        assignment_id=review.judged.assignment_id if review.judged else None,
+        editor=final.editor or DEFAULT_EDITOR,
+    )
+    return Verdict(save._replace(correction=correction, schemes=schemes), "reviewed")

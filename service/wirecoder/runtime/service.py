@@ -10,6 +10,7 @@ from wirecoder.brokers.interface import Broker
 from wirecoder.runtime import targets
 from wirecoder.runtime.activity import Activity
 from wirecoder.runtime.loops.audit import AuditLoop
+from wirecoder.runtime.loops.calls import CallReader, CallSender
 from wirecoder.runtime.loops.code import CodeLoop
 from wirecoder.runtime.loops.final import FinalLoop
 from wirecoder.runtime.loops.follow import Follower
@@ -41,6 +42,7 @@ class Service:
         self.broker = broker
         self.registry = CollectorRegistry()
         self.activity = Activity(self.registry)
+        self.call_sender = CallSender(broker, settings.connection.topics.calls)
         self.follower: Follower | None = None
         self.refitter: Refitter | None = None
         self.ledger_loop: LedgerLoop | None = None
@@ -108,7 +110,7 @@ class Service:
 
     async def _work(self, follower: Follower, refitter: Refitter, ledger_loop: LedgerLoop | None) -> None:
         """Workers end by themselves when told to stop. The other loops run for as long as a worker does."""
-        workers: list[Loop] = [self.stopping.wait(), self._code(follower)]
+        workers: list[Loop] = [self.stopping.wait(), self._code(follower), self.call_sender.run(self.stopping)]
         others: list[Loop] = [follower.run(), follower.watch(), refitter.run()]
         if targets.has_any(self.settings.recipe):
             others.append(AuditLoop(follower).run())
@@ -129,7 +131,9 @@ class Service:
         # A replica with only the desk role does not reconcile what it reads, so a learner must not resume from it.
         name = f"ledger-{digest(topic, Role.LEARN in self.settings.roles)}.sqlite"
         ledger = stack.enter_context(closing(Ledger(store.cache.folder / name)))
-        return LedgerLoop(ledger, Fetcher(self.broker, topic, self.settings.mapping), self.activity.loop("ledger"))
+        health = self.activity.loop("ledger")
+        calls = CallReader(ledger.calls, self.broker, self.settings.connection.topics.calls, health)
+        return LedgerLoop(ledger, Fetcher(self.broker, topic, self.settings.mapping), calls, health)
 
     async def _code(self, follower: Follower) -> None:
         await first_of(follower.moved.until(lambda: follower.model), self.stopping.wait())

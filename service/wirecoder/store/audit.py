@@ -36,7 +36,14 @@ def response(audits: Sequence[Score], ledger: Ledger, snapshot: Snapshot) -> Aud
     # Most have one assignment and nothing else. Only the rest have a history that could take them out of the audit.
     eventful = {story_id for story_id in unjudged if drawn[story_id]} | snapshot.states(unjudged).keys()
     awaited = sum(_awaits_audit(history, since) for history in set(histories(eventful, ledger, snapshot).values()))
-    return AuditResponse(answered, answered + len(unjudged - eventful) + awaited)
+    return AuditResponse(answered, answered + len(unjudged - eventful) + awaited + _calls_awaited(ledger, snapshot))
+
+
+def _calls_awaited(ledger: Ledger, snapshot: Snapshot) -> int:
+    """Of the stories drawn over HTTP, those that the wire does not have, and that are neither judged nor gone."""
+    drawn = ledger.calls.drawn_for_audit(window_start())
+    gone = {story_id for story_id, state in snapshot.states(drawn).items() if state in ("killed", "replaced")}
+    return len(drawn.difference(ledger.mentioned(drawn), snapshot.judged(drawn), gone))
 
 
 def _awaits_audit(history: StoryHistory, since: int) -> bool:

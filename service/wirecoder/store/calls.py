@@ -1,35 +1,41 @@
-"""The assignments that this replica has given over HTTP, so that feedback which names none can still be scored.
+"""The assignments that were given over HTTP, so that feedback which names none can still be scored.
 
-They are on no topic. Only their ids are kept, which carry their codes, and never a story's text.
+They are not on the assignments topic. Only their ids are kept, which carry their codes, and never a story's text.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from wirecoder.support.database import Database
 
 SCHEMA = """
-CREATE TABLE calls (story_id TEXT, at INTEGER, assignment_id TEXT, incoming BLOB);
-CREATE INDEX calls_by_story ON calls (story_id, at)
+CREATE TABLE calls (
+    story_id TEXT, at INTEGER, assignment_id TEXT, is_audit INTEGER, is_enriched INTEGER, incoming BLOB
+);
+CREATE UNIQUE INDEX calls_by_story ON calls (story_id, at, assignment_id);
+CREATE INDEX calls_for_audit ON calls (at) WHERE is_audit;
+CREATE TABLE call_positions (partition INTEGER PRIMARY KEY, position INTEGER)
 """
 
 MOST_KEPT = 1_000_000
-_MOST_UNSAVED = 100_000
 _MOST_OF_A_STORY = 20
 _CLOCK_SKEW = 1000
 """In milliseconds. A correction's time is by its sender's clock."""
 
 
-class Call(NamedTuple):
-    """`incoming` are the codes that the story came with, if they were read."""
+class Call(Struct, array_like=True, gc=False):
+    """`incoming` are the codes that the story came with, if they were read. The calls topic has lists of these."""
 
     story_id: str
     at: int
     assignment_id: str
-    incoming: list[str] | None
+    is_audit: bool = False
+    is_enriched: bool = False
+    incoming: list[str] | None = None
 
 
 def last_before(calls: Iterable[Call], time: int) -> Call | None:
@@ -38,32 +44,37 @@ def last_before(calls: Iterable[Call], time: int) -> Call | None:
 
 
 class Calls:
-    """Every method but `note` blocks."""
+    """Every method blocks."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._unsaved: deque[Call] = deque(maxlen=_MOST_UNSAVED)
 
-    def note(self, calls: Iterable[Call]) -> None:
-        self._unsaved.extend(calls)
+    def add(self, calls: Iterable[Call], positions: Mapping[int, int]) -> None:
+        """`positions` say how far the calls topic has been read, if these came from it."""
+        rows = ((*astuple(call)[:-1], msgspec.msgpack.encode(call.incoming)) for call in calls)
+        with self._database.writing() as session:
+            session.write("INSERT OR IGNORE INTO calls VALUES {}", rows)
+            session.write("INSERT OR REPLACE INTO call_positions VALUES {}", positions.items())
 
-    def save(self) -> None:
-        if self._unsaved:
-            with self._database.writing() as session:
-                calls = [self._unsaved.popleft() for _ in range(len(self._unsaved))]
-                rows = ((*call[:-1], msgspec.msgpack.encode(call.incoming)) for call in calls)
-                session.write("INSERT INTO calls VALUES {}", rows)
+    def positions(self) -> dict[int, int]:
+        with self._database.reading() as session:
+            return dict(session.run("SELECT * FROM call_positions"))
 
     def about(self, ids: Collection[str]) -> defaultdict[str, list[Call]]:
         """Each story's latest, newest first."""
-        self.save()
         found: defaultdict[str, list[Call]] = defaultdict(list)
         query = "SELECT * FROM calls WHERE story_id IN ({}) ORDER BY at DESC, rowid DESC"
         with self._database.reading() as session:
-            for story_id, at, assignment_id, incoming in session.among(query, ids):
-                if len(found[story_id]) < _MOST_OF_A_STORY:
-                    found[story_id].append(Call(story_id, at, assignment_id, msgspec.msgpack.decode(incoming)))
+            for *fields, incoming in session.among(query, ids):
+                call = Call(*fields)
+                call.incoming = msgspec.msgpack.decode(incoming)
+                if len(found[call.story_id]) < _MOST_OF_A_STORY:
+                    found[call.story_id].append(call)
         return found
+
+    def drawn_for_audit(self, since: int) -> set[str]:
+        with self._database.reading() as session:
+            return {id for (id,) in session.run("SELECT story_id FROM calls WHERE is_audit AND at >= ?", (since,))}
 
     def prune(self, before: int) -> None:
         """Rows are in order of time, so only those that go are read."""

@@ -4,7 +4,6 @@ It holds no codes and no text. Those are fetched from the topics when they are w
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -20,9 +19,8 @@ from wirecoder.store.links import links_from
 from wirecoder.store.stored_story import CORRECTION_WAIT
 from wirecoder.support import clock
 from wirecoder.support.database import Database
-from wirecoder.support.errors import WirecoderError
 
-FORMAT = 3
+FORMAT = 4
 
 RETENTION = CORRECTION_WAIT
 """An assignment is remembered for as long as a correction may have been waiting for it."""
@@ -139,8 +137,6 @@ class Ledger:
         self.calls = calls.Calls(self._database)
 
     def close(self) -> None:
-        with suppress(WirecoderError):
-            self.calls.save()
         self._database.close()
 
     def add(self, entries: Sequence[Entry]) -> None:

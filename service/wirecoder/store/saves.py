@@ -1,4 +1,4 @@
-"""The facts that follow from a CMS's saves of one story, as the final topic brings them. Pure.
+"""The facts that follow from a CMS's saves of one story, as the final topic brings them.
 
 All of a story's reviewed saves are one correction, of which the latest stands.
 """
@@ -11,15 +11,16 @@ from msgspec.structs import replace
 
 from wirecoder.domain.lifecycle import Origin, notice_of, revision_of
 from wirecoder.domain.messages import Correction, Story
-from wirecoder.store import unpublished
+from wirecoder.store import facts, unpublished
 from wirecoder.store.coding import seen_in
 from wirecoder.store.facts import Corrected, Judged, Killed, Order, Received, received_at
 from wirecoder.store.facts.stories import Save
 from wirecoder.store.judge import Fetched, Judge, judged_in
 from wirecoder.store.published import Published
+from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.story_history import StoryHistory
 
-NAME_PREFIX = "final-"
+_NAME_PREFIX = "final-"
 
 _FIRST_PARTITION = 1_000_000
 """Added to a partition's number, so that no save has the order of a message on the corrections topic."""
@@ -41,7 +42,14 @@ def order_of(timestamp: int, partition: int, offset: int) -> Order:
 
 def name_for(story_id: str) -> str:
     """The `correction_id` of all the story's saves."""
-    return NAME_PREFIX + blake2b(story_id.encode(), digest_size=8).hexdigest()
+    return _NAME_PREFIX + blake2b(story_id.encode(), digest_size=8).hexdigest()
+
+
+def latest(snapshot: Snapshot, most: int) -> list[Corrected]:
+    """One save for each story, newest first. Blocks."""
+    query = "SELECT value FROM corrections JOIN facts USING (key) WHERE name GLOB ? ORDER BY at DESC LIMIT ?"
+    found = (facts.decode(value) for (value,) in snapshot.session.run(query, (f"{_NAME_PREFIX}*", most)).fetchall())
+    return [fact for fact in found if isinstance(fact, Corrected) and fact.save]
 
 
 class Saves:

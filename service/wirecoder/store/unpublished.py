@@ -26,12 +26,14 @@ class _Packed(Struct, array_like=True):
     pinned: Codes
     derived: Codes
     near_copies: Annotated[list[StoryId], Meta(max_length=limits.CODES_PER_STORY)]
+    is_audit: bool = False
 
 
 def id_for(assignment: Assignment) -> str:
     """Its own id and a suffix. If the codes are too many for an id, there is no suffix."""
     copies = near_copies(assignment)
-    packed = _Packed(assignment.story_version, assignment.index_version, *codes_by_giver(assignment), copies)
+    versions = assignment.story_version, assignment.index_version
+    packed = _Packed(*versions, *codes_by_giver(assignment), copies, assignment.review == "audit")
     deflater = zlib.compressobj(wbits=_RAW_DEFLATE, memLevel=1)
     deflated = deflater.compress(msgspec.msgpack.encode(packed)) + deflater.flush()
     suffix = "#" + base64.urlsafe_b64encode(deflated).decode().rstrip("=")
@@ -56,4 +58,5 @@ def assignment_in(assignment_id: str | None, story_id: str) -> Assignment | None
     copies = [Neighbour(copy, 1.0) for copy in packed.near_copies]
     assignment = Assignment(assignment_id, story_id, packed.story_version, "coded", None, False, codes, copies)
     assignment.index_version = packed.index_version
+    assignment.review = "audit" if packed.is_audit else None
     return assignment

@@ -10,17 +10,14 @@ from wirecoder.brokers.interface import Outgoing
 from wirecoder.domain.messages import Assignment, Correction, Story
 from wirecoder.formats.enriching import enriched
 from wirecoder.formats.envelopes.confluent_wire import is_framed
-from wirecoder.formats.finals import read_finals
 from wirecoder.formats.syntax.json import JSON
 from wirecoder.formats.syntax.msgpack import MSGPACK
 from wirecoder.formats.syntax.xml import XML
 from wirecoder.formats.wire import read_stories
+from wirecoder.runtime.answering import coded_for_caller, remember
 from wirecoder.runtime.corrections import accept_message
 from wirecoder.runtime.service import Service
-from wirecoder.runtime.settings import Role
-from wirecoder.store import unpublished
 from wirecoder.store.calls import Call
-from wirecoder.support import clock
 from wirecoder.web.replies import Document
 from wirecoder.web.routes import Routes
 from wirecoder.web.visitor import editor_name
@@ -45,7 +42,8 @@ class Accepted(msgspec.Struct):
 async def classify(service: Service, body: bytes) -> Assignment | list[Assignment]:
     """Code a story, and publish nothing. A message with several stories gets a list of assignments."""
     with service.activity.cms.call("classify"):
-        assignments = await _soonest(body, lambda: _coded(service, body, reasons=service.settings.reasons))
+        assignments, calls = await _soonest(body, lambda: coded_for_caller(service, body, is_enriched=False))
+        remember(service, calls)
     return assignments[0] if len(assignments) == 1 else assignments
 
 
@@ -54,15 +52,16 @@ async def enrich(service: Service, body: bytes) -> Document:
     """Give a message back in its own format, with its codes put in, and publish nothing."""
     connection, mapping = service.settings.connection, service.settings.mapping
 
-    def document() -> Document:
-        assignments = _coded(service, body, reasons=False, name="http")
+    def answer() -> tuple[Document, list[Call]]:
+        assignments, calls = coded_for_caller(service, body, is_enriched=True)
         topic = connection.topics.enriched or f"{connection.prefix}.enriched"
         message = enriched(body, assignments, mapping, service.broker.registry, topic)
-        headers = {"Wirecoder-Assignment-Id": assignments[0].assignment_id} if len(assignments) == 1 else {}
-        return Document(message, _media_type(message), headers)
+        return Document(message, _media_type(message), _headers(assignments)), calls
 
     with service.activity.cms.call("enrich"):
-        return await _soonest(body, document)
+        document, calls = await _soonest(body, answer)
+        remember(service, calls)
+    return document
 
 
 async def _soonest(body: bytes, work: Callable[[], Result]) -> Result:
@@ -70,24 +69,12 @@ async def _soonest(body: bytes, work: Callable[[], Result]) -> Result:
     return work() if is_quick else await asyncio.to_thread(work)
 
 
-def _coded(service: Service, body: bytes, *, reasons: bool, name: str = "") -> list[Assignment]:
-    """A replica that learns remembers the call, for feedback that does not name its assignment.
-
-    `name` begins each id, in place of the story's own id, which a header may be unable to carry.
-    """
-    settings, registry = service.settings, service.broker.registry
-    assignments = service.model.code(read_stories(body, settings.mapping, registry), reasons=reasons, public=True)
-    for assignment in assignments:
-        assignment.assignment_id = name or assignment.assignment_id
-        assignment.assignment_id = unpublished.id_for(assignment)
-    if service.ledger_loop and Role.LEARN in settings.roles:
-        # The codes that a story came with matter only when it comes back on the final topic.
-        finals = read_finals(body, settings.mapping, registry) if settings.connection.topics.final else ()
-        incoming = {each.story.id: each.incoming for each in finals}
-        service.ledger_loop.ledger.calls.note(
-            Call(each.story_id, clock.now(), each.assignment_id, incoming.get(each.story_id)) for each in assignments
-        )
-    return assignments
+def _headers(assignments: Sequence[Assignment]) -> dict[str, str]:
+    """For a message of one story, what its assignment says that its format has no place for."""
+    if len(assignments) != 1:
+        return {}
+    headers = {"Wirecoder-Assignment-Id": assignments[0].assignment_id, "Wirecoder-Review": assignments[0].review}
+    return {name: value for name, value in headers.items() if value}
 
 
 def _media_type(message: bytes) -> str:

@@ -30,17 +30,15 @@ class FinalLoop:
         self._follower, self._store = follower, follower.store
         self._ledger_loop, self._reconciler = ledger_loop, reconciler
         self._settings, self._activity = settings, activity
-        self._outputs = Outputs(self._store, ledger_loop)
+        self._outputs = Outputs(self._store, ledger_loop, is_enriching=settings.connection.topics.enriched is not None)
         self._reviewer = Reviewer(follower, settings)
 
     async def run(self, stop: asyncio.Event) -> None:
         """A story is scored against the model that has not learnt it, so this waits for the first fit."""
         connection = self._settings.connection
         assert connection.topics.final is not None
-        subscription, health = (
-            Subscription(connection.topics.final, connection.final_group),
-            self._activity.loop("final"),
-        )
+        subscription = Subscription(connection.topics.final, connection.final_group)
+        health = self._activity.loop("final")
         if await health.retry(lambda: asyncio.to_thread(self._prepare)):
             await first_of(self._follower.moved.until(lambda: self._follower.model), stop.wait())
         health.advanced(0)

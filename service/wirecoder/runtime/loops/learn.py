@@ -34,6 +34,7 @@ class LearnLoop:
 
     async def _learn(self, records: Sequence[Record]) -> None:
         corrections, rejections = await asyncio.to_thread(self._read, records)
+        corrections = await self._with_calls(corrections)
         await self._ledger_loop.catch_up()
         await self._reconciler.reconcile({correction.fact.story_id for correction in corrections}, corrections)
         await self._reconciler.reject(rejections)
@@ -52,8 +53,8 @@ class LearnLoop:
             message = record.key, msgspec.json.encode(correction) if story else record.value
             order = first_made(record), record.partition, record.offset
             corrections.append(NewCorrection(Waiting(correction.story_id, order, correction, message), story))
-        return self._with_calls(corrections), rejections
+        return corrections, rejections
 
-    def _with_calls(self, corrections: list[NewCorrection]) -> list[NewCorrection]:
-        calls = self._ledger_loop.ledger.calls.about({new.fact.story_id for new in corrections})
+    async def _with_calls(self, corrections: list[NewCorrection]) -> list[NewCorrection]:
+        calls = await self._ledger_loop.calls.about({new.fact.story_id for new in corrections})
         return [new._replace(call=last_before(calls[new.fact.story_id], new.fact.order[0])) for new in corrections]

@@ -7,10 +7,11 @@ from contextlib import aclosing
 
 from wirecoder.brokers.interface import Record
 from wirecoder.runtime.health import LoopHealth
+from wirecoder.runtime.loops.calls import CallReader
 from wirecoder.store.ledger import RETENTION, Entry, Ledger, entries_of
 from wirecoder.store.published import Fetcher
 from wirecoder.support import clock
-from wirecoder.support.tasks import Signal
+from wirecoder.support.tasks import Signal, all_of
 
 log = logging.getLogger(__name__)
 
@@ -18,9 +19,10 @@ _PRUNE_SECONDS = 60
 
 
 class LedgerLoop:
-    def __init__(self, ledger: Ledger, fetcher: Fetcher, health: LoopHealth) -> None:
+    def __init__(self, ledger: Ledger, fetcher: Fetcher, calls: CallReader, health: LoopHealth) -> None:
         self.ledger = ledger
         self.fetcher = fetcher
+        self.calls = calls
         self._broker = fetcher.broker
         self._topic = fetcher.assignments_topic
         self._health = health
@@ -29,7 +31,7 @@ class LedgerLoop:
 
     async def run(self, act: Callable[[Sequence[Entry]], Awaitable[None]] | None) -> None:
         """The position is saved only after `act` has seen the entries before it, so a crash loses no kill."""
-        await self._health.retry(lambda: self._read(act))
+        await all_of(self._health.retry(lambda: self._read(act)), self.calls.run())
 
     async def catch_up(self) -> None:
         """Return once the ledger has every assignment that an editor could have seen by now."""
@@ -37,11 +39,8 @@ class LedgerLoop:
         await self._moved.until(lambda: all(self._positions.get(each, 0) >= end for each, end in ends.items()))
 
     async def prune(self) -> None:
-        """Meanwhile saves, once a second, the calls that have been answered over HTTP."""
         while True:
-            for _ in range(_PRUNE_SECONDS):
-                await asyncio.sleep(1)
-                await self._health.retry(lambda: asyncio.to_thread(self.ledger.calls.save))
+            await asyncio.sleep(_PRUNE_SECONDS)
             await self._health.retry(lambda: asyncio.to_thread(self.ledger.prune, clock.now() - RETENTION))
 
     async def _read(self, act: Callable[[Sequence[Entry]], Awaitable[None]] | None) -> None:
