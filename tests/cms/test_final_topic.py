@@ -7,6 +7,7 @@ from tests.cms.site import open_site
 from tests.envelopes.samples import event
 from tests.formats import samples
 from tests.newsroom import codes_of, eventually, story
+from wirecoder.formats.mapping import FieldMapping
 from wirecoder.store.corrections import Selection, find, undo
 from wirecoder.support import clock
 
@@ -184,3 +185,24 @@ async def test_a_newsroom_with_no_archive_learns_from_what_it_publishes(tmp_path
         await site.start()
         await eventually(lambda: len(site.service.model.coder) == 40)
         assert codes_of(await site.code_one(story("new", OIL))) == {OIL}
+
+
+async def test_a_backlog_leaves_the_history_that_single_saves_would(site):
+    output, since = json.loads(await site.enriched(wire())), clock.moment(clock.now())
+    changed, taken_back = output | {"codes": [*output["codes"], OIL]}, output | {"version": 2, "editor": "night"}
+    assert await site.save(changed, output, taken_back) == ["reviewed", "reviewed", "unreviewed"]
+    assert site.score() == ([NORTH, COCOA], [], []) and site.learnt("w") == [NORTH, COCOA]
+    await undo(site.service.store, Selection(editor="night", since=since), site.topics.corrections)
+    await site.caught_up()
+    assert site.learnt("w") == [NORTH, COCOA, OIL]
+
+
+async def test_a_story_keeps_its_origin_and_its_editors_codes_are_never_the_agency_s(site):
+    await site.stop()
+    await site.start(mapping=FieldMapping.parse(["codes=tags", "agency_codes=tags"]))
+    await site.code_one(wire(desk="Softs", source="AFP", tags=["a/b"]))
+    await site.save(wire(source="Staff", tags=[OIL]), wire("own", tags=[OIL]))
+    await site.save(wire(version=2, tags=[OIL]))
+    learnt = site.stored()
+    assert (learnt["w"].desk, learnt["w"].source, learnt["w"].agency_codes) == ("Softs", "Staff", ("a/b",))
+    assert learnt["own"].agency_codes == ()

@@ -35,7 +35,8 @@ class StoryCodes(NamedTuple):
 class Output(NamedTuple):
     """What wirecoder made of one version: the codes `given`, and those that it came with, if they are still known.
 
-    It `is_enriched` if the story itself was handed back, and not only its assignment.
+    It `is_enriched` if the story itself was handed back, and not only its assignment. `reviewed_at` is the CMS's
+    version of the last save that showed a review of it.
     """
 
     assignment_id: str
@@ -44,6 +45,7 @@ class Output(NamedTuple):
     derived: frozenset[str]
     incoming: frozenset[str] | None
     is_enriched: bool
+    reviewed_at: int | None = None
 
     @classmethod
     def of(cls, assignment: Assignment, incoming: Iterable[str] | None, *, is_enriched: bool) -> "Output":
@@ -72,15 +74,17 @@ def review_of(codes: StoryCodes, version: int, outputs: Sequence[Output], scheme
     if codes.ours:
         # Marks that no assignment accounts for cannot be told from an untouched output.
         outputs = [output for output in outputs if codes.ours <= output.given]
-        if not outputs or not all(_was_changed(codes, output, schemes) for output in outputs):
+        if not outputs or not all(_was_changed(codes, version, output, schemes) for output in outputs):
             return None
     elif _may_be_bare_output(codes.unmarked, outputs, schemes):
         return None
     return Review(next((output for output in outputs if output.version == version), next(iter(outputs), None)))
 
 
-def _was_changed(codes: StoryCodes, output: Output, schemes: Collection[str]) -> bool:
-    """Whether one of our codes has gone, or there is an unmarked code that the story did not come with."""
+def _was_changed(codes: StoryCodes, version: int, output: Output, schemes: Collection[str]) -> bool:
+    """Whether one of our codes has gone, there is an unmarked one that is new, or an editor has taken a change back."""
+    if output.reviewed_at is not None and version > output.reviewed_at:
+        return True
     gone = output.written - codes.listed - codes.beside
     new = codes.unmarked - output.incoming if output.incoming is not None else frozenset()
     return bool(_within(schemes, gone | new))

@@ -42,8 +42,11 @@ def read_finals(
     value: bytes | None, mapping: FieldMapping | None, registry: Registry | None = None, key: bytes | None = None
 ) -> list[FinalStory]:
     """At least one. Raises as `read_stories` does."""
-    options = ReadOptions(mapping or FieldMapping(), needs_codes=True, keeps_code_lists=True)
-    items = items_of(value, options, registry, key)
+    mapping = mapping or FieldMapping()
+    items = items_of(value, ReadOptions(mapping, needs_codes=True, keeps_code_lists=True), registry, key)
+    if any(rule.field == "agency_codes" for rule in mapping.rules):
+        # The place that had the agency's codes on the wire may have the editors' by now.
+        items = [{**item, "agency_codes": ()} for item in items]
     around = list(_codes_around(value, registry))
     return [_final(item, around) for item in items]
 

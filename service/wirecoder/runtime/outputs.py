@@ -10,11 +10,11 @@ from wirecoder.domain.messages import Assignment, Source
 from wirecoder.domain.review import Output
 from wirecoder.formats.finals import FinalStory, read_finals
 from wirecoder.runtime.loops.ledger import LedgerLoop
-from wirecoder.runtime.reviewer import Saved
+from wirecoder.runtime.saved import Saved
 from wirecoder.store import unpublished
 from wirecoder.store.calls import Call
 from wirecoder.store.ledger import Entry
-from wirecoder.store.story_history import histories
+from wirecoder.store.story_history import StoryHistory, histories
 from wirecoder.store.training_store import TrainingStore
 from wirecoder.support.errors import BadInput
 
@@ -29,8 +29,8 @@ class Outputs:
     async def of(self, saved: Sequence[Saved]) -> list[list[Output]]:
         """For each story, newest first: the assignment that it names, or else those that it can have followed."""
         ids = {each.final.story.id for each in saved}
-        entries, calls = await asyncio.to_thread(self._entries, ids), await self._calls.about(ids)
-        followed = [_followed(entries[each.final.story.id], each) for each in saved]
+        by_id, calls = await asyncio.to_thread(self._histories, ids), await self._calls.about(ids)
+        followed = [_followed(by_id[each.final.story.id], each) for each in saved]
         fetched = await self._fetcher.fetch({entry for some in followed for entry in some})
         sources = {source for each in fetched.values() if each.story and (source := each.assignment.source)}
         as_sent = await asyncio.to_thread(self._read, await self._records(sources))
@@ -42,16 +42,21 @@ class Outputs:
             output = Output.of(assignment, story.incoming if story else None, is_enriched=self._is_enriching)
             return output if story is None or story.has_code_list else output._replace(given=frozenset())
 
+        def of_story(story_id: str, named: str | None, entries: list[Entry]) -> list[Output]:
+            outputs = _over_http(story_id, named, calls[story_id], is_on_wire=bool(entries))
+            outputs = outputs or [on_wire(fetched[entry].assignment) for entry in entries if entry in fetched]
+            earlier = by_id[story_id].stored.saves_of(story_id)
+            reviewed_at = {fact.correction.assignment_id: fact.save.version for fact in earlier if fact.save}
+            return [output._replace(reviewed_at=reviewed_at.get(output.assignment_id)) for output in outputs]
+
         return [
-            _over_http(each.final, calls[each.final.story.id], is_on_wire=bool(some))
-            or [on_wire(fetched[entry].assignment) for entry in some if entry in fetched]
-            for each, some in zip(saved, followed, strict=True)
+            of_story(each.final.story.id, each.final.assignment_id, entries)
+            for each, entries in zip(saved, followed, strict=True)
         ]
 
-    def _entries(self, ids: Collection[str]) -> dict[str, list[Entry]]:
+    def _histories(self, ids: Collection[str]) -> dict[str, StoryHistory]:
         with self._store.cache.snapshot() as snapshot:
-            by_id = histories(ids, self._ledger, snapshot)
-        return {id: by_id[id].entries_up_to(id) for id in ids}
+            return histories(ids, self._ledger, snapshot)
 
     async def _records(self, sources: Iterable[Source]) -> list[Record]:
         offsets = defaultdict(set)
@@ -69,16 +74,16 @@ class Outputs:
         return found
 
 
-def _followed(entries: list[Entry], saved: Saved) -> list[Entry]:
+def _followed(history: StoryHistory, saved: Saved) -> list[Entry]:
     """Those made after the save come last, oldest first: the clocks may differ, or the coding may have lagged."""
+    entries = history.entries_up_to(saved.final.story.id)
     if named := [entry for entry in entries if entry.assignment_id == saved.final.assignment_id]:
         return named
     later = sorted((entry for entry in entries if entry.at > saved.at), key=lambda entry: (entry.at, entry.offset))
     return [*[entry for entry in entries if entry.at <= saved.at][:_MOST_VERSIONS], *later[:_MOST_VERSIONS]]
 
 
-def _over_http(final: FinalStory, calls: list[Call], *, is_on_wire: bool) -> list[Output]:
-    story_id, named = final.story.id, final.assignment_id
+def _over_http(story_id: str, named: str | None, calls: list[Call], *, is_on_wire: bool) -> list[Output]:
     if unpublished.assignment_in(named, story_id):
         calls = [call for call in calls if call.assignment_id == named] or [Call(story_id, 0, named or "")]
     elif is_on_wire:

@@ -3,18 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from wirecoder.brokers.dead_letters import first_made
-from wirecoder.brokers.interface import Record
 from wirecoder.domain.codes import scheme_of
 from wirecoder.domain.feed_spelling import KnownSpellings
 from wirecoder.domain.messages import Correction
-from wirecoder.domain.registered_schema import Registry
 from wirecoder.domain.review import CarriedSchemes, Output, StoryCodes, review_of, without_derived
 from wirecoder.domain.vocabulary import Vocabulary
-from wirecoder.formats.finals import FinalStory, name_in, read_finals
-from wirecoder.formats.mapping import FieldMapping
 from wirecoder.runtime.cms_metrics import FinalOutcome
 from wirecoder.runtime.loops.follow import Follower
+from wirecoder.runtime.saved import Saved
 from wirecoder.runtime.settings import Settings
 from wirecoder.store import saves
 from wirecoder.store.saves import NewSave
@@ -27,17 +23,6 @@ DEFAULT_EDITOR = "cms"
 _SAVES_RECALLED = 2000
 _STRETCH = 200
 """A backlog is judged so many stories at a time, each with the help of those just after it too."""
-
-
-class Saved(NamedTuple):
-    """One story of a message on the final topic."""
-
-    record: Record
-    final: FinalStory
-
-    @property
-    def at(self) -> int:
-        return first_made(self.record)
 
 
 class Verdict(NamedTuple):
@@ -53,16 +38,6 @@ class _Case(NamedTuple):
     saved: Saved
     codes: StoryCodes | BadInput
     outputs: list[Output]
-
-
-def read_saved(record: Record, mapping: FieldMapping | None, registry: Registry | None) -> list[Saved]:
-    """Headers give the editor and the assignment, for formats that have no fields for them."""
-    headers = {name: value.decode(errors="replace") for name, value in record.headers}
-    editor, named = (name_in(headers.get(f"wirecoder.{name}")) for name in ("editor", "assignment_id"))
-    return [
-        Saved(record, final._replace(editor=editor or final.editor, assignment_id=final.assignment_id or named))
-        for final in read_finals(record.value, mapping, registry, record.key)
-    ]
 
 
 class Reviewer:

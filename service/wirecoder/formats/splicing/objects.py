@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import msgpack
@@ -95,10 +96,13 @@ class _Json:
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
     def list_of(self, old: _Container, kept: list[tuple[int, int]], added: list[Any]) -> str:
+        """An entry that is kept keeps the comma and white space before it."""
         margin = self._margin(old)
-        entries = [*(self._text[start:end] for start, end in kept), *map(self.encoded, added)]
-        closing = self._text[old.end : self._next_token(old.end) + 1]
-        return "[" + ",".join(margin + entry for entry in entries) + closing
+        gaps = {start: self._text[end:start] for (_, end), (start, _) in pairwise(old.values.values())}
+        entries = [(gaps.get(start, ""), self._text[start:end]) for start, end in kept]
+        entries += [(f",{margin}", self.encoded(value)) for value in added]
+        inner = "".join((gap if at else margin) + entry for at, (gap, entry) in enumerate(entries))
+        return "[" + inner + self._text[old.end : self._next_token(old.end) + 1]
 
     def adding(self, at: int, old: _Container, members: dict[str, Any]) -> list[Replacement[str]]:
         margin = self._margin(old)

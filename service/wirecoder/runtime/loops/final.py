@@ -12,7 +12,8 @@ from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.loops.ledger import LedgerLoop
 from wirecoder.runtime.loops.reconcile import Reconciler
 from wirecoder.runtime.outputs import Outputs
-from wirecoder.runtime.reviewer import Reviewer, Saved, read_saved
+from wirecoder.runtime.reviewer import Reviewer, Verdict
+from wirecoder.runtime.saved import Saved, in_rounds, read_saved
 from wirecoder.runtime.settings import Settings
 from wirecoder.support.errors import BadInput
 from wirecoder.support.tasks import first_of
@@ -52,20 +53,25 @@ class FinalLoop:
 
     async def _learn(self, records: Sequence[Record]) -> None:
         saved, refused = await asyncio.to_thread(self._read, records)
+        outcomes: Counter[str] = Counter()
+        for some in in_rounds(saved):
+            for each, (_, outcome) in zip(some, await self._stored_verdicts(some), strict=True):
+                if isinstance(outcome, BadInput):
+                    refused.setdefault(source_of(each.record), _rejection(each.record, outcome))
+                else:
+                    outcomes[outcome] += 1
+        await self._reconciler.reject(list(refused.values()))
+        for name, count in outcomes.items():
+            self._activity.cms.finals.labels(name).inc(count)
+
+    async def _stored_verdicts(self, saved: Sequence[Saved]) -> list[Verdict]:
         # A save is compared with the last one, which this or another replica may have stored a moment ago.
         await self._follower.reached(await self._store.end())
         await self._ledger_loop.catch_up()
-        outputs = await self._outputs.of(saved)
-        verdicts = await asyncio.to_thread(self._reviewer.verdicts, saved, outputs)
+        verdicts = await asyncio.to_thread(self._reviewer.verdicts, saved, await self._outputs.of(saved))
         saves = [verdict.save for verdict in verdicts]
         await self._reconciler.reconcile({save.story.id for save in saves}, saves=saves)
-
-        for each, verdict in zip(saved, verdicts, strict=True):
-            if isinstance(verdict.outcome, BadInput):
-                refused.setdefault(source_of(each.record), _rejection(each.record, verdict.outcome))
-        await self._reconciler.reject(list(refused.values()))
-        for outcome, count in Counter(it.outcome for it in verdicts if isinstance(it.outcome, str)).items():
-            self._activity.cms.finals.labels(outcome).inc(count)
+        return verdicts
 
     def _read(self, records: Sequence[Record]) -> tuple[list[Saved], dict[object, Rejection]]:
         saved: list[Saved] = []
