@@ -24,11 +24,11 @@ MOST_UNCODED, MOST_CODED = 10_000, 4_000
 USUAL_SHARE = 0.1
 """If editors give a general scheme to fewer of their stories than this, the others were not coded for it."""
 
-LEAST_STORIES = 40
-"""Fewer distinct stories than this, coded or not, mislead a fit more than they teach it."""
+LEAST_STORIES, LEAST_CODED = 40, 25
+"""A fit needs the first many distinct stories, coded or not, or else the second many coded ones. Fewer mislead it."""
 
-SHORT_WIRE, SMALL_ARCHIVE = 300, 300
-"""A shorter wire does not show what its language looks like. A smaller archive gains from words even with no wire."""
+SHORT_WIRE = 300
+"""Fewer uncoded stories do not show what their language looks like."""
 
 
 def teach(
@@ -49,16 +49,16 @@ def teach(
         codes_of[scheme_of(code)].append(code)
     known = _teachable(codes_of, coded, vocabulary)
     unfinished = [name for name, own in known.items() if own.sum() < max(len(coded), 1)]
-    is_small = len(coded) < SMALL_ARCHIVE
-    wanted = list(known) if uncoded or is_small else unfinished
+    has_few_coded = len(coded) < LEAST_CODED
+    wanted = list(known) if uncoded or has_few_coded else unfinished
     if not wanted:
         return Codings([], [], {})
 
     languages = reading.settled(pretrained.languages(leads), leads)
     encoder = pretrained.encoder(english=bool((languages == "en").all()))
     schemes = {name: Scheme(codes_of[name], vocabulary, encoder, progress) for name in wanted}
-    is_words_alone = len(set(leads)) < LEAST_STORIES
-    has_few_stories = is_words_alone or (len(coded) < LEAST_STORIES and len(stories) < SHORT_WIRE)
+    is_words_alone = has_few_coded and len(set(leads)) < LEAST_STORIES
+    has_few_stories = is_words_alone or (has_few_coded and len(stories) < SHORT_WIRE)
     result = Codings([] if is_words_alone else uncoded, [], {it: {} for it in wanted}, has_few_stories, is_words_alone)
     if not is_words_alone and (uncoded or unfinished):
         usual = np.concatenate([scheme.described for scheme in schemes.values()]).mean(0)
@@ -76,7 +76,7 @@ def teach(
             rest = np.flatnonzero(~is_known)
             codings = codings_of(probabilities[rest], scheme.codes)
             result.by_scheme[name] = by_id | {stories[at].id: it for at, it in zip(rest, codings, strict=True)}
-        if not (unfinished or len(coded) < LEAST_STORIES or editors.are_outdone()):
+        if not (unfinished or has_few_coded or editors.are_outdone()):
             return result.only([stories[at] for at in np.flatnonzero(editors.is_foreign) if not stories[at].codes])
     add_words(result, schemes, coded, vocabulary, encoder, progress)
     return result if result.words or any(result.by_scheme.values()) else Codings([], [], {})

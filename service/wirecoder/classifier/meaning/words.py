@@ -1,5 +1,6 @@
 """Stands in for the stories that a code lacks: a text of the words nearest to its meaning."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -15,7 +16,7 @@ from wirecoder.domain.messages import CodedStory
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.support.progress import Progress
 
-MOST_WORDS = 12_000
+MOST_WORDS, MOST_OWN_WORDS = 12_000, 4_000
 WORDS_ALONE, WORDS_BESIDE_STORIES = 40, 12
 
 COMMON_WORDS, COMMON_WORDS_ID = 120, "words for no code"
@@ -37,10 +38,13 @@ def add_words(
     counts = Counter(() if codings.is_words_alone else (code for story in coded for code in story.codes))
     length = WORDS_ALONE if codings.has_few_stories else WORDS_BESIDE_STORIES
     known = encoder.words()
+    words = [word for word in known if len(word) > 3][:MOST_WORDS]
     if codings.is_words_alone:
         common = " ".join(known[:COMMON_WORDS])
         codings.words.append(CodedStory(id=COMMON_WORDS_ID, body=common, codes=[]))
-    words = [word for word in known if len(word) > 3][:MOST_WORDS]
+        # The model knows few whole words of any language but English.
+        own = re.findall(r"[^\W\d_]{4,30}", " ".join(f"{it.headline} {it.body}" for it in coded).lower())
+        words = list(dict.fromkeys(words + [word for word, _ in Counter(own).most_common(MOST_OWN_WORDS)]))
     vectors = encoder.vectors(words, progress)
     vectors = unit(vectors - vectors.mean(0))
     for name, scheme in schemes.items():
