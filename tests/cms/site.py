@@ -51,7 +51,7 @@ class Site(Newsroom):
 
 @asynccontextmanager
 async def open_site(folder, kafka=None, start=True):
-    prefix = f"test-{uuid.uuid4().hex[:8]}"
+    prefix = f"test-{uuid.uuid4().hex[:8]}" if kafka else "test"
     topics = replace(Topics.under(prefix), enriched=f"{prefix}.enriched", final=f"{prefix}.published")
     connection = Connection(folder, kafka, prefix, topics)
     async with open_broker(connection) as broker:

@@ -124,7 +124,10 @@ async def test_output_that_needed_no_marks_is_no_judgement_either(site):
     text = wire()["body"].encode()
     teleprinter = b"\x01abc0061 3 wi 20 dpa 0061\r\nCocoa\r\n\x02Cocoa\r\n\r\n%b\r\n\x03141200 Mar 24\r\n\x04" % text
     outputs = [await site.enriched(message) for message in (wire(codes=[COCOA, NORTH]), teleprinter)]
-    assert await site.save(*outputs, wire(), wire(codes=[])) == ["unreviewed", "unreviewed", "uncoded", "uncoded"]
+    outputs.append(await site.enriched({"id": "w", "version": 2, "codes": [OIL]}))
+    async with site.http.post("/v1/enrich", json=wire("called", codes=[COCOA, NORTH])) as response:
+        outputs.append(await response.read())
+    assert await site.save(*outputs, wire(), wire(codes=[])) == ["unreviewed"] * 4 + ["uncoded"] * 2
     assert site.score() == NOTHING and len(site.stored()) == 90
 
 

@@ -82,6 +82,11 @@ def test_json_keeps_what_parsing_would_change():
     assert json.loads(inserted(message, with_codes(message, COCOA)).strip(b", ")) == MARKED
 
 
+def test_a_json_list_keeps_its_own_white_space():
+    message = b'{"id": "a", "body": "Cocoa", "codes": [\n "a/b", "c/d" ,\t"e/f"\n]}'
+    assert with_codes(message, CODES[:1]).startswith(message.removesuffix(b"\n]}") + b",\n {")
+
+
 def test_messagepack_keeps_its_types_and_widths():
     fields = {f"k{n}": 0.5 for n in range(12)} | {"id": "m", "body": "Cocoa.", "x": msgpack.ExtType(5, b"\xff")}
     message = msgpack.packb(fields, use_single_float=True)

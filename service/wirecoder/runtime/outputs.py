@@ -27,32 +27,47 @@ class Outputs:
         self._ledger, self._fetcher, self._calls = ledger_loop.ledger, ledger_loop.fetcher, ledger_loop.calls
 
     async def of(self, saved: Sequence[Saved]) -> list[list[Output]]:
-        """For each story, newest first: the assignment that it names, or else those that it can have followed."""
+        """For each story, newest first: the assignment that it names, or else those that it can have followed.
+
+        A story with no text and the very codes of a notice on the wire is taken for that notice, passed on.
+        """
         ids = {each.final.story.id for each in saved}
         by_id, calls = await asyncio.to_thread(self._histories, ids), await self._calls.about(ids)
         followed = [_followed(by_id[each.final.story.id], each) for each in saved]
-        fetched = await self._fetcher.fetch({entry for some in followed for entry in some})
-        sources = {source for each in fetched.values() if each.story and (source := each.assignment.source)}
-        as_sent = await asyncio.to_thread(self._read, await self._records(sources))
+        notices = [_notices(by_id[each.final.story.id], each) if self._is_enriching else [] for each in saved]
+        on_wire = await self._on_wire({entry for some in (*followed, *notices) for entry in some})
 
-        def on_wire(assignment: Assignment) -> Output:
+        def known(entries: list[Entry]) -> list[Output]:
+            return [on_wire[entry] for entry in entries if entry in on_wire]
+
+        found = []
+        for (_, final), texts, textless in zip(saved, followed, notices, strict=True):
+            story_id = final.story.id
+            outputs = (
+                [notice for notice in known(textless) if notice.incoming == frozenset(final.incoming or ())]
+                or _over_http(story_id, final.assignment_id, calls[story_id], is_on_wire=bool(texts))
+                or known(texts)
+            )
+            earlier = by_id[story_id].stored.saves_of(story_id)
+            reviewed_at = {fact.correction.assignment_id: fact.save.version for fact in earlier if fact.save}
+            found.append([output._replace(reviewed_at=reviewed_at.get(output.assignment_id)) for output in outputs])
+        return found
+
+    async def _on_wire(self, entries: Collection[Entry]) -> dict[Entry, Output]:
+        """Leaves out those whose assignments are gone."""
+        fetched = await self._fetcher.fetch(entries)
+        sources = {source for each in fetched.values() if each.story and (source := each.assignment.source)}
+        records = await self._records(sources)
+        as_sent = await asyncio.to_thread(self._read, records)
+
+        def output_of(assignment: Assignment) -> Output:
             source = assignment.source
             stories = as_sent.get((source.topic, source.partition, source.offset), []) if source else []
             story = stories[source.item] if source and source.item < len(stories) else None
             output = Output.of(assignment, story.incoming if story else None, is_enriched=self._is_enriching)
             return output if story is None or story.has_code_list else output._replace(given=frozenset())
 
-        def of_story(story_id: str, named: str | None, entries: list[Entry]) -> list[Output]:
-            outputs = _over_http(story_id, named, calls[story_id], is_on_wire=bool(entries))
-            outputs = outputs or [on_wire(fetched[entry].assignment) for entry in entries if entry in fetched]
-            earlier = by_id[story_id].stored.saves_of(story_id)
-            reviewed_at = {fact.correction.assignment_id: fact.save.version for fact in earlier if fact.save}
-            return [output._replace(reviewed_at=reviewed_at.get(output.assignment_id)) for output in outputs]
-
-        return [
-            of_story(each.final.story.id, each.final.assignment_id, entries)
-            for each, entries in zip(saved, followed, strict=True)
-        ]
+        return {entry: output_of(published.assignment) for entry, published in fetched.items()}
 
     def _histories(self, ids: Collection[str]) -> dict[str, StoryHistory]:
         with self._store.cache.snapshot() as snapshot:
@@ -81,6 +96,11 @@ def _followed(history: StoryHistory, saved: Saved) -> list[Entry]:
         return named
     later = sorted((entry for entry in entries if entry.at > saved.at), key=lambda entry: (entry.at, entry.offset))
     return [*[entry for entry in entries if entry.at <= saved.at][:_MOST_VERSIONS], *later[:_MOST_VERSIONS]]
+
+
+def _notices(history: StoryHistory, saved: Saved) -> list[Entry]:
+    entries = history.entries if saved.final.story.is_notice else ()
+    return [entry for entry in entries if not (entry.has_text or entry.withdrawn)][-_MOST_VERSIONS:]
 
 
 def _over_http(story_id: str, named: str | None, calls: list[Call], *, is_on_wire: bool) -> list[Output]:
