@@ -16,7 +16,7 @@ from wirecoder.runtime.health import LoopHealth
 from wirecoder.store.calls import Call, Calls
 from wirecoder.support.errors import Unavailable, WirecoderError
 from wirecoder.support.iterables import batched
-from wirecoder.support.tasks import Signal, all_of, first_of
+from wirecoder.support.tasks import Signal, all_of, first_of, wait_for_event
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,7 @@ _REST_SECONDS = 0.05
 """Between writes, so that the calls to a busy replica share them."""
 
 _STOP_SECONDS = 2
+_LOOK_AGAIN_SECONDS = 60
 
 _decode = msgspec.msgpack.Decoder(list[Call]).decode
 
@@ -83,6 +84,7 @@ class CallReader:
         self._saving = asyncio.Lock()
         self._positions: dict[int, int] = {}
         self._moved = Signal()
+        self._was_seen = asyncio.Event()
 
     def note(self, calls: Sequence[Call]) -> None:
         self._unsaved.extend(calls)
@@ -90,15 +92,25 @@ class CallReader:
     async def about(self, ids: Collection[str]) -> dict[str, list[Call]]:
         """For each story, newest first, the latest of the calls that have been answered by now."""
         await self._save()
-        with suppress(Unavailable):
-            ends = await self._broker.end_offsets(self._topic)
-            await self._moved.until(lambda: all(self._positions.get(each, 0) >= end for each, end in ends.items()))
+        ends = await self._ends()
+        await self._moved.until(lambda: all(self._positions.get(each, 0) >= end for each, end in ends.items()))
         return await asyncio.to_thread(self._calls.about, ids)
 
     async def run(self) -> None:
         await all_of(self._health.retry(self._read), self._health.retry(self._keep_saving))
 
+    async def _ends(self) -> dict[int, int]:
+        """Empty if the topic cannot be seen, as when this user has no access to it."""
+        try:
+            ends = await self._broker.end_offsets(self._topic)
+        except Unavailable:
+            return {}
+        self._was_seen.set()
+        return ends
+
     async def _read(self) -> None:
+        while not (self._was_seen.is_set() or await self._ends()):
+            await wait_for_event(self._was_seen, _LOOK_AGAIN_SECONDS)
         saved = await asyncio.to_thread(self._calls.positions)
         async with aclosing(self._broker.follow(self._topic, saved)) as pages:
             async for page in pages:
