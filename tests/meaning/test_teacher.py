@@ -72,6 +72,12 @@ def test_a_story_about_something_that_the_vocabulary_lacks_gets_no_code():
     assert not any(each.codes for each in coder.classify(NEW[2::3]))
 
 
+def test_a_short_wire_that_codes_rightly_is_not_unsure():
+    assignments = Coder.fit([], vocabulary=MEDIA_TOPICS, meaning=meaning(), uncoded=WIRE[:60]).classify(NEW)
+    assert [each.codes[0].code[7:9] for each in assignments] == ["15", "07", "04"] * 10
+    assert np.mean([each.codes[0].confidence for each in assignments]) > 0.8
+
+
 def test_a_list_of_people_is_not_applied_to_every_story():
     people = [Concept(f"person/{at}", (name,)) for at, name in enumerate(["Einstein", "Mozart", "Cleopatra", "Darwin"])]
     coder = Coder.fit([], vocabulary=Vocabulary([*VOCABULARY.concepts, *people]), meaning=meaning(), uncoded=WIRE)

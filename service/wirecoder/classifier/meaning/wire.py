@@ -16,8 +16,9 @@ SPREAD, STEPS = 0.5, 3
 CANDIDATES = 40
 
 ROUNDS, RIDGE, FLOOR = 8, 0.5, 0.02
-LEAST_SELF_TRAINED = 200
-"""Among fewer stories, a small class is lost to the large ones."""
+LEAST_SELF_TRAINED, SHARPENING = 200, 1.7
+"""Among fewer stories than the first, a small class is lost to the large ones. Their shares are too unsure, as they are
+averages, and are raised to the second instead."""
 
 STORIES_AT_ONCE = 2000
 """Self-training takes the cube of this. More stories are dealt into several groups."""
@@ -69,8 +70,10 @@ class Wire:
 
         The prediction is kernel ridge regression, with each story left out of its own.
         """
+        if len(first) < LEAST_SELF_TRAINED:
+            return CERTAINTY * shares(first**SHARPENING)
         result, groups = first.copy(), -(-len(first) // STORIES_AT_ONCE)
-        for group in range(groups if len(first) >= LEAST_SELF_TRAINED else 0):
+        for group in range(groups):
             stories = np.arange(group, len(first), groups)
             terms, vectors = self.terms[stories], self.vectors[stories]
             kernel = (terms @ terms.T).toarray() + MEANING_SHARE * vectors @ vectors.T
