@@ -68,7 +68,8 @@ def test_ranking_is_exact(segment):
     for story in range(10):
         exact, vector = (matrix @ matrix[[story]].T).toarray().ravel(), segment.vectors.take(np.array([story]))
         assert segment.ranked(vector, 50)[1] == pytest.approx(np.sort(exact)[::-1][:50], abs=1e-5)
-        assert segment.ranked(vector, 5, among)[1] == pytest.approx(np.sort(exact[among])[::-1][:5], abs=1e-5)
+        rest = segment.without(segment.ids[story] for story in set(range(len(exact))).difference(among))
+        assert rest.ranked(vector, 5)[1] == pytest.approx(np.sort(exact[among])[::-1][:5], abs=1e-5)
 
 
 def test_two_searches_merge_by_similarity():

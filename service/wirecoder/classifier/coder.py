@@ -22,6 +22,7 @@ from wirecoder.classifier.methods.interface import Method
 from wirecoder.classifier.methods.model import Model
 from wirecoder.classifier.recipe import ALL_SCHEMES, Recipe
 from wirecoder.classifier.scorer import Scorer
+from wirecoder.classifier.searcher import Searcher
 from wirecoder.domain.messages import Assignment, CodedStory, Neighbour, Story
 from wirecoder.domain.rules.book import RuleBook
 from wirecoder.domain.rules.checking import check_rules
@@ -120,30 +121,17 @@ class Coder:
         return scores
 
     def search(
-        self,
-        query: Story | Mapping[str, Any],
-        limit: int = 10,
-        among: Collection[str] | None = None,
-        *,
-        whole_words: bool = False,
+        self, query: Story | Mapping[str, Any], limit: int = 10, among: Collection[str] | None = None
     ) -> list[Neighbour]:
-        """The stories most like `query` by exact cosine. With `among`, only stories with those ids are searched.
+        """The stories most like `query` by exact cosine. With `among`, only stories with those ids are searched."""
+        searcher = self.searcher if among is None else self.searcher.among(among)
+        return searcher.ranked(as_story(query), limit)
 
-        With `whole_words`, a word that only begins like one of the query's counts for nothing.
-        """
-        vector = self._scorer.vector_of(as_story(query), whole_words=whole_words)
-        return self._searched_index().ranked(vector, limit, among) if limit > 0 else []
-
-    def count_matches(
-        self, query: Story | Mapping[str, Any], among: Collection[str] | None = None, *, whole_words: bool = False
-    ) -> int:
-        """How many stories `search` would find with no limit."""
-        vector = self._scorer.vector_of(as_story(query), whole_words=whole_words)
-        return self._searched_index().count_matches(vector, among)
-
-    def _searched_index(self) -> Index:
-        index = self._index
-        return index._replace(fitted=index.fitted.without(self.provisional_ids)) if self._provisional else index
+    @property
+    def searcher(self) -> Searcher:
+        """Over its coded stories, less those that are coded only provisionally."""
+        fitted, *fresh = self._index.segments
+        return Searcher(self._scorer, [fitted.without(self.provisional_ids), *fresh])
 
     def taught(self, stories: Iterable[CodedStory | Mapping[str, Any]], forget: Iterable[str] = ()) -> "Coder":
         """A new coder that has dropped the ids in `forget` and learnt `stories`, with no refit.

@@ -58,12 +58,6 @@ class Scorer:
             scored = structs.replace(scored, neighbours=neighbours, confidences=confidences)
         return self._without_unfamiliar(scored)
 
-    def vector_of(self, story: Story, *, whole_words: bool = False) -> Rows:
-        """With hashes as keys. With `whole_words` it has no stems."""
-        stems = self.model.method.STEMS and not whole_words
-        terms = read_fields([story.headline, story.body], stems, self.model.folds_variants).terms
-        return self.index.fitted.lexicon.vectors(terms, self.model.idf)._replace(keys=terms.keys)
-
     def tier_of(self, intake: Intake, codes: list[str]) -> Tier:
         """Stories to be taught, with their residuals. `codes` are this scorer's, and then any that they add."""
         numbers = {code: number for number, code in enumerate(codes)}

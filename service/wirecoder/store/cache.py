@@ -14,7 +14,7 @@ from wirecoder.store.stored_story import StoredStory
 from wirecoder.support import clock, erasable
 from wirecoder.support.database import Database, Session
 
-FORMAT = 7
+FORMAT = 8
 """Raise it when the schema, the lifecycle's rules or codes' spelling change. A cache of another format is rebuilt."""
 
 _SCHEMA = f"""
@@ -43,6 +43,7 @@ CREATE TABLE stories (
     waiting INTEGER
 );
 CREATE INDEX stories_by_change ON stories (changed);
+CREATE INDEX shown_by_date ON stories (dated, id) WHERE text_key NOTNULL;
 CREATE INDEX stories_by_age ON stories (aged_from) WHERE aged_from NOTNULL;
 CREATE INDEX stories_by_due ON stories (due) WHERE due NOTNULL;
 CREATE INDEX killed_stories ON stories (changed) WHERE state = 'killed';
@@ -52,6 +53,7 @@ CREATE TABLE corrections (
     story_id TEXT, name TEXT, key TEXT, editor TEXT, at INTEGER, undone INTEGER, PRIMARY KEY (story_id, name)
 ) WITHOUT ROWID;
 CREATE INDEX corrections_by_time ON corrections (at);
+CREATE INDEX corrections_by_editor ON corrections (editor, at);
 {borrowing.SCHEMA};
 {code_index.SCHEMA};
 {rewrites.SCHEMA};

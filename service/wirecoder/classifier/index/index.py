@@ -1,6 +1,6 @@
 """All the stories that a coder knows: those it was fitted on, and those it has been taught since."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -39,21 +39,8 @@ class Index(NamedTuple):
         numbers = np.array([story])
         return self.fitted.hashed(numbers) if story < first_fresh else self.fresh.vectors_of(numbers - first_fresh)
 
-    def ranked(self, vector: Rows, limit: int, among: Collection[str] | None = None) -> list[Neighbour]:
-        """The exact nearest live stories to one vector. Of equals, the lesser id leads."""
-        found: list[Neighbour] = []
-        for segment in self.segments:
-            numbers = None if among is None else segment.numbers_of(among)
-            stories, similarities = segment.ranked(segment.lexicon.numbered(vector), limit, numbers)
-            found += map(Neighbour, [segment.ids[story] for story in stories], similarities.tolist())
-        return sorted(found, key=lambda neighbour: (-neighbour.similarity, neighbour.id))[:limit]
-
-    def count_matches(self, vector: Rows, among: Collection[str] | None = None) -> int:
-        """How many live stories share a term with one vector."""
-        return sum(
-            len(each.matches(each.lexicon.numbered(vector), None if among is None else each.numbers_of(among))[0])
-            for each in self.segments
-        )
+    def ranked(self, vector: Rows, limit: int) -> list[Neighbour]:
+        return ranked(self.segments, vector, limit)
 
     def near_duplicates(self, vectors: Rows, neighbours: Rows, count: int) -> dict[int, list[str]]:
         """The ids of each story's near duplicates, by its row. Stories with none are left out.
@@ -69,6 +56,15 @@ class Index(NamedTuple):
                 duplicates.setdefault(story, []).append(id)
         for story, ids in duplicates.items():
             if len(ids) >= count:
-                ranked = self.ranked(vectors.take(np.array([story])), MOST_DUPLICATES)
-                ids[:] = [neighbour.id for neighbour in ranked if neighbour.similarity >= NEAR_DUPLICATE]
+                nearest = self.ranked(vectors.take(np.array([story])), MOST_DUPLICATES)
+                ids[:] = [neighbour.id for neighbour in nearest if neighbour.similarity >= NEAR_DUPLICATE]
         return duplicates
+
+
+def ranked(segments: Iterable[Segment], vector: Rows, limit: int) -> list[Neighbour]:
+    """The exact nearest live stories to one vector. Of equals, the lesser id leads."""
+    found: list[Neighbour] = []
+    for segment in segments:
+        stories, similarities = segment.ranked(segment.lexicon.numbered(vector), limit)
+        found += map(Neighbour, [segment.ids[story] for story in stories], similarities.tolist())
+    return sorted(found, key=lambda neighbour: (-neighbour.similarity, neighbour.id))[:limit]

@@ -2,7 +2,7 @@
 
 import threading
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from msgspec import Struct, field, structs
@@ -77,15 +77,14 @@ class Segment(Struct, frozen=True):
         wanted, budget = self.eligible if among is None else among, int(budget_share * self.budget)
         return search.nearest(vectors, self.postings, self.vectors, wanted, count, budget, self._scratch())
 
-    def matches(self, vector: Rows, among: Sequence[int] | None = None) -> tuple[Array, Array]:
+    def matches(self, vector: Rows) -> tuple[Array, Array]:
         """The live stories that share a term with one vector, and every story's approximate score."""
         approximate = search.approximate_scores(vector.keys, vector.values, self.postings, len(self.live)) * self.live
-        stories = np.flatnonzero(approximate) if among is None else np.intersect1d(np.flatnonzero(approximate), among)
-        return stories, approximate
+        return np.flatnonzero(approximate), approximate
 
-    def ranked(self, vector: Rows, limit: int, among: Sequence[int] | None = None) -> tuple[Array, Array]:
+    def ranked(self, vector: Rows, limit: int) -> tuple[Array, Array]:
         """The exact nearest live stories to one vector, and their similarities."""
-        stories, approximate = self.matches(vector, among)
+        stories, approximate = self.matches(vector)
         if len(stories) > limit:
             last = int(np.partition(approximate[stories], -limit)[-limit])
             stories = stories[approximate[stories] >= max(last - 2 * len(vector.keys), 0)]

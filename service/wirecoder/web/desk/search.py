@@ -1,17 +1,19 @@
 """Finds stories in the store and lately on the wire: by words, by likeness to a story, or by code and date alone."""
 
-import heapq
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from heapq import nlargest
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from wirecoder.analysis.search import Filter, as_query
-from wirecoder.classifier.coder import Coder
-from wirecoder.domain.messages import CodedStory, Story
+from wirecoder.classifier.searcher import Searcher
+from wirecoder.domain.messages import Story
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import code_index
+from wirecoder.store.filtering import Filtered
 from wirecoder.store.ledger import Ledger
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support import clock
@@ -21,9 +23,6 @@ from wirecoder.web.desk.desk import Desk
 
 _MOST_MARKED = 12
 """A query with more words is a pasted story, and to mark them all would show nothing."""
-
-_MOST_WITH_ALL = 2000
-"""How many stories with the rarest word are checked for the others."""
 
 _BEFORE_WORD = 60
 
@@ -50,21 +49,18 @@ class _Ranking(NamedTuple):
 async def find(desk: Desk, words: str, like: str | None, wanted: Filter, limit: int) -> Results:
     """With neither `words` nor a story to be `like`, the newest come first."""
     query, own_ids = await _text_of(desk, like) if like else (as_query(words) if words.strip() else None, [])
-    model, unlearnt = desk.service.model, await _unlearnt(desk, wanted)
+    searcher, vocabulary = desk.service.model.coder.searcher, desk.service.model.vocabulary
+    unlearnt, dates = await _unlearnt(desk, wanted)
     # Ask for more than the limit: some may be held or killed by a message that the store has yet to hear of.
     most = 2 * limit + len(own_ids)
 
     def rank(_: Ledger, snapshot: Snapshot) -> _Ranking:
-        admitted = None
-        if query is None or wanted != Filter():
-            admitted = {story.id: dated for story, dated in unlearnt} | _stored(snapshot, model.vocabulary, wanted)
+        stored = _stored(snapshot, vocabulary, wanted)
         if query is None:
-            assert admitted is not None
-            newest = heapq.nlargest(most, admitted, key=lambda story_id: (admitted[story_id], story_id))
-            return _Ranking(dict.fromkeys(newest), len(admitted))
-        # A copy of the coder is taught the wire's stories, so that one scale ranks them all.
-        coder = model.coder.taught(story for story, _ in unlearnt)
-        return _by_likeness(coder, query, admitted, most) if like else _by_words(coder, words, admitted, most)
+            newest = nlargest(most, (dates | stored.newest(most)).items(), key=itemgetter(1, 0))
+            return _Ranking({story_id: None for story_id, _ in newest}, len(dates) + stored.count())
+        searched = (searcher if wanted == Filter() else searcher.among(stored.ids())).including(unlearnt)
+        return _by_likeness(searched, query, most) if like else _by_words(searched, words, most)
 
     ranking = await desk.query(rank)
     histories = await desk.histories(ranking.similarities)
@@ -90,56 +86,45 @@ async def _text_of(desk: Desk, story_id: str) -> tuple[Story, Sequence[str]]:
     return text, history.life.ids
 
 
-async def _unlearnt(desk: Desk, wanted: Filter) -> list[tuple[CodedStory, int]]:
-    """The wire's newest stories that the store lacks, each with its date."""
+async def _unlearnt(desk: Desk, wanted: Filter) -> tuple[list[Story], dict[str, int]]:
+    """Those of the wire's newest stories that the store lacks, and their dates by id."""
     recent = [each for each in await desk.newest(stories.is_current, stories.RECENT) if each.stored.state != "coded"]
-    found = []
+    found, dates = [], {}
     for history, latest in zip(recent, await desk.published(recent), strict=True):
         if latest and history.latest_entry and (story := current_story(history, latest)):
             dated = clock.milliseconds(story.published) if story.published else history.latest_entry.at
             if wanted.admits((code.code for code in latest.assignment.codes), dated):
-                found.append((CodedStory(id=story.id, headline=story.headline, body=story.body, codes=[]), dated))
-    return found
+                found.append(story)
+                dates[story.id] = dated
+    return found, dates
 
 
-def _stored(snapshot: Snapshot, vocabulary: Vocabulary, wanted: Filter) -> dict[str, int]:
-    """The dates of the store's stories that pass the filter, by id."""
-    session = snapshot.session
-    period = (-(2**63) if wanted.start is None else wanted.start, 2**63 - 1 if wanted.end is None else wanted.end - 1)
-    if not wanted.codes:
-        return dict(
-            session.run("SELECT id, dated FROM stories WHERE text_key NOTNULL AND dated BETWEEN ? AND ?", period)
-        )
-    query = "SELECT story_id, dated FROM codings WHERE code = ? AND dated BETWEEN ? AND ?"
-    by_code: dict[str | None, dict[str, int]] = {code: {} for code in wanted.codes}
-    for stored in code_index.volumes(session):
-        if (code := vocabulary.current_code(stored)) in by_code:
-            by_code[code].update(session.run(query, (stored, *period)))
-    first, *others = by_code.values()
-    return {story_id: dated for story_id, dated in first.items() if all(story_id in other for other in others)}
+def _stored(snapshot: Snapshot, vocabulary: Vocabulary, wanted: Filter) -> Filtered:
+    """A code stands also for those that it has taken the place of."""
+    in_use = code_index.volumes(snapshot.session) if wanted.codes else ()
+    spellings = [[each for each in in_use if vocabulary.current_code(each) == code] for code in wanted.codes]
+    return Filtered(snapshot.session, spellings, wanted.start, wanted.end)
 
 
-def _by_likeness(coder: Coder, query: Story, among: Collection[str] | None, most: int) -> _Ranking:
-    found = coder.search(query, most, among)
-    return _Ranking({each.id: each.similarity for each in found}, coder.count_matches(query, among))
+def _by_likeness(searcher: Searcher, query: Story, most: int) -> _Ranking:
+    return _Ranking({each.id: each.similarity for each in searcher.ranked(query, most)}, searcher.count(query))
 
 
-def _by_words(coder: Coder, words: str, among: Collection[str] | None, most: int) -> _Ranking:
+def _by_words(searcher: Searcher, words: str, most: int) -> _Ranking:
     """First the stories with all the words, then those with any, then those that only share the beginning of one."""
     query = as_query(words)
-    similarities, total, _ = _by_likeness(coder, query, among, most)
-    tiers = _with_all(coder, _words_to_mark(words), among), among
-    found = (each for tier in tiers for each in coder.search(query, most, tier, whole_words=True))
+    similarities, total, _ = _by_likeness(searcher, query, most)
+    tiers = _with_all(searcher, _words_to_mark(words)), searcher
+    found = (each for tier in tiers for each in tier.ranked(query, most, whole_words=True))
     whole: dict[str, float | None] = {each.id: each.similarity for each in found}
     near = {id: similarity for id, similarity in similarities.items() if id not in whole and len(whole) < most}
-    return _Ranking(whole | near, total, max(0, total - coder.count_matches(query, among, whole_words=True)))
+    return _Ranking(whole | near, total, max(0, total - searcher.count(query, whole_words=True)))
 
 
-def _with_all(coder: Coder, words: Sequence[str], among: Collection[str] | None) -> Collection[str]:
-    queries = [as_query(word) for word in words] if len(words) > 1 else []
-    for query in sorted(queries, key=lambda each: coder.count_matches(each, whole_words=True)):
-        among = [each.id for each in coder.search(query, _MOST_WITH_ALL, among, whole_words=True)]
-    return among if queries and among else ()
+def _with_all(searcher: Searcher, words: Sequence[str]) -> Searcher:
+    for word in words:
+        searcher = searcher.having(as_query(word))
+    return searcher
 
 
 def _words_to_mark(query: str) -> list[str]:

@@ -1,0 +1,72 @@
+"""Exact search over a coder's stories, which can be widened to uncoded ones or narrowed to a few."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+from msgspec import structs
+
+from wirecoder.classifier.compiled import Array, Rows
+from wirecoder.classifier.index.index import ranked
+from wirecoder.classifier.index.intake import batches
+from wirecoder.classifier.index.segment import Segment, mask_of
+from wirecoder.classifier.scorer import Scorer
+from wirecoder.classifier.text.lexicon import Lexicon
+from wirecoder.classifier.text.terms import read
+from wirecoder.domain.messages import Neighbour, Story
+
+_MOST_BISECTED = 0.05
+"""Past this share of a segment's ids, one pass over them all is used in place of a bisection for each."""
+
+
+class Searcher:
+    """Immutable. With `whole_words`, a word that only begins like one of the query's counts for nothing."""
+
+    def __init__(self, scorer: Scorer, segments: Sequence[Segment]) -> None:
+        self._scorer, self._segments = scorer, segments
+
+    def including(self, stories: Collection[Story]) -> "Searcher":
+        """With these too, in place of any with their ids, on the same scale. It costs far less than teaching them."""
+        ordered = sorted({story.id: story for story in stories}.values(), key=lambda story: story.id)
+        ids, vectors = [story.id for story in ordered], self._vectors_of(ordered, whole_words=False)
+        if not len(vectors.keys):
+            return self
+        lexicon = Lexicon.of(vectors.keys)
+        added = Segment.of(ids, lexicon, lexicon.numbered(vectors), Rows.of(() for _ in ids))
+        return Searcher(self._scorer, [*(segment.without(ids) for segment in self._segments), added])
+
+    def among(self, ids: Collection[str]) -> "Searcher":
+        """With only the stories that have these ids."""
+        wanted = ids if isinstance(ids, set) else set(ids)
+        return self._narrowed(mask_of(_marked(segment, wanted)) for segment in self._segments)
+
+    def having(self, query: Story) -> "Searcher":
+        """With only the stories that share a whole word with the query."""
+        vector = self._vectors_of([query], whole_words=True)
+        scores = (segment.matches(segment.lexicon.numbered(vector))[1] for segment in self._segments)
+        return self._narrowed(each > 0 for each in scores)
+
+    def ranked(self, query: Story, limit: int, *, whole_words: bool = False) -> list[Neighbour]:
+        """By cosine. Of equals, the lesser id leads."""
+        return ranked(self._segments, self._vectors_of([query], whole_words=whole_words), limit) if limit > 0 else []
+
+    def count(self, query: Story, *, whole_words: bool = False) -> int:
+        """How many stories `ranked` would find with no limit."""
+        vector = self._vectors_of([query], whole_words=whole_words)
+        return sum(len(segment.matches(segment.lexicon.numbered(vector))[0]) for segment in self._segments)
+
+    def _narrowed(self, masks: Iterable[Array]) -> "Searcher":
+        pairs = zip(self._segments, masks, strict=True)
+        return Searcher(self._scorer, [structs.replace(segment, live=segment.live & mask) for segment, mask in pairs])
+
+    def _vectors_of(self, stories: Sequence[Story], *, whole_words: bool) -> Rows:
+        """With hashes as keys."""
+        model = self._scorer.model
+        stems = model.method.STEMS and not whole_words
+        terms = Rows.joined([read(batch, stems, model.folds_variants).terms.copy() for batch in batches(stories)])
+        return self._scorer.index.fitted.lexicon.vectors(terms, model.idf)._replace(keys=terms.keys)
+
+
+def _marked(segment: Segment, ids: set[str]) -> Array:
+    if len(ids) < _MOST_BISECTED * len(segment.ids):
+        return segment.marked(ids)
+    return np.fromiter(map(ids.__contains__, segment.ids), np.bool_, len(segment.ids))
