@@ -1,7 +1,7 @@
 """The corrections that are on their topic but not yet in the cache, because a learner or the cache is behind."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import aclosing
 
 from wirecoder.brokers.dead_letters import first_made
@@ -14,6 +14,7 @@ from wirecoder.store.training_store import TrainingStore
 from wirecoder.support.errors import BadInput, Unavailable
 
 _SAMPLE_OFFSETS = 16
+_TAIL_OFFSETS = 100
 _SILENCE_SECONDS = 30
 
 _BATCH_OFFSETS = 2 * BATCH_RECORDS
@@ -42,6 +43,16 @@ async def unstored_corrections(
             found += await asyncio.to_thread(_unstored, store, filter(wanted, _read(store, page.records)))
             positions = page.positions
     return sorted(found, key=lambda fact: fact.order)
+
+
+async def latest_unstored(store: TrainingStore, topic: str, story_ids: Collection[str]) -> list[CorrectionFact]:
+    """Those for these stories among the last few of each partition. It is quick, and misses some of a long backlog."""
+    ends = await store.broker.end_offsets(topic)
+    tails = await asyncio.gather(
+        *(store.broker.fetch(topic, each, range(max(0, end - _TAIL_OFFSETS), end)) for each, end in ends.items() if end)
+    )
+    read = _read(store, (record for tail in tails for record in tail.values()))
+    return await asyncio.to_thread(_unstored, store, (fact for fact in read if fact.story_id in story_ids))
 
 
 async def _backlog_start(store: TrainingStore, topic: str, partition: int, end: int) -> int:
