@@ -138,8 +138,8 @@ def _moved(sample: _Sample, fitted: float, target: float) -> float:
 
 
 def _thresholds_from(fitted: float, *, upwards: bool) -> Array:
-    start, end = np.clip([fitted, _HIGHEST if upwards else LEAST_CONFIDENCE], LEAST_CONFIDENCE, _HIGHEST)
-    log_odds = np.arange(*logit(np.array([start, end])), _STEP if upwards else -_STEP)
+    start, end = logit(np.clip([fitted, _HIGHEST if upwards else LEAST_CONFIDENCE], LEAST_CONFIDENCE, _HIGHEST))
+    log_odds = np.arange(start, end, _STEP if upwards else -_STEP)
     return np.append(fitted, logistic(log_odds[1:]))
 
 
