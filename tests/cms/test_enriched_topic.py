@@ -11,7 +11,7 @@ from tests.cms.site import open_site
 from tests.cms.test_final_topic import COCOA, NORTH, wire
 from tests.newsroom import archive
 from wirecoder.brokers.interface import Outgoing
-from wirecoder.runtime import enricher
+from wirecoder.runtime.cms import enricher
 
 
 async def test_each_story_comes_again_with_its_key_and_headers_and_in_order(tmp_path, address):

@@ -12,8 +12,8 @@ from wirecoder.brokers.interface import Outgoing, Record
 from wirecoder.domain.audit_draw import AuditDraw
 from wirecoder.domain.messages import Assignment, Source, Story
 from wirecoder.formats.wire import read_stories
+from wirecoder.runtime.cms.enricher import Enricher, Result
 from wirecoder.runtime.code_volume import codes_given
-from wirecoder.runtime.enricher import Enricher, Result
 from wirecoder.runtime.flood_policy import Verdict
 from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.output import message_writer

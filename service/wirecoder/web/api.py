@@ -14,7 +14,7 @@ from wirecoder.formats.syntax.json import JSON
 from wirecoder.formats.syntax.msgpack import MSGPACK
 from wirecoder.formats.syntax.xml import XML
 from wirecoder.formats.wire import read_stories
-from wirecoder.runtime.answering import coded_for_caller, remember
+from wirecoder.runtime.cms.answering import coded_for_caller, remember
 from wirecoder.runtime.corrections import accept_message
 from wirecoder.runtime.service import Service
 from wirecoder.store.calls import Call

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from wirecoder.brokers.dead_letters import first_made, source_of
 from wirecoder.brokers.interface import Record, Subscription
 from wirecoder.runtime.activity import Activity
+from wirecoder.runtime.cms.outputs import Outputs
+from wirecoder.runtime.cms.reviewer import Reviewer, Verdict
+from wirecoder.runtime.cms.saved import Saved, in_rounds, read_saved
 from wirecoder.runtime.corrections import Rejection
 from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.loops.ledger import LedgerLoop
 from wirecoder.runtime.loops.reconcile import Reconciler
-from wirecoder.runtime.outputs import Outputs
-from wirecoder.runtime.reviewer import Reviewer, Verdict
-from wirecoder.runtime.saved import Saved, in_rounds, read_saved
 from wirecoder.runtime.settings import Settings
 from wirecoder.support.errors import BadInput
 from wirecoder.support.tasks import first_of

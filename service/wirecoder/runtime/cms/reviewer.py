@@ -8,9 +8,9 @@ from wirecoder.domain.feed_spelling import KnownSpellings
 from wirecoder.domain.messages import Correction
 from wirecoder.domain.review import CarriedSchemes, Output, StoryCodes, review_of, without_derived
 from wirecoder.domain.vocabulary import Vocabulary
+from wirecoder.runtime.cms.saved import Saved
 from wirecoder.runtime.cms_metrics import FinalOutcome
 from wirecoder.runtime.loops.follow import Follower
-from wirecoder.runtime.saved import Saved
 from wirecoder.runtime.settings import Settings
 from wirecoder.store import saves
 from wirecoder.store.saves import NewSave

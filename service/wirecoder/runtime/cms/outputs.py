@@ -9,8 +9,8 @@ from wirecoder.brokers.interface import Record
 from wirecoder.domain.messages import Assignment, Source
 from wirecoder.domain.review import Output
 from wirecoder.formats.finals import FinalStory, read_finals
+from wirecoder.runtime.cms.saved import Saved
 from wirecoder.runtime.loops.ledger import LedgerLoop
-from wirecoder.runtime.saved import Saved
 from wirecoder.store import unpublished
 from wirecoder.store.calls import Call
 from wirecoder.store.ledger import Entry
