@@ -209,3 +209,6 @@ async def test_a_story_keeps_its_origin_and_its_editors_codes_are_never_the_agen
     learnt = site.stored()
     assert (learnt["w"].desk, learnt["w"].source, learnt["w"].agency_codes) == ("Softs", "Staff", ("a/b",))
     assert learnt["own"].agency_codes == ()
+    await site.code_one(wire("own", desk="Energy"))
+    await site.settled()
+    assert site.stored()["own"].desk == "Energy"

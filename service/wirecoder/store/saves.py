@@ -68,7 +68,7 @@ class Saves:
         # The stored saves that came before their story's first assignment, each with that assignment.
         unscored = (fact for fact in history.stored.corrections_in_force if fact.save and not seen_in(fact))
         self._early = [(fact, first) for fact in unscored for first in history.entries_up_to(history.life.id)[-1:]]
-        self.to_fetch = [self._entry, *(entry for fact, entry in self._early if fact.judged is None)]
+        self.to_fetch = [self._entry, *(entry for _, entry in self._early)]
 
     def _choose(self, save: NewSave) -> None:
         story, stored = save.story, self._history.stored
@@ -96,17 +96,13 @@ class Saves:
         return [Killed(save.story.id, save.story.replaces) for save in self._new if save.story.status == "canceled"]
 
     def versions(self, fetched: Fetched) -> Iterator[Received]:
-        """The reviewed text, and as notices the other saves that bear on a hold or a link.
-
-        A CMS seldom passes on where a story came from, so that is taken from the story that was coded.
-        """
+        """The reviewed text, and as notices the other saves that bear on a hold or a link."""
         stored, published = self._history.stored.text, self._published(fetched)
         has_holds = bool(self._history.life.holds) or any(_has_hold(save.story) for save in self._new)
         for save in self._new:
             story = save.story
             if save is self.reviewed and not story.is_notice:
-                for known in filter(None, (stored and stored.story, published and published.story)):
-                    story = replace(story, **{name: own or getattr(known, name) for name, own in story.origin.items()})
+                story = _with_origin_of(story, stored.story if stored else None, published.story if published else None)
                 if has_holds or not (isinstance(stored, Received) and stored.final and stored.story == story):
                     yield _received(story, save)
             elif has_holds or story.replaces:
@@ -138,13 +134,29 @@ class Saves:
     def _published(self, fetched: Fetched) -> Published | None:
         return fetched.get(self._entry) if self._entry else None
 
-    def scored_late(self, fetched: Fetched, judge: Judge) -> Iterator[Corrected]:
+    def scored_late(self, fetched: Fetched, judge: Judge) -> Iterator[Corrected | Received]:
         """An assignment may repeat what an early save taught, so the codes scored are the model's without that save."""
         for fact, entry in self._early:
             text = fetched[entry].story if entry in fetched else None
+            yield from self._with_late_origin(text)
             if blind := fact.judged or (text and judge.unseen(text, self._history.stored)):
                 judged = replace(blind, assignment_id=entry.assignment_id, audit=entry.review == "audit")
                 yield replace(fact, judged=judged)
+
+    def _with_late_origin(self, on_wire: Story | None) -> list[Received]:
+        """The early save's text again, if the wire says more of where it came from."""
+        stored = self._history.stored.text
+        if not (isinstance(stored, Received) and stored.final) or self._history.life.killed:
+            return []
+        story = _with_origin_of(stored.story, on_wire)
+        return [] if story == stored.story else [replace(stored, story=story)]
+
+
+def _with_origin_of(story: Story, *known: Story | None) -> Story:
+    """A CMS seldom passes on where a story came from, so that is taken from the story that was coded."""
+    for other in filter(None, known):
+        story = replace(story, **{name: own or getattr(other, name) for name, own in story.origin.items()})
+    return story
 
 
 def _has_hold(story: Story) -> bool:
