@@ -14,6 +14,7 @@ from wirecoder.store.editing import make_edit
 from wirecoder.store.restoring import CheckedBackup, restore
 from wirecoder.store.training_store import open_training_store
 from wirecoder.store.vocabulary_loading import load_vocabulary
+from wirecoder.web.keeper.held import place_held
 
 
 @pytest.fixture
@@ -39,11 +40,11 @@ def overtake(store, other):
 
 
 async def test_an_edit_that_loses_its_turn_is_checked_again_and_counts_nowhere(store, tmp_path):
-    overtake(store, lambda: make_edit(store, request(Merge, "topic/cocoa", into="topic/oil")))
+    overtake(store, lambda: make_edit(store, request(Merge, "topic/cocoa", into="topic/oil"), place_held))
     with pytest.raises(Clash, match="topic/cocoa is retired"):
-        await make_edit(store, request(Merge, "topic/oil", into="topic/cocoa"))
-    overtake(store, lambda: make_edit(store, request(Rename, "place/north", label="North")))
-    await make_edit(store, request(Rename, "place/south", label="South"))
+        await make_edit(store, request(Merge, "topic/oil", into="topic/cocoa"), place_held)
+    overtake(store, lambda: make_edit(store, request(Rename, "place/north", label="North"), place_held))
+    await make_edit(store, request(Rename, "place/south", label="South"), place_held)
 
     with store.cache.snapshot() as snapshot:
         back_up(snapshot, file := io.BytesIO())
@@ -63,7 +64,7 @@ async def test_a_load_and_an_edit_at_the_same_time_both_count(store, load_is_ove
         return load_vocabulary(store, Load([[Entry(Concept("org/un", ("UN",)))]]))
 
     def edit():
-        return make_edit(store, request(Rename, "topic/oil", label="Oil"))
+        return make_edit(store, request(Rename, "topic/oil", label="Oil"), place_held)
 
     slow, fast = (load, edit) if load_is_overtaken else (edit, load)
     overtake(store, fast)

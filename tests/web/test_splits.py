@@ -166,3 +166,27 @@ async def test_a_verdict_settles_one_suspect_for_good_until_it_is_undone(newsroo
     await undo_corrections(newsroom.service.store, Selection(correction_id="place/south"), newsroom.topics.corrections)
     await newsroom.service.store.catch_up()
     assert await queue() == ["place/south"]
+
+
+async def test_a_held_story_gets_a_part_of_the_code_that_a_split_retires(room):
+    await room.code({"id": "old-4", "status": "withheld"})
+    await room.until_state("old-4", "held")
+    made = await call(room, "vocabulary/split", await proposed_split(room, GOODS, *PARTS))
+    assert made["stories"] == 59 and '"old-4"' not in json.dumps(await call(room, "history"))
+
+    await room.code(story("old-4", "topic/oil", "place/north", status="usable", version=2))
+    await room.until_state("old-4", "coded")
+    assert stored(room)["old-4"] == {"topic/oil", "place/north"}
+    await undo(room, made)
+    assert stored(room)["old-4"] == {GOODS, "place/north"}
+
+
+@pytest.mark.parametrize("kept", [(), ({"code": GOODS},)])
+async def test_a_split_that_was_undone_is_proposed_again_as_it_was_reviewed(room, kept):
+    split = await proposed_split(room, GOODS, *PARTS, *kept)
+    for each, codes in zip(split["stories"], ([], ["topic/cocoa", "topic/oil"], [part["code"] for part in kept])):  # noqa: B905
+        each["codes"] = codes
+    await undo(room, made := await call(room, "vocabulary/split", split))
+    again = await proposed_split(room, GOODS, *split["parts"], again=made["id"])
+    first, second = ({each["id"]: set(each["codes"]) for each in one["stories"]} for one in (split, again))
+    assert first == second

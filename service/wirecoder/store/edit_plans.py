@@ -1,12 +1,13 @@
 """Checks a keeper's request against the store, and works out what it would change."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from wirecoder.domain import vocabulary_edit
 from wirecoder.domain.codes import words_of
 from wirecoder.domain.edit_requests import Clash, Merge, Part, Rename, Request, Retire, Split, UndoEdit, revision_of
+from wirecoder.domain.messages import Story
 from wirecoder.domain.newscodes import to_qcode
 from wirecoder.domain.spelling import normal_code
 from wirecoder.domain.vocabulary import Vocabulary
@@ -17,6 +18,9 @@ from wirecoder.store.recoding import Move
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support.errors import BadInput
 
+Placer = Callable[[Split, Sequence[Story], "Codes"], list[list[str]]]
+"""Gives the parts for each of some stories that the keeper could not review. It must always give the same."""
+
 
 class Plan(Struct):
     kind: EditKind
@@ -26,6 +30,7 @@ class Plan(Struct):
     made: tuple[str, ...] = ()
     label: str | None = None
     moves: Sequence[Move] = ()
+    held_moves: Sequence[Move] = ()
     undoes: VocabularyEdited | None = None
 
 
@@ -77,7 +82,7 @@ class Codes:
         return [each if each in new else self.in_use(each) for each in into], new
 
 
-def plan(request: Request, codes: Codes, earlier: Sequence[VocabularyEdited]) -> Plan:
+def plan(request: Request, codes: Codes, earlier: Sequence[VocabularyEdited], place: Placer) -> Plan:
     """Raises `BadInput` or `Clash`."""
     if isinstance(request, UndoEdit):
         return _undo(request, codes.vocabulary, earlier)
@@ -97,7 +102,9 @@ def plan(request: Request, codes: Codes, earlier: Sequence[VocabularyEdited]) ->
         case Split():
             parts, new = codes.parts(code, request.parts)
             difference = vocabulary_edit.split(vocabulary, code, new, keeps_code=code in parts)
-            return Plan("split", code, difference, tuple(parts), tuple(new), moves=_moves(request, code, parts, codes))
+            moves = _moves(request, code, parts, codes)
+            held = [] if code in parts else _held_moves(request, code, codes, place)
+            return Plan("split", code, difference, tuple(parts), tuple(new), moves=moves, held_moves=held)
 
 
 def _rename(request: Rename, code: str, codes: Codes) -> Plan:
@@ -134,6 +141,17 @@ def _moves(request: Split, code: str, into: Sequence[str], codes: Codes) -> list
         if wanted or remove:
             moves.append(Move(id, sorted(wanted), remove))
     return moves
+
+
+def _held_moves(request: Split, code: str, codes: Codes, place: Placer) -> list[Move]:
+    """Nobody may review a held story, and it would come back with only a retired code."""
+    texts, removals = [], []
+    for story in sorted(recoding.held_stories(codes.snapshot), key=lambda story: story.life.id):
+        if story.text and code in codes.vocabulary.current(stored := story.coding.codes or ()):
+            texts.append(story.text.story)
+            removals.append((story.life.id, recoding.spellings(code, stored, codes.vocabulary)))
+    placed = place(request, texts, codes) if texts else []
+    return [Move(id, sorted(parts), remove) for (id, remove), parts in zip(removals, placed, strict=True)]
 
 
 def _undo(request: UndoEdit, vocabulary: Vocabulary, earlier: Sequence[VocabularyEdited]) -> Plan:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from wirecoder.domain.edit_requests import Clash, Request, fingerprint
 from wirecoder.store import edit_log, recoding
-from wirecoder.store.edit_plans import Codes, plan
+from wirecoder.store.edit_plans import Codes, Placer, plan
 from wirecoder.store.facts import Fact
 from wirecoder.store.facts.edits import VocabularyEdited
 from wirecoder.store.snapshot import Snapshot
@@ -21,13 +21,13 @@ from wirecoder.store.training_store import TrainingStore
 from wirecoder.support import clock
 
 
-async def make_edit(store: TrainingStore, request: Request) -> None:
+async def make_edit(store: TrainingStore, request: Request, place: Placer) -> None:
     """Returns once the edit and all its re-coding are in the cache. Raises `BadInput` or `Clash` with nothing done."""
 
     def next_step() -> Sequence[Fact]:
         with store.cache.snapshot() as snapshot:
             earlier = edit_log.edits(snapshot.session)
-            return recoding.unwritten(snapshot, earlier) or _claim(request, snapshot, earlier)
+            return recoding.unwritten(snapshot, earlier) or _claim(request, snapshot, earlier, place)
 
     await store.catch_up()
     while step := await asyncio.to_thread(next_step):
@@ -45,17 +45,18 @@ async def finish_last_edit(store: TrainingStore) -> None:
     await store.write(await asyncio.to_thread(rest))
 
 
-def _claim(request: Request, snapshot: Snapshot, earlier: Sequence[VocabularyEdited]) -> list[Fact]:
+def _claim(request: Request, snapshot: Snapshot, earlier: Sequence[VocabularyEdited], place: Placer) -> list[Fact]:
     """The next facts to write for the request, or none if it has been done."""
     digest = fingerprint(type(request).__name__, replace(request, editor=None))
     if done := next((edit for edit in earlier if edit.id == request.id), None):
         if done.request != digest:
             raise Clash(f"the id {request.id!r} was used for another edit: choose a new one")
         return []
-    planned = plan(request, Codes(snapshot, snapshot.vocabulary()), earlier)
+    planned = plan(request, Codes(snapshot, snapshot.vocabulary()), earlier, place)
     # The moves are durable before the turn is claimed, so that anyone can finish the split.
-    moves = recoding.moves_fact(digest, planned.moves)
-    if planned.moves and snapshot.values([moves.key]).get(moves.key) != msgspec.msgpack.encode(moves):
+    every = [*planned.moves, *planned.held_moves]
+    moves = recoding.moves_fact(digest, every)
+    if every and snapshot.values([moves.key]).get(moves.key) != msgspec.msgpack.encode(moves):
         return [moves]
     undone = planned.undoes
     return [
@@ -73,6 +74,7 @@ def _claim(request: Request, snapshot: Snapshot, earlier: Sequence[VocabularyEdi
             made=planned.made,
             label=planned.label,
             stories=undone.stories if undone else len(planned.moves),
+            held=undone.held if undone else len(planned.held_moves),
             undoes=undone.turn if undone else None,
         )
     ]

@@ -1,7 +1,7 @@
 """Changes stored stories' codes on the keeper's word.
 
 Each change is a correction that judges no assignment, so it adds and removes exactly the codes that it names. It is
-written straight to the training topic, and is listed and undone like any other.
+written straight to the training topic, and is listed like any other.
 """
 
 import zlib
@@ -11,11 +11,11 @@ from typing import cast
 import msgspec
 from msgspec import Struct
 
-from wirecoder.domain.edit_requests import fingerprint
+from wirecoder.domain.edit_requests import Clash, fingerprint
 from wirecoder.domain.messages import Correction
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import facts
-from wirecoder.store.facts import Corrected, Order, Undone
+from wirecoder.store.facts import Corrected, CorrectionFact, Order, Undone
 from wirecoder.store.facts.edits import SPLIT, StoriesMoved, VocabularyEdited
 from wirecoder.store.snapshot import Labels, Snapshot
 from wirecoder.store.stored_story import StoredStory
@@ -42,6 +42,10 @@ def standings(snapshot: Snapshot, ids: Iterable[str]) -> dict[str, Standing]:
     return {id: Standing(decode_labels(labels).codes, fingerprint(key, labels)) for id, key, labels in rows}
 
 
+def held_stories(snapshot: Snapshot) -> list[StoredStory]:
+    return snapshot.stories([id for (id,) in snapshot.session.run("SELECT id FROM stories WHERE state = 'held'")])
+
+
 def spellings(code: str, stored: Iterable[str], vocabulary: Vocabulary) -> list[str]:
     """The code, and those of the `stored` codes that now stand for it."""
     return [code, *(each for each in stored if each != code and vocabulary.current_code(each) == code)]
@@ -53,17 +57,24 @@ def corrected(correction: Correction, order: Order, story: StoredStory | None) -
     return Corrected(correction.story_id, order, correction, version, None)
 
 
+def check_no_split(corrections: Iterable[CorrectionFact]) -> None:
+    """A split is undone as a whole, as an edit. By itself, a story would go back to a code that may be retired."""
+    if split := next((fact for fact in corrections if fact.order[1] == SPLIT), None):
+        advice = "undo the whole split among the vocabulary's edits, or correct the story"
+        raise Clash(f"nothing was changed, because the correction of {split.story_id} is part of a split: {advice}")
+
+
 def moves_fact(request: str, moves: Sequence[Move]) -> StoriesMoved:
     return StoriesMoved(request, zlib.compress(msgspec.msgpack.encode(moves)))
 
 
 def unwritten(snapshot: Snapshot, edits: Sequence[VocabularyEdited]) -> Sequence[Corrected | Undone]:
     """What the store still lacks of the last edit's re-coding. No edit is made until the one before has it all."""
-    if not (edits and edits[-1].stories):
+    if not (edits and edits[-1].stories + edits[-1].held):
         return []
     last = edits[-1]
     split = next(edit for edit in edits if edit.turn == (last.undoes or last.turn))
-    order, moves = (split.at, SPLIT, split.turn), _moves(snapshot, split)
+    order, moves = (split.at, SPLIT, split.turn), moves_of(snapshot, split)
     if last.undoes:
         return _unstored(snapshot, [Undone(move.story_id, order) for move in moves])
     said = [
@@ -75,7 +86,9 @@ def unwritten(snapshot: Snapshot, edits: Sequence[VocabularyEdited]) -> Sequence
     return [corrected(each, order, judged.get(each.story_id)) for each in said if each.story_id in missing]
 
 
-def _moves(snapshot: Snapshot, split: VocabularyEdited) -> list[Move]:
+def moves_of(snapshot: Snapshot, split: VocabularyEdited) -> list[Move]:
+    if not split.stories + split.held:
+        return []
     (value,) = snapshot.values([StoriesMoved(split.request, b"").key]).values()
     return msgspec.msgpack.decode(zlib.decompress(cast(StoriesMoved, facts.decode(value)).moves), type=list[Move])
 

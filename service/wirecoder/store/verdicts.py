@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wirecoder.domain.edit_requests import Clash
 from wirecoder.domain.messages import Code, Correction, StoryId
@@ -12,7 +13,7 @@ from wirecoder.domain.spelling import normal_code
 from wirecoder.domain.training_story import Pin
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import recoding
-from wirecoder.store.facts import Corrected
+from wirecoder.store.facts import Corrected, CorrectionFact
 from wirecoder.store.facts.edits import VERDICT
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import StoredStory
@@ -36,7 +37,9 @@ def ruled(story: StoredStory, vocabulary: Vocabulary) -> dict[str, bool]:
 
 def ruled_among(snapshot: Snapshot, ids: Collection[str], vocabulary: Vocabulary) -> set[tuple[str, str]]:
     """The stories and codes on which a verdict stands. It reads no facts, so it is quick for thousands."""
-    rows = snapshot.session.among("SELECT id, labels FROM stories WHERE id IN ({}) AND labels NOTNULL", ids)
+    query = """SELECT id, labels FROM stories WHERE labels NOTNULL
+               AND id IN (SELECT story_id FROM corrections WHERE story_id IN ({}))"""
+    rows = snapshot.session.among(query, ids)
     return {(id, code) for id, labels in rows for code in _ruled(recoding.decode_labels(labels).pins, vocabulary)}
 
 
@@ -67,6 +70,20 @@ def fact_for(verdict: Verdict, story: StoredStory, vocabulary: Vocabulary, now: 
     said = Correction(
         story_id=story.life.id, add=add, remove=remove, correction_id=verdict.correction_id, editor=verdict.editor
     )
+    return _fact(said, story, now)
+
+
+def made_again(
+    verdict: CorrectionFact, story: StoredStory, name: str, editor: str | None, now: int
+) -> Corrected | None:
+    """A verdict that has been undone, under a new name. None if that has been recorded."""
+    if any(fact.name == name for fact in story.corrections):
+        return None
+    said = verdict.correction
+    return _fact(replace(said, correction_id=name, editor=editor or said.editor), story, now)
+
+
+def _fact(said: Correction, story: StoredStory, now: int) -> Corrected:
     # It follows every correction that the keeper saw, even one stamped by a clock that runs ahead.
     at = max([now, *(fact.order[0] + 1 for fact in story.corrections)])
-    return recoding.corrected(said, (at, VERDICT, zlib.crc32(verdict.correction_id.encode())), story)
+    return recoding.corrected(said, (at, VERDICT, zlib.crc32(str(said.correction_id).encode())), story)

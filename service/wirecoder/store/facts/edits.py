@@ -10,6 +10,9 @@ EditKind = Literal["rename", "merge", "retire", "split", "undo"]
 SPLIT, VERDICT = -1, -2
 """The partitions in the `order` of the corrections that a split and a verdict on a suspect make. No topic has them."""
 
+KeepersWork = Literal["split", "verdict"]
+KEEPERS_WORK: dict[int, KeepersWork] = {SPLIT: "split", VERDICT: "verdict"}
+
 
 class VocabularyEdited(BaseFact, tag="edited"):
     """One edit, made by a writer who had read all those of earlier turns. Of one `turn`, only the first written counts.
@@ -34,6 +37,8 @@ class VocabularyEdited(BaseFact, tag="edited"):
     label: str | None = None
     stories: int = 0
     """How many are re-coded, by the `StoriesMoved` of this request or of the one that it undoes."""
+    held: int = 0
+    """How many more are, that were held at the time. Nobody is told of those."""
     undoes: int | None = None
     """A turn."""
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wirecoder.discover.splitting import most_typical
+from wirecoder.domain.codes import scheme_of
 from wirecoder.domain.edit_requests import revision_of
 from wirecoder.domain.messages import Story
 from wirecoder.domain.tally import Tally
@@ -35,6 +36,7 @@ class CodeRow(Struct):
 
     code: str
     label: str | None
+    scheme: str
     parents: tuple[str, ...]
     state: Literal["in_use", "retired", "blocked"]
     successor: str | None
@@ -90,6 +92,7 @@ class _Rows:
         return CodeRow(
             code,
             concept.label,
+            scheme_of(code),
             concept.parents,
             "in_use" if concept.assignable else "blocked" if concept.blocked else "retired",
             None if concept.assignable else vocabulary.current_code(code),

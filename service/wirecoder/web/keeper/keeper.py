@@ -19,6 +19,7 @@ from wirecoder.support.errors import WirecoderError
 from wirecoder.support.iterables import batched
 from wirecoder.web.desk.cards import public_title
 from wirecoder.web.desk.desk import Desk
+from wirecoder.web.keeper.held import place_held
 from wirecoder.web.visitor import editor_name
 
 log = logging.getLogger(__name__)
@@ -69,7 +70,8 @@ class Keeper:
 
     async def edit(self, request: Request) -> None:
         async with self.writing:
-            await editing.make_edit(self.desk.service.store, replace(request, editor=editor_name(request.editor)))
+            signed = replace(request, editor=editor_name(request.editor))
+            await editing.make_edit(self.desk.service.store, signed, place_held)
         await self.followed()
 
     async def followed(self) -> None:

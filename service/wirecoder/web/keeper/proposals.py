@@ -11,7 +11,7 @@ from wirecoder.discover.splitting import Ground, Seed, share_out
 from wirecoder.domain.codes import words_of
 from wirecoder.domain.edit_requests import MOST_MOVES, MOST_PARTS, Label, Part, revision_of
 from wirecoder.domain.messages import Code, Story, StoryId
-from wirecoder.store import code_index, recoding
+from wirecoder.store import code_index, edit_log, recoding
 from wirecoder.store.edit_plans import Codes
 from wirecoder.support import clock
 from wirecoder.support.errors import BadInput
@@ -30,11 +30,13 @@ class SplitIdea(Struct, forbid_unknown_fields=True):
     """To keep the code for the stories that fit no other part, list it among the `parts`.
 
     A code with too many stories for one split must be kept. `before` is then the `more` of the last proposal.
+    `again` is the id of a split that was undone. Its stories are proposed as it had them.
     """
 
     code: Code
     parts: Annotated[list[DescribedPart], Meta(min_length=2, max_length=MOST_PARTS)]
     before: tuple[Annotated[int, Meta(ge=-(2**62), le=2**62)], StoryId] | None = None
+    again: StoryId | None = None
 
 
 class ProposedStory(Struct):
@@ -64,6 +66,7 @@ class _Material(Struct):
     seeds: list[Seed]
     dates: Mapping[str, int]
     standings: Mapping[str, recoding.Standing]
+    given: Mapping[str, list[str]]
 
 
 async def propose(keeper: Keeper, idea: SplitIdea) -> Proposal:
@@ -87,18 +90,30 @@ def _gathered(codes: Codes, idea: SplitIdea) -> _Material:
         dates.popitem()
         more = min((dated, id) for id, dated in dates.items())
     standings = recoding.standings(codes.snapshot, dates)
+    given = _given_by(idea.again, code, codes) if idea.again else {}
     parts, seeds = [Part(each, new[each] if each in new else vocabulary.label(each)) for each in into], []
     for part, described in zip(parts, idea.parts, strict=True):
         if strangers := set(described.examples) - standings.keys():
             raise BadInput(f"the example {min(strangers)!r} is not among the stories of {code}")
+        examples = {*described.examples, *(id for id in given if part.code in given[id])}
         if part.code == code:
-            seeds.append(Seed(code, described.words, set(described.examples), is_rest=True))
+            seeds.append(Seed(code, described.words, examples, is_rest=True))
         else:
             spellings = set(codes.spellings(part.code)) - set(codes.spellings(code))
             carriers = {id for id, standing in standings.items() if not spellings.isdisjoint(standing.codes)}
             words = described.words or [part.label or "", words_of(part.code)]
-            seeds.append(Seed(part.code, words, carriers.union(described.examples)))
-    return _Material(Proposal(code, revision_of(vocabulary, code), parts, [], more), seeds, dates, standings)
+            seeds.append(Seed(part.code, words, carriers | examples))
+    return _Material(Proposal(code, revision_of(vocabulary, code), parts, [], more), seeds, dates, standings, given)
+
+
+def _given_by(split_id: str, code: str, codes: Codes) -> dict[str, list[str]]:
+    """The parts that an earlier split left each story with, of those that had the code when it was made."""
+    split = next((edit for edit in edit_log.edits(codes.snapshot.session) if edit.id == split_id), None)
+    if split is None or (split.kind, split.code) != ("split", code):
+        raise BadInput(f"there is no split {split_id!r} of {code}")
+    older = code_index.newest(codes.snapshot.session, [code], MOST_MOVES, (split.at, "")) if code in split.into else ()
+    moves = recoding.moves_of(codes.snapshot, split)
+    return {id: [code] for id in older} | {move.story_id: move.add + [code] * (not move.remove) for move in moves}
 
 
 def _placed(material: _Material, texts: Mapping[str, Story]) -> list[ProposedStory]:
@@ -107,7 +122,7 @@ def _placed(material: _Material, texts: Mapping[str, Story]) -> list[ProposedSto
         ProposedStory(
             story.id,
             material.standings[story.id].revision,
-            [parts[part].code for part in placing.parts],
+            [] if material.given.get(story.id) == [] else [parts[part].code for part in placing.parts],
             title_of(story),
             clock.moment(material.dates[story.id]),
             placing.ground,
