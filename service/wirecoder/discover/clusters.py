@@ -37,12 +37,18 @@ class Cluster(Struct):
 
 
 def cluster(
-    stories: Sequence[Story], clusters: int | None = None, method: ClusterMethod = "seeded", progress: Progress = silent
+    stories: Sequence[Story],
+    clusters: int | None = None,
+    method: ClusterMethod = "seeded",
+    progress: Progress = silent,
+    *,
+    fewest_stories: int = 1,
 ) -> list[Cluster]:
     """The largest cluster comes first. The same stories give the same clusters, whatever their order.
 
     Each story is in exactly one, except that held, canceled and replaced stories are in none. Given a number of
-    `clusters`, it makes that many, or one for each story if there are fewer.
+    `clusters`, it makes that many, or one for each story if there are fewer. Those with under `fewest_stories` are
+    then left out.
     """
     if method not in _METHODS:
         raise BadInput(f"unknown method {method!r}: choose from {', '.join(get_args(ClusterMethod))}")
@@ -58,6 +64,7 @@ def cluster(
     progress("Describing clusters", 0, None)
     order = np.argsort(labels, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+    groups = [members for members in groups if len(members) >= fewest_stories]
     describer = _ClusterDescriber(matrix, common, [story.id for story in stories])
     return [describer.describe(members) for members in sorted(groups, key=lambda members: (-len(members), members[0]))]
 

@@ -28,7 +28,7 @@ class Dendrogram:
     def __init__(self, vectors: Rows, by: Literal["single", "average"]) -> None:
         """Two clusters are as close as their closest pair of stories (`single`), or as their pairs on `average`."""
         self.stories: int = vectors.height
-        self._distances = _pair_distances(vectors)
+        self._distances = pair_distances(vectors)
         joins = linkage(self._distances, by)
         # Clusters 0 to stories - 1 are the stories themselves, and join j makes cluster stories + j.
         self._parts = joins[:, :2].astype(np.int64)
@@ -76,7 +76,7 @@ class Dendrogram:
         return int(np.argmax(balance))
 
 
-def _pair_distances(vectors: Rows) -> Array:
+def pair_distances(vectors: Rows) -> Array:
     """1 - cosine for each pair, in the order of SciPy's condensed form."""
     stories, matrix = vectors.height, vectors.matrix(int(vectors.keys.max(initial=0)) + 1)
     distances = np.empty(stories * (stories - 1) // 2)

@@ -22,6 +22,7 @@ from wirecoder.classifier.methods.common_words import common_terms
 from wirecoder.classifier.text.lexicon import Lexicon, weigh
 from wirecoder.classifier.text.terms import read
 from wirecoder.discover.clusters import Cluster, described
+from wirecoder.discover.linking import pair_distances
 from wirecoder.domain.codes import scheme_of
 from wirecoder.domain.messages import Assignment, Story
 
@@ -122,13 +123,15 @@ class _Wire:
         terms = lexicon.numbered(terms)
         is_empty = common_terms(lexicon) | (self._seen > max(UBIQUITOUS_SHARE * len(stories), UBIQUITOUS_STORIES))
         vectors = weigh(terms.where(~is_empty[terms.keys]), weights)
-        self._vectors: Any = vectors.where(self._seen[vectors.keys] > 1).matrix(lexicon.width)
-        self._cosines = (self._vectors @ self._vectors.T).toarray()
+        shared = vectors.where(self._seen[vectors.keys] > 1)
+        self._vectors: Any = shared.matrix(lexicon.width)
+        self._distances = pair_distances(shared)
+        self._is_copy = np.tril(squareform(self._distances <= 1 - NEAR_DUPLICATE))
+        """Whether a row's story is a near copy of an earlier column's."""
 
     def groups(self) -> list[Array]:
         """By average linkage."""
-        distances = squareform((1 - self._cosines).clip(0), checks=False)
-        labels = fcluster(linkage(distances, "average"), 1 - LEAST_COSINE, "distance")
+        labels = fcluster(linkage(self._distances, "average"), 1 - LEAST_COSINE, "distance")
         found = (np.flatnonzero(labels == label) for label in np.flatnonzero(np.bincount(labels) >= FEWEST_STORIES))
         return [members for members in found if len(self._originals(members)) >= FEWEST_STORIES]
 
@@ -140,5 +143,4 @@ class _Wire:
         return float(np.count_nonzero(vectors.indices == heaviest) * max(rise, 0))
 
     def _originals(self, members: Array) -> Array:
-        is_copy = np.tril(self._cosines[np.ix_(members, members)] >= NEAR_DUPLICATE, -1).any(axis=1)
-        return members[np.flatnonzero(~is_copy)]
+        return members[np.flatnonzero(~self._is_copy[np.ix_(members, members)].any(axis=1))]

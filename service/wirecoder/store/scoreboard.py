@@ -5,7 +5,6 @@ A story has one score, which a further correction or an undo replaces, so nothin
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from functools import cache
 
 import msgspec
 
@@ -90,14 +89,9 @@ def by_code(session: Session, since: int = 0, vocabulary: Vocabulary = _AS_STORE
     return tallies
 
 
-def scores(session: Session, since: int, vocabulary: Vocabulary = _AS_STORED) -> list[Score]:
-    """With their right, wrong and missed codes under the vocabulary's names."""
-    found = [score for (stored,) in session.run("SELECT score FROM scores") if (score := _decode(stored)).at >= since]
-    name = cache(lambda code: name_today(code, vocabulary))
-    for score in found if vocabulary.concepts else ():
-        for codes in (score.right, score.wrong, score.missed):
-            codes[:] = map(name, codes)
-    return found
+def scores(session: Session, since: int) -> list[Score]:
+    """With their codes as they were stored."""
+    return [score for (stored,) in session.run("SELECT score FROM scores") if (score := _decode(stored)).at >= since]
 
 
 def latest_with_candidates(session: Session, limit: int) -> list[Score]:

@@ -79,7 +79,9 @@ def _page(
     at, offset = map(int, before.split("_")) if before else (2**63 - 1, 2**63 - 1)
     where, values = "at BETWEEN ? AND ? AND (at, offset) < (?, ?)", [Selection(since=asked.since).start, at, at, offset]
     chosen = {column: some for column, some in (("editor", editors), ("corrections.story_id", ids)) if some is not None}
-    where += "".join(f" AND {column} IN (SELECT value FROM json_each(?))" for column in chosen)
+    for column, some in chosen.items():
+        # A plus sign keeps SQLite on the index by time, where it can stop at the limit.
+        where += f" AND {'+' if len(some) > _MOST_STORIES else ''}{column} IN (SELECT value FROM json_each(?))"
     rows = snapshot.session.run(
         f"""SELECT facts.value, at, offset FROM corrections JOIN facts USING (key)
             WHERE {where} ORDER BY at DESC, offset DESC LIMIT ?""",
@@ -119,15 +121,16 @@ def _editors_like(typed: str, snapshot: Snapshot) -> list[str]:
 
 def _stories_like(typed: str, model: ServingModel, ledger: Ledger, snapshot: Snapshot) -> set[str]:
     """The ids of the story with that id, or else of corrected stories with those words in their id or headline."""
-    named = histories([typed.strip()], ledger, snapshot)[typed.strip()]
+    typed = typed.strip()
+    named = histories([typed], ledger, snapshot)[typed]
     if named.stored.corrections or named.stored.waiting:
         return set(named.life.ids)
-    corrected = [story_id for (story_id,) in snapshot.session.run("SELECT DISTINCT story_id FROM corrections")]
-    by_id = {story_id for story_id in corrected if typed.strip().casefold() in story_id.casefold()}
-    current = {*corrected, *(story_id for (story_id,) in snapshot.session.run("SELECT story_id FROM scores"))}
-    hits = histories(
-        [each.id for each in model.coder.search(as_query(typed), _MOST_STORIES, current)], ledger, snapshot
-    )
+    corrected = {story_id for (story_id,) in snapshot.session.run("SELECT DISTINCT story_id FROM corrections")}
+    by_id = {story_id for story_id in corrected if typed.casefold() in story_id.casefold()}
+    # The index knows a story by its current id, as its score does.
+    current = corrected.union(story_id for (story_id,) in snapshot.session.run("SELECT story_id FROM scores"))
+    nearest = model.coder.search(as_query(typed), _MOST_STORIES, current)
+    hits = histories([each.id for each in nearest], ledger, snapshot)
     words = list(map(_folded, typed.split()))
     titles = {story_id: _folded(public_title(story) or "") for story_id, story in hits.items()}
     return by_id | {story_id for story_id, title in titles.items() if all(word in title for word in words)}

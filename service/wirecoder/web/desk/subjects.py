@@ -30,6 +30,6 @@ async def subjects_among(
     def find() -> list[Subject]:
         if count is None and method == "seeded":
             return new_subjects(coded, coder)
-        return [Subject(each, None) for each in cluster(doubtful(coded, coder), count, method) if each.stories[1:]]
+        return [Subject(each, None) for each in cluster(doubtful(coded, coder), count, method, fewest_stories=2)]
 
     return await asyncio.to_thread(find)
