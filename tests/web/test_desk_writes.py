@@ -1,5 +1,6 @@
 """Saving, history, undo and redo, search, and the review of rewritten stories, over HTTP."""
 
+import asyncio
 import json
 import re
 from pathlib import Path
@@ -7,7 +8,9 @@ from pathlib import Path
 from tests.newsroom import archive, coded, story
 from tests.web.desk_tools import in_force
 from tests.web.test_desk import OPENAPI, call, ids
+from wirecoder.runtime.loops.learn import LearnLoop
 from wirecoder.web import pages
+from wirecoder.web.desk import desk
 
 
 def test_the_pages_types_name_only_fields_that_the_service_sends():
@@ -132,3 +135,28 @@ async def test_a_list_can_start_at_any_story(running):
     every = await call(running, "wire")
     rest = await call(running, "wire", until=every[7]["at"], first=every[7]["assignment_id"])
     assert ids(rest) == ids(every[7:])
+
+
+async def test_a_save_that_no_learner_has_stored_is_waited_for_and_else_named(newsroom, monkeypatch):
+    async def save(name, status=202, **changes):
+        said = {"story_id": "old-0", "correction_id": name, "editor": name, **changes}
+        return await call(newsroom, "save", {"correction": said, "seen": []}, status)
+
+    async def is_learning(*arguments):
+        await resumed.wait()
+        await learn(*arguments)
+
+    resumed, learn = asyncio.Event(), LearnLoop.run
+    monkeypatch.setattr(LearnLoop, "run", is_learning)
+    await newsroom.import_stories(archive())
+    await newsroom.start()
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(desk, "_LEARNER_SECONDS", 0.1)
+            assert (await save("day", add=["org/x"]))["also_by"] == []
+            assert (await save("night", remove=["place/north"]))["also_by"] == ["day"]
+        asyncio.get_running_loop().call_later(0.3, resumed.set)
+        assert "night has corrected" in (await save("late", 409, confirm=True))["message"]
+    finally:
+        resumed.set()
+    assert newsroom.stored()["old-0"].codes == ["org/x", "topic/cocoa"]

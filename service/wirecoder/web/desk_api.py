@@ -69,7 +69,7 @@ async def send_corrections(desk: Desk, asked: Annotated[list[Correction], Meta(m
 
 
 @routes.post("/v1/desk/save", 202)
-async def save(desk: Desk, asked: saving.Save) -> Accepted:
+async def save(desk: Desk, asked: saving.Save) -> saving.Saved:
     """Send a correction, or answer 409 if the story has a version or a correction that its editor has not seen."""
     return await saving.save(desk, asked)
 

@@ -2,9 +2,9 @@
 
 import asyncio
 import heapq
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, islice
 from typing import NamedTuple, TypeVar
 
 from wirecoder.domain.messages import Assignment, Story
@@ -12,6 +12,7 @@ from wirecoder.runtime.judge import Judge
 from wirecoder.runtime.loops.ledger import LedgerLoop
 from wirecoder.runtime.service import Service
 from wirecoder.store import rewrites
+from wirecoder.store.facts import CorrectionFact
 from wirecoder.store.ledger import RETENTION, Entry, Ledger
 from wirecoder.store.published import Published
 from wirecoder.store.snapshot import Snapshot
@@ -25,7 +26,11 @@ Answer = TypeVar("Answer")
 
 _CATCH_UP_SECONDS = 10
 _FOLLOW_SECONDS = 5
+_LEARNER_SECONDS, _LOOK_SECONDS = 3, 0.05
 _ENTRIES_AT_ONCE = 250
+
+_MOST_KEPT = 2000
+"""So many assignments are kept with their stories: enough for those that Search and Discover read at every request."""
 
 
 class Start(NamedTuple):
@@ -42,6 +47,8 @@ class Start(NamedTuple):
 class Desk:
     def __init__(self, service: Service) -> None:
         self.service = service
+        self._kept: dict[Entry, Published] = {}
+        """The last used is last."""
 
     async def query(self, function: Callable[[Ledger, Snapshot], Answer]) -> Answer:
         """Run it once the ledger has every assignment published so far. A ledger that is behind might lack a kill."""
@@ -62,6 +69,22 @@ class Desk:
 
     async def history(self, story_id: str) -> StoryHistory:
         return (await self.histories([story_id]))[story_id]
+
+    async def histories_with(self, awaited: Mapping[str, Collection[str]]) -> dict[str, StoryHistory]:
+        """After a short wait for a learner to store the corrections whose ids are `awaited`, by story."""
+
+        def has_all(story_id: str) -> bool:
+            names = {fact.name for fact in stories[story_id].stored.facts if isinstance(fact, CorrectionFact)}
+            return names.issuperset(awaited[story_id])
+
+        await self.catch_up_with_store()
+        stories = await self.histories(awaited)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LEARNER_SECONDS):
+                while not all(map(has_all, awaited)):
+                    await asyncio.sleep(_LOOK_SECONDS)
+                    stories = await self.histories(awaited)
+        return stories
 
     async def catch_up_with_store(self) -> None:
         """Wait a little for all that any replica has stored so far."""
@@ -112,10 +135,16 @@ class Desk:
         return await self.query(find)
 
     async def published(self, stories: Sequence[StoryHistory]) -> list[Published | None]:
-        """The latest assignment of each."""
+        """The latest assignment of each. Callers share them, and must not change them."""
         entries = [story.latest_entry for story in stories]
-        fetched = await self._ledger_loop.fetcher.fetch(set(filter(None, entries)))
-        return [fetched.get(entry) if entry else None for entry in entries]
+        found = {entry: self._kept[entry] for entry in entries if entry and entry in self._kept}
+        found |= await self._ledger_loop.fetcher.fetch({entry for entry in entries if entry and entry not in found})
+        for entry, published in found.items():
+            self._kept.pop(entry, None)
+            self._kept[entry] = published
+        for entry in list(islice(self._kept, max(0, len(self._kept) - _MOST_KEPT))):
+            del self._kept[entry]
+        return [found.get(entry) if entry else None for entry in entries]
 
     async def texts(self, stories: Sequence[StoryHistory]) -> list[Story | None]:
         return list(map(current_story, stories, await self.published(stories)))

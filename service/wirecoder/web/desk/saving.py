@@ -6,6 +6,8 @@ from msgspec import Struct, json
 
 from wirecoder.domain.messages import Correction, StoryId
 from wirecoder.runtime.corrections import accept_message
+from wirecoder.store.backlog import latest_unstored
+from wirecoder.store.facts import CorrectionFact
 from wirecoder.store.story_history import StoryHistory
 from wirecoder.web.api import Accepted, publish_corrections
 from wirecoder.web.desk.cards import edits_of
@@ -21,18 +23,26 @@ class Save(Struct, forbid_unknown_fields=True):
     seen: list[StoryId]
 
 
-async def save(desk: Desk, asked: Save) -> Accepted:
-    """Two that arrive together may both pass. Neither is lost, since each only adds and removes codes."""
+class Saved(Accepted):
+    """`also_by` names each editor whose correction was sent too shortly before to be shown. Theirs counts too."""
+
+    also_by: list[str | None]
+
+
+async def save(desk: Desk, asked: Save) -> Saved:
+    """Two that arrive together may both pass, and the later is told. Each only adds and removes, so neither is lost."""
     said = asked.correction
-    await desk.catch_up_with_store()
-    story = await desk.history(said.story_id)
+    # A correction that is still on its way is waited for, since the editor can be shown only what is stored.
+    coming = await _unseen(desk, asked)
+    story = (await desk.histories_with({said.story_id: [fact.name for fact in coming]}))[said.story_id]
     if story.life.killed:
         raise no_such(said.story_id)
     if any(edit.correction_id == said.correction_id for edit in edits_of(story)):
-        return Accepted([said.story_id])
+        return Saved([said.story_id], [])
     if clash := _clash(story, asked):
         raise Refused(409, "changed", f"nothing was saved, because {clash}")
-    return await send(desk, [said])
+    await send(desk, [said])
+    return Saved([said.story_id], list(dict.fromkeys(fact.correction.editor for fact in await _unseen(desk, asked))))
 
 
 async def send(desk: Desk, corrections: list[Correction]) -> Accepted:
@@ -43,6 +53,16 @@ async def send(desk: Desk, corrections: list[Correction]) -> Accepted:
         return [accept_message(json.encode(correction), vocabulary) for correction in corrections]
 
     return await publish_corrections(desk.service, await asyncio.to_thread(checked))
+
+
+async def _unseen(desk: Desk, asked: Save) -> list[CorrectionFact]:
+    """The story's corrections that its editor did not know of, whether or not a learner has stored them."""
+    said, service = asked.correction, desk.service
+    # The topic is read before the cache, so that one which is stored meanwhile is found twice and never missed.
+    unstored = await latest_unstored(service.store, service.settings.connection.topics.corrections, [said.story_id])
+    stored = (await desk.history(said.story_id)).stored
+    known = {said.correction_id, *asked.seen}
+    return [fact for fact in (*stored.corrections_in_force, *unstored) if fact.name not in known]
 
 
 def _clash(story: StoryHistory, asked: Save) -> str | None:

@@ -1,8 +1,7 @@
 """Takes corrections back, and makes them again. Asking twice does no more than asking once."""
 
-import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from hashlib import sha256
 
 from msgspec import Struct
@@ -20,8 +19,6 @@ from wirecoder.support.errors import BadInput, Unavailable
 from wirecoder.web.desk import saving
 from wirecoder.web.desk.desk import Desk
 from wirecoder.web.desk.effects import effect_of
-
-_LEARNER_SECONDS = 3
 
 
 class Named(Struct, frozen=True, forbid_unknown_fields=True):
@@ -92,17 +89,7 @@ def _sendings(named: Named, story: StoredStory) -> list[CorrectionFact]:
 
 
 async def _stories_with(desk: Desk, named: Sequence[Named]) -> dict[str, StoredStory]:
-    """Their stories, after a short wait for any of the corrections that the learner has yet to store."""
-
-    async def read() -> dict[str, StoredStory]:
-        found = await desk.histories({each.story_id for each in named})
-        return {story_id: story.stored for story_id, story in found.items()}
-
-    await desk.catch_up_with_store()
-    stories = await read()
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_LEARNER_SECONDS):
-            while not all(_sendings(each, stories[each.story_id]) for each in named):
-                await asyncio.sleep(0.05)
-                stories = await read()
-    return stories
+    awaited = defaultdict(list)
+    for each in named:
+        awaited[each.story_id].append(each.correction_id)
+    return {story_id: story.stored for story_id, story in (await desk.histories_with(awaited)).items()}
