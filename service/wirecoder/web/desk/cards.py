@@ -1,6 +1,6 @@
 """A story as an editor is shown it."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from wirecoder.domain.lifecycle import Hold
 from wirecoder.domain.messages import Abstention, AssignedCode, Assignment, Story
 from wirecoder.domain.vocabulary import Vocabulary
+from wirecoder.domain.vocabulary_edit import ancestors
 from wirecoder.runtime.judge import Judge
 from wirecoder.store.coding import codes_if_confirmed
 from wirecoder.store.facts import Imported
@@ -149,11 +150,8 @@ def story_card(
         return None
     card = card_of(story, published.assignment if published else None, headlines)
     card.judged, card.hold = is_settled(history), life.hold(clock.now())
-    card.rewritten, card.edits, card.earlier_ids = (
-        history.is_judged and not card.judged,
-        edits_of(history),
-        life.ids[:-1],
-    )
+    card.rewritten = history.is_judged and not card.judged
+    card.edits, card.earlier_ids = edits_of(history), life.ids[:-1]
     if entry := history.latest_entry:
         card.assignment_id, card.at = entry.assignment_id, clock.moment(entry.at)
     if card.hold == "embargoed" and life.embargo:
@@ -179,7 +177,7 @@ def _current_codes(
     pins = {vocabulary.resolve(pin.code): pin.wanted for pin in coding.pins}
 
     matches = {match for code in given for match in vocabulary.matches(code)}
-    broader = matches | _broader(given | matches, vocabulary)
+    broader = matches | {vocabulary.resolve(each) for code in given | matches for each in ancestors(vocabulary, code)}
     stands = {"model": given, "rule": given, "editor": given & by_editors, "derived": given | broader}
     codes = {code.code: code for code in assigned if code.code in stands[code.by]}
     for spelt in sorted(given):
@@ -187,14 +185,3 @@ def _current_codes(
         for code in vocabulary.current([spelt]):
             codes.setdefault(code, CardCode(code, vocabulary.label(code), by, None, [], []))
     return [code for code in codes.values() if pins.get(code.code, True)]
-
-
-def _broader(codes: Collection[str], vocabulary: Vocabulary) -> set[str]:
-    found: set[str] = set()
-    climb = list(filter(None, map(vocabulary.concept, codes)))
-    for child in climb:
-        for parent in filter(None, map(vocabulary.concept, child.parents)):
-            if parent.code not in found:
-                found.add(parent.code)
-                climb.append(parent)
-    return found
