@@ -1,5 +1,5 @@
 # Every target makes .venv first, from the pinned requirements. Python 3.11 or later is all that must be there, and
-# for `test` and `check` also Node.js 18 or later, which runs the tools that check the desk's page.
+# for `check` also Node.js 18 or later, which runs the tools that check the desk's page.
 PYTHON ?= python3
 BIN := .venv/bin
 
@@ -11,7 +11,7 @@ demo: install  ## The whole loop on bundled stories
 desk: install  ## The demo with a live feed, to try the editors' desk
 	$(BIN)/wirecoder demo --desk
 
-test: .venv/dev-installed node_modules/installed  ## All tests; those that need a missing program skip and say which
+test: .venv/dev-installed $(if $(shell command -v npm),node_modules/installed)  ## All tests; those that need a missing program skip and say which
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: .venv/dev-installed node_modules/installed  ## Format, lint, types and layers
