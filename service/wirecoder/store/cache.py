@@ -9,12 +9,13 @@ import msgspec
 from wirecoder.brokers.interface import Record
 from wirecoder.store import anchors, borrowing, code_index, facts, rewrites, scoreboard
 from wirecoder.store.facts import Fact, StoryFact
+from wirecoder.store.facts.edits import KEEPERS_WORK
 from wirecoder.store.snapshot import Labels, Snapshot
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.support import clock, erasable
 from wirecoder.support.database import Database, Session
 
-FORMAT = 8
+FORMAT = 9
 """Raise it when the schema, the lifecycle's rules or codes' spelling change. A cache of another format is rebuilt."""
 
 _SCHEMA = f"""
@@ -50,7 +51,9 @@ CREATE INDEX killed_stories ON stories (changed) WHERE state = 'killed';
 CREATE INDEX held_with_pins ON stories (id) WHERE state = 'held' AND labels NOTNULL;
 
 CREATE TABLE corrections (
-    story_id TEXT, name TEXT, key TEXT, editor TEXT, at INTEGER, undone INTEGER, PRIMARY KEY (story_id, name)
+    story_id TEXT, name TEXT, key TEXT, editor TEXT, at INTEGER, undone INTEGER,
+    by_editor INTEGER,        -- false for the keeper's splits and verdicts
+    PRIMARY KEY (story_id, name)
 ) WITHOUT ROWID;
 CREATE INDEX corrections_by_time ON corrections (at);
 CREATE INDEX corrections_by_editor ON corrections (editor, at);
@@ -180,7 +183,15 @@ def _save_corrections(session: Session, stories: Collection[StoredStory]) -> Non
     session.write(
         "INSERT INTO corrections VALUES {}",
         (
-            (fact.story_id, fact.name, fact.key, fact.correction.editor, fact.order[0], fact.order in story.undone)
+            (
+                fact.story_id,
+                fact.name,
+                fact.key,
+                fact.correction.editor,
+                fact.order[0],
+                fact.order in story.undone,
+                fact.order[1] not in KEEPERS_WORK,
+            )
             for story in stories
             for fact in (*story.corrections, *story.waiting)
         ),

@@ -143,8 +143,9 @@ class Snapshot:
         return self._column("SELECT id FROM stories WHERE state = 'held' AND labels NOTNULL")
 
     def judged(self, ids: Collection[str]) -> set[str]:
-        """Those ids that have a correction in force, or are the current id of a story that has been scored."""
-        rows = self.session.among("SELECT story_id FROM corrections WHERE NOT undone AND story_id IN ({})", ids)
+        """Those ids that have an editor's correction in force, or are the current id of a story with a score."""
+        query = "SELECT story_id FROM corrections WHERE by_editor AND NOT undone AND story_id IN ({})"
+        rows = self.session.among(query, ids)
         rows += self.session.among("SELECT story_id FROM scores WHERE story_id IN ({})", ids)
         return {story_id for (story_id,) in rows}
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -50,11 +51,11 @@ class Suspects:
 
     async def cards(self, limit: int) -> list[SuspectCard]:
         cards: list[SuspectCard] = []
-        unruled = await asyncio.to_thread(_unruled, await self._list(), self._desk.service.store)
-        for some in batched(unruled, _SUSPECTS_AT_ONCE):
+        for some in batched(await self._list(), _SUSPECTS_AT_ONCE):
             if len(cards) >= limit:
                 break
-            cards += await self._shown(list(some))
+            if unruled := await asyncio.to_thread(_unruled, some, self._desk.service.store):
+                cards += await self._shown(unruled)
         return cards[:limit]
 
     async def close(self) -> None:
@@ -113,11 +114,11 @@ class Suspects:
         ]
 
 
-def _unruled(suspects: list[Suspect], store: TrainingStore) -> list[Suspect]:
+def _unruled(suspects: Sequence[Suspect], store: TrainingStore) -> list[Suspect]:
     """A keeper who works down the list leaves a long run of verdicts at its head, which need no closer look."""
     vocabulary = store.vocabulary()
     with store.cache.snapshot() as snapshot:
-        ruled = ruled_among(snapshot, snapshot.judged({each.story_id for each in suspects}), vocabulary)
+        ruled = ruled_among(snapshot, {each.story_id for each in suspects}, vocabulary)
     return [each for each in suspects if (each.story_id, each.code) not in ruled]
 
 

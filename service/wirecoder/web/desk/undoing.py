@@ -8,17 +8,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wirecoder.domain.messages import Correction, StoryId
-from wirecoder.store import corrections
+from wirecoder.store import corrections, verdicts
 from wirecoder.store.coding import seen_in
 from wirecoder.store.corrections import Selection
 from wirecoder.store.facts import Corrected, CorrectionFact, Undone
+from wirecoder.store.facts.edits import VERDICT
 from wirecoder.store.ledger import Ledger
+from wirecoder.store.recoding import check_no_split
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import StoredStory
+from wirecoder.support import clock
 from wirecoder.support.errors import BadInput, Unavailable
 from wirecoder.web.desk import saving
 from wirecoder.web.desk.desk import Desk
 from wirecoder.web.desk.effects import effect_of
+from wirecoder.web.visitor import editor_name
 
 
 class Named(Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,6 +49,7 @@ async def undo_each(desk: Desk, named: Sequence[Named]) -> int:
     stories = await _stories_with(desk, named)
     sendings = {each: _sendings(each, stories[each.story_id]) for each in named}
     in_force = [same for each, same in sendings.items() if same and same[0].order not in stories[each.story_id].undone]
+    check_no_split(first for first, *_ in in_force)
     await desk.service.store.write(Undone(fact.story_id, fact.order) for same in in_force for fact in same)
     await desk.catch_up_with_store()
     unstored = [Selection(each.correction_id, each.story_id) for each, same in sendings.items() if not same]
@@ -55,23 +60,36 @@ async def redo_each(desk: Desk, named: Sequence[Named], editor: str | None) -> l
     """An undo is final, so each is sent again under a new id. Returns those ids."""
     stories = await _stories_with(desk, named)
 
-    def repeats(_: Ledger, snapshot: Snapshot) -> list[Correction]:
-        return [_repeat(each, stories[each.story_id], snapshot, editor) for each in named]
+    undone = [(_undone(each, stories[each.story_id]), stories[each.story_id]) for each in named]
+    check_no_split(fact for fact, _ in undone)
 
-    again = await desk.query(repeats)
-    await saving.send(desk, again)
-    made = [Named(each.story_id, each.correction_id) for each in again if each.correction_id]
+    def repeats(_: Ledger, snapshot: Snapshot) -> list[Correction]:
+        return [_repeat(fact, story, snapshot, editor) for fact, story in undone if fact.order[1] != VERDICT]
+
+    await saving.send(desk, await desk.query(repeats))
+    # On the corrections topic, a verdict would become an editor's judgement of the whole story.
+    rulings = [
+        verdicts.made_again(fact, story, redo_id(fact), editor_name(editor), clock.now())
+        for fact, story in undone
+        if fact.order[1] == VERDICT
+    ]
+    await desk.service.store.write(filter(None, rulings))
+    made = [Named(fact.story_id, redo_id(fact)) for fact, _ in undone]
     await _stories_with(desk, made)
     return made
 
 
-def _repeat(named: Named, story: StoredStory, snapshot: Snapshot, editor: str | None) -> Correction:
-    """It comes after whatever editors have said meanwhile, so it makes its own changes to that and no others."""
+def _undone(named: Named, story: StoredStory) -> CorrectionFact:
     fact = next(iter(_sendings(named, story)), None)
     if fact is None:
         raise Unavailable("that correction has not been stored yet: try again in a moment")
     if fact.order not in story.undone:
         raise BadInput("that correction has not been undone")
+    return fact
+
+
+def _repeat(fact: CorrectionFact, story: StoredStory, snapshot: Snapshot, editor: str | None) -> Correction:
+    """It comes after whatever editors have said meanwhile, so it makes its own changes to that and no others."""
     again = replace(fact.correction, correction_id=redo_id(fact), editor=editor or fact.correction.editor)
     later = [each for each in story.corrections_in_force if each.order > fact.order]
     if later:
