@@ -8,7 +8,7 @@ from wirecoder.analysis.suspects import Suspect
 from wirecoder.domain.messages import CodedStory
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import verdicts
-from wirecoder.store.facts.edits import SPLIT, VERDICT
+from wirecoder.store.facts.edits import KEEPERS_WORK
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.support import clock
@@ -54,8 +54,6 @@ def _is_upheld(suspect: Suspect, story: StoredStory, vocabulary: Vocabulary) -> 
     """
     if suspect.code in verdicts.ruled(story, vocabulary):
         return True
-    last = max(
-        (fact.order for fact in story.corrections_in_force if fact.order[1] not in (SPLIT, VERDICT)), default=None
-    )
+    last = max((fact.order for fact in story.corrections_in_force if fact.order[1] not in KEEPERS_WORK), default=None)
     changed = vocabulary.current(pin.code for pin in story.coding.pins if pin.order == last)
     return story.settling_correction is not None and suspect.code not in changed

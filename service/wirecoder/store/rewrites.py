@@ -5,7 +5,7 @@ from collections.abc import Collection
 from wirecoder.domain.lifecycle import Revision
 from wirecoder.store.coding import seen_in
 from wirecoder.store.facts import Corrected, Imported, Received, StoryFact, received_at
-from wirecoder.store.facts.edits import SPLIT, VERDICT
+from wirecoder.store.facts.edits import KEEPERS_WORK
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.support.database import Session
 
@@ -22,7 +22,7 @@ def is_rewritten(story: StoredStory) -> bool:
     """
     if not story.corrections or not isinstance(text := story.text, Received) or text.carried:
         return False
-    by_editors = (fact for fact in story.corrections_in_force if fact.order[1] not in (SPLIT, VERDICT))
+    by_editors = (fact for fact in story.corrections_in_force if fact.order[1] not in KEEPERS_WORK)
     judged = [_text_judged(fact, story) for fact in by_editors]
     return bool(judged) and not any(each and _words(each) == _words(text) for each in judged)
 
