@@ -19,6 +19,7 @@ from wirecoder.brokers.dead_letters import dead_letter, source_of
 from wirecoder.brokers.interface import Enriched, Outcome, Subscription
 from wirecoder.brokers.opening import open_broker
 from wirecoder.classifier.recipe import Recipe
+from wirecoder.runtime.loops import calls
 from wirecoder.support.errors import BadInput, Unavailable, WirecoderError
 from wirecoder.support.tasks import first_of
 
@@ -112,3 +113,34 @@ async def test_a_topic_that_is_missing_and_may_not_be_created_is_named(secured, 
     async with open_broker(connection) as broker:
         with pytest.raises(WirecoderError, match=f"no topic {connection.topics.corrections}, and .* forbid"):
             await broker.create_topics()
+
+
+@pytest.mark.parametrize(
+    ("allowed", "missing", "warning"),
+    [
+        ([], "calls", "only by their assignment_id"),
+        (["read", "write"], "calls", "only by their assignment_id"),
+        (["read"], None, "only by their assignment_id"),
+        (["write"], None, "still trying"),
+    ],
+    ids=["unseen", "missing", "unwritable", "unreadable"],
+)
+async def test_calls_are_answered_and_scored_without_their_topic(
+    secured, tmp_path, caplog, monkeypatch, allowed, missing, warning
+):
+    monkeypatch.setattr(calls, "_PATIENCE_SECONDS", 1)
+    rules = [*LEAST, *(("topic", "PREFIX.calls", operation) for operation in allowed)]
+    connection = prepared(secured, tmp_path, rules, missing)
+    anyone = replace(connection_to(secured, "PLAINTEXT", {}), topics=replace(connection.topics, calls=None))
+    async with open_broker(anyone) as free, AsyncExitStack() as stack:
+        newsroom = Newsroom(connection, free)
+        await newsroom.import_stories(archive(9))
+        stack.push_async_callback(newsroom.stop)
+        await newsroom.start(recipe=Recipe("knn"))
+        for story_id in "ab":
+            async with newsroom.http.post("/v1/classify", json=story(story_id, "topic/oil")) as response:
+                assert response.status == 200
+            await eventually(lambda: warning in caplog.text)
+            await newsroom.correct({"story_id": story_id, "codes": ["topic/oil"]})
+        assert await newsroom.metric("wirecoder_judged_codes", outcome="right", sample="reviewed", scheme="all") == 2
+    assert caplog.text.count(warning) == 1

@@ -168,6 +168,7 @@ class EmbeddedBroker:
             topics.corrections: self._connection.learn_group,
             topics.assignments: None,
             topics.dead_letters: None,
+            topics.calls: None,
             **({topics.enriched: None} if topics.enriched else {}),
             **({topics.final: self._connection.final_group} if topics.final else {}),
         }

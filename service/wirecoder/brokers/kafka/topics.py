@@ -67,7 +67,12 @@ async def create_missing(client: Client, topics: Topics) -> list[str]:
         except Forbidden:
             continue
         if not leaders:
-            await _create(client, topic, is_training=topic == topics.training)
+            try:
+                await _create(client, topic, is_training=topic == topics.training)
+            except Forbidden:
+                if topic == topics.calls:  # The service works without it.
+                    continue
+                raise
             leaders = await client.leaders(topic)
         if not leaders or -1 in leaders.values():
             client.invalidate_metadata()

@@ -30,6 +30,8 @@ _REST_SECONDS = 0.05
 
 _STOP_SECONDS = 2
 _LOOK_AGAIN_SECONDS = 60
+_PATIENCE_SECONDS = 10
+"""A topic that can be read gives a page twice a second."""
 
 _decode = msgspec.msgpack.Decoder(list[Call]).decode
 
@@ -85,6 +87,7 @@ class CallReader:
         self._positions: dict[int, int] = {}
         self._moved = Signal()
         self._was_seen = asyncio.Event()
+        self._is_stuck = False
 
     def note(self, calls: Sequence[Call]) -> None:
         self._unsaved.extend(calls)
@@ -92,12 +95,18 @@ class CallReader:
     async def about(self, ids: Collection[str]) -> dict[str, list[Call]]:
         """For each story, newest first, the latest of the calls that have been answered by now."""
         await self._save()
-        ends = await self._ends()
-        await self._moved.until(lambda: all(self._positions.get(each, 0) >= end for each, end in ends.items()))
+        await self._catch_up()
         return await asyncio.to_thread(self._calls.about, ids)
 
     async def run(self) -> None:
         await all_of(self._health.retry(self._read), self._health.retry(self._keep_saving))
+
+    async def _catch_up(self) -> None:
+        """Learning does not wait for a topic that can be seen but not read."""
+        ends = await self._ends()
+        while not self._is_stuck and any(self._positions.get(each, 0) < end for each, end in ends.items()):
+            await wait_for_event(moved := self._moved.next_firing(), _PATIENCE_SECONDS)
+            self._is_stuck = not moved.is_set()
 
     async def _ends(self) -> dict[int, int]:
         """Empty if the topic cannot be seen, as when this user has no access to it."""
@@ -116,7 +125,7 @@ class CallReader:
             async for page in pages:
                 if page.records:
                     await asyncio.to_thread(self._calls.add, _calls_in(page.records), page.positions)
-                self._positions = page.positions
+                self._positions, self._is_stuck = page.positions, False
                 self._moved.fire()
 
     async def _keep_saving(self) -> None:
