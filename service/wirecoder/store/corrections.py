@@ -11,6 +11,8 @@ from wirecoder.domain.messages import StoryId
 from wirecoder.store.backlog import stories_by_id, unstored_corrections
 from wirecoder.store.coding import seen_in
 from wirecoder.store.facts import Corrected, CorrectionFact, Order, Undone
+from wirecoder.store.facts.edits import KEEPERS_WORK, KeepersWork
+from wirecoder.store.recoding import check_no_split
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.store.training_store import TrainingStore
@@ -31,15 +33,15 @@ class Remark(Struct, omit_defaults=True):
     add: list[str] = []
     remove: list[str] = []
     confirm: bool = False
+    keeper: KeepersWork | None = None
 
     @classmethod
     def of(cls, fact: CorrectionFact, undone: bool) -> "Remark":
         said, at = fact.correction, clock.moment(fact.order[0])
         judged = seen_in(fact) if isinstance(fact, Corrected) else None
         shown = [*judged.own, *judged.pinned] if judged else None
-        return cls(
-            fact.name, fact.story_id, said.editor, at, undone, shown, said.codes, said.add, said.remove, said.confirm
-        )
+        changes = said.codes, said.add, said.remove, said.confirm
+        return cls(fact.name, fact.story_id, said.editor, at, undone, shown, *changes, KEEPERS_WORK.get(fact.order[1]))
 
 
 class Selection(Struct, frozen=True):
@@ -117,6 +119,7 @@ async def undo(store: TrainingStore, selection: Selection, topic: str) -> list[R
             f"{len(found)} stories have a correction {selection.correction_id!r}: choose one with --story or story_id"
         )
     in_force = [same for same in found if same[0].order not in stories[same[0].story_id].undone]
+    check_no_split(first for first, *_ in in_force)
     # Its repeats are undone too: a learner may meet one first, if it is in another partition.
     undone = [fact for same in in_force for fact in same]
     # A CMS's earlier saves of the story would stand again, so those that match go too.

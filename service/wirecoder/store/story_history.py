@@ -11,6 +11,7 @@ from typing import cast
 from wirecoder.domain.lifecycle import Life, Revision, life_of
 from wirecoder.domain.links import Link, Links
 from wirecoder.store.facts import Killed, StoryFact
+from wirecoder.store.facts.edits import KEEPERS_WORK
 from wirecoder.store.ledger import Entry, Ledger
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import StoredStory, revision_in
@@ -30,7 +31,8 @@ class StoryHistory:
         )
         self.latest_entry = next(iter(self.entries_up_to(self.life.id)), None) if entries else None
         """The assignment of the newest text that came on the wire. A notice's assignment has no codes to show."""
-        self.is_judged = bool(stored.corrections_in_force)
+        self.is_judged = any(fact.order[1] not in KEEPERS_WORK for fact in stored.corrections_in_force)
+        """By an editor. The keeper's word is on one code, and leaves the rest to be reviewed."""
 
     def entries_up_to(self, story_id: str) -> list[Entry]:
         """The entries with text under this id and the ids before it, newest first."""
