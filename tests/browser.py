@@ -60,6 +60,10 @@ async def open_desk(room, view, editor="night-desk", **options):
         yield page
 
 
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
 async def press_enter(page):
     """After a moment's reading, since the desk takes two in quick succession for one."""
     await asyncio.sleep(0.31)

@@ -4,14 +4,10 @@ import asyncio
 
 from playwright.async_api import expect
 
-from tests.browser import accessibility_faults, fail_once, open_desk, press_enter, stop_polling
+from tests.browser import accessibility_faults, button, fail_once, open_desk, press_enter, stop_polling
 from tests.newsroom import archive, eventually, story
 from tests.web.desk_tools import in_force, load_vocabulary
 from wirecoder.domain.vocabulary import Concept
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 async def add(page, typed, offer):
@@ -45,6 +41,37 @@ async def test_typing_never_edits_a_story(running):
         await expect(page.get_by_role("status")).to_contain_text("Saved.")
     (only,) = await eventually(lambda: in_force(running))
     assert (only.story_id, len(only.remove)) == ("a", 1)
+
+
+async def test_a_number_whose_digits_all_name_codes_saves_nothing(running):
+    await running.code(story("a", "topic/oil", "place/south"))
+    await running.correct({"story_id": "a", "add": [f"org/{n}" for n in range(7)]})
+    async with open_desk(running, "search") as page:
+        await page.keyboard.type("crude")
+        await button(page, "Search").click()
+        await expect(page.locator(".code").first).to_be_visible()
+        await page.keyboard.type(" 1987\n")
+        await expect(page.get_by_label("Words")).to_have_value("crude 1987")
+
+        await page.goto(f"{running.address}/#wire")
+        await page.locator(".stories li").click()
+        await expect(page.locator(".code")).to_have_count(9)
+        await page.keyboard.type(" 1987\n")
+        await expect(page.get_by_role("status")).to_contain_text("Typing does nothing here")
+        for hesitation in (0, 1.1):
+            await page.keyboard.press("Escape")
+            await page.keyboard.type("1987")
+            await asyncio.sleep(hesitation)
+            await press_enter(page)
+            await expect(page.get_by_role("dialog")).to_contain_text("Save 4 changes?")
+            await page.keyboard.press("Enter")
+            await expect(page.locator(".code.removed")).to_have_count(0)
+        await page.keyboard.type("12")
+        await asyncio.sleep(0.31)
+        await page.keyboard.press("Control+Enter")
+        await expect(page.get_by_role("status")).to_contain_text("Saved.")
+    await running.until(lambda store: store.count_corrections() == 2)
+    assert [len(each.remove) for each in in_force(running)] == [0, 2]
 
 
 async def test_a_clash_is_shown_and_both_sets_of_changes_survive(running):

@@ -144,7 +144,8 @@ export function search(query) {
     h("div", { class: "labelled" }, h("span", { "aria-hidden": "true" }, "Code"), codeBox.element),
     field("From", since),
     field("To", until),
-    h("button", { class: "main" }, "Search"),
+    // What is typed next is meant to refine the search.
+    h("button", { class: "main", onclick: () => words.focus() }, "Search"),
     filters,
   );
   for (const part of [tools, frame]) bind(part, () => ({ "/": () => words.select() }));
