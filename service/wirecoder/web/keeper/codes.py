@@ -64,6 +64,7 @@ class CodePage(Struct):
     ancestors: list[CodeRow]
     children: list[CodeRow]
     predecessors: list[CodeRow]
+    successors: list[CodeRow]
     rules: list[ShownRule]
     newest: datetime | None
     weeks: list[int]
@@ -141,6 +142,7 @@ def _without_stories(
         ancestors=rows.of(reversed(ancestors(vocabulary, code))),
         children=rows.of(each.code for each in vocabulary.concepts if code in each.parents and each.assignable),
         predecessors=rows.of(each.code for each in vocabulary.concepts if each.replaced_by == code),
+        successors=rows.of([] if concept.assignable else vocabulary.current([code])),
         rules=naming(code, keeper.rules(codes.snapshot), vocabulary),
         newest=None if newest is None else clock.moment(newest),
         weeks=[code_index.volume(session, spellings, end - _WEEK, end) for end in ends],

@@ -2,7 +2,7 @@
 
 import { addressOf, currentAddress, lastAddress } from "./kit/address.js";
 import { inParts, isRefusal, Overtaken, post } from "./kit/api.js";
-import { action, fill, h, onChange } from "./kit/dom.js";
+import { action, fill, h, onChange, remove } from "./kit/dom.js";
 import { bind } from "./kit/keys.js";
 import { notice, notify } from "./kit/notice.js";
 import { header, showKeys } from "./parts/header.js";
@@ -29,7 +29,7 @@ async function sweep() {
   const shown = () => /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-story]")]);
   const ids = [...new Set(shown().map((element) => element.dataset.story))];
   const gone = new Set((await inParts(ids, (some) => post("gone", some))).flat());
-  for (const element of shown()) if (gone.has(element.dataset.story)) element.remove();
+  for (const element of shown()) if (gone.has(element.dataset.story)) remove(element);
   if (gone.size) await view.drop?.(gone);
 }
 

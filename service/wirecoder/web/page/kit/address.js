@@ -16,6 +16,9 @@ export function addressOf(view, query = {}) {
 /** @param {string} id */
 export const storyAddress = (id) => addressOf("search", { like: id, open: id });
 
+/** @param {string} code */
+export const codeAddress = (code) => addressOf("code", { code });
+
 export function currentAddress() {
   const [view = "", asked] = location.hash.slice(1).split(/\?(.*)/);
   shown = location.hash;

@@ -1,12 +1,14 @@
 // Calls the desk's endpoints, always by relative addresses. A failure becomes an error whose message is a sentence.
 
+import { sentence } from "./format.js";
+
 const TIMEOUT_MILLISECONDS = 30_000;
 const MOST_ITEMS = 1000;
 
 export class Refusal extends Error {
   /** @param {string} message @param {number} status 0 if there was no answer. */
   constructor(message, status) {
-    super(message.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.?])$/, "."));
+    super(sentence(message));
     this.status = status;
   }
 }
@@ -58,6 +60,16 @@ export function onlyLatest() {
   return (request) => {
     const turn = ++latest;
     return request.finally(() => turn !== latest && Promise.reject(new Overtaken()));
+  };
+}
+
+/** A poll for what is costly to load, and has just been loaded. @param {() => Promise<unknown>} work */
+export function atMostEvery(work, milliseconds = 5000) {
+  let doneAt = Date.now();
+  return async () => {
+    if (Date.now() - doneAt < milliseconds) return;
+    await work();
+    doneAt = Date.now();
   };
 }
 

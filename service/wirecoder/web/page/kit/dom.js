@@ -44,6 +44,13 @@ export function fill(element, ...children) {
   }
 }
 
+/** If the focus is in it, that goes to the nearest element around that can take it. @param {HTMLElement} element */
+export function remove(element) {
+  const heir = element.contains(document.activeElement) && element.parentElement?.closest("[tabindex]");
+  element.remove();
+  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+}
+
 /**
  * Gives a function that draws a value, unless it is equal to the last. A needless redraw would lose a selection.
  * @template Value @param {(value: Value) => void} draw

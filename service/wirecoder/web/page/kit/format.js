@@ -1,4 +1,4 @@
-// Numbers and times, in the reader's own locale and zone.
+// Words, numbers and times, in the reader's own locale and zone.
 
 import { h } from "./dom.js";
 
@@ -10,6 +10,16 @@ export const count = (number, one, many = `${one}s`) => `${number.toLocaleString
 
 /** @param {string[]} words */
 export const listed = (words) => new Intl.ListFormat("en-GB").format(words);
+
+/** With a capital and a full stop, unless it starts with a code. @param {string} text */
+export const sentence = (text) =>
+  text.replace(/^.(?!\S*[/:]\S)/, (first) => first.toUpperCase()).replace(/(?<![.?])$/, ".");
+
+/** Whether a text has each of the words typed, in any case or width. @param {string} text @param {string} typed */
+export function hasWords(text, typed) {
+  const [within = "", sought = ""] = [text, typed].map((each) => each.normalize("NFKC").toLowerCase());
+  return sought.split(/\s+/).every((word) => within.includes(word));
+}
 
 /** The date is left out if it is today's. @param {string | null} iso */
 export function time(iso) {

@@ -1,6 +1,6 @@
-// Precision and recall over time.
+// Figures over time.
 
-import { svg } from "../kit/dom.js";
+import { h, svg } from "../kit/dom.js";
 import { percent } from "../kit/format.js";
 
 export const SHARES = /** @type {const} */ (["precision", "recall"]);
@@ -51,4 +51,25 @@ export function chart({ steps, step_seconds }, width) {
     SHARES.map(series),
     last > first ? [label(first, "start"), label(last, "end")] : label(first, "middle"),
   );
+}
+
+/** A bar for each week's stories. @param {number[]} weeks @param {string} newest When the last week ends. */
+export function weeklyBars(weeks, newest) {
+  const most = Math.max(1, ...weeks);
+  /** @param {number} back */
+  const end = (back) =>
+    new Date(Date.parse(newest) - back * 7 * 86400_000).toLocaleDateString([], { dateStyle: "medium" });
+  const bars = weeks.map((stories, x) =>
+    svg(
+      "rect",
+      { x, y: most - stories, width: 0.85, height: stories },
+      svg("title", {}, `Week to ${end(weeks.length - 1 - x)}: ${stories.toLocaleString()}`),
+    ),
+  );
+  const caption = `The ${weeks.length} weeks to ${end(0)}. The busiest had ${most.toLocaleString()}.`;
+  const frame = { class: "bars", viewBox: `0 0 ${weeks.length} ${most}`, preserveAspectRatio: "none" };
+  return [
+    svg("svg", { ...frame, role: "img", "aria-label": "Stories by week" }, bars),
+    h("p", { class: "soft" }, caption),
+  ];
 }

@@ -9,12 +9,15 @@ import { account } from "../work/editor.js";
 
 const KEYS = {
   Enter: "Confirm the codes, or save your changes",
+  "Ctrl+Enter": "Save, without a question after several quick changes",
   "j k": "Next and previous story",
   a: "Add a code",
   "1 … 9": "Remove that code, or put it back",
   s: "Accept a suggested code",
   m: "More like this story",
-  "Ctrl+Z": "Undo your last change, or your last save",
+  "y n": "Accept or reject a suspect coding",
+  "0 … 9": "In a split, give the story to that part alone, or to none",
+  "Ctrl+Z": "Undo your last change, save or edit",
   "Ctrl+Shift+Z": "Redo it",
   "/": "Search",
   g: "Go to a view: its initial comes next",
@@ -47,9 +50,10 @@ export function header(views) {
 
   /** Each link leads to where the editor last was in its view, and the current view's to its start. @param {string} current */
   function show(current) {
+    const section = views.find(({ name }) => name === current)?.under ?? current;
     for (const { name, link } of links) {
       link.href = name === current ? addressOf(name) : lastAddress(name);
-      link.ariaCurrent = name === current ? "page" : null;
+      link.ariaCurrent = name === section ? "page" : null;
     }
   }
 

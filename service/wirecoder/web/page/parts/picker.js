@@ -8,10 +8,10 @@ import { labelOf } from "./story.js";
 const CODE_LENGTH = 512;
 let pickers = 0;
 
-/** The code as it would be stored, or null if the editor thinks better of it. @param {string} typed @param {Suggestion[]} near */
-async function newCode(typed, near) {
+/** The code as it would be stored, or null if the editor thinks better of it. @param {string} typed @param {Suggestion[]} near @param {boolean} isForKeeper */
+async function newCode(typed, near, isForKeeper) {
   /** @type {CodeName} */
-  const made = await get("code", { code: typed, new: true });
+  const made = await get("code", { code: typed, new: !isForKeeper });
   const advice = [
     h(
       "p",
@@ -30,12 +30,13 @@ async function newCode(typed, near) {
  * @param {object} options
  * @param {string} options.label
  * @param {string} options.placeholder
- * @param {(code: CodeName) => unknown} options.choose
+ * @param {(code: CodeName, isNew: boolean) => unknown} options.choose
  * @param {boolean} [options.mayMake] Whether a new code is offered.
+ * @param {boolean} [options.isForKeeper] Whether that may be in a scheme that a vocabulary governs.
  * @param {(text: string) => unknown} [options.typed]
  * @param {() => unknown} [options.leave] Called when the editor is done with the box.
  */
-export function picker({ label, placeholder, choose, mayMake = false, typed, leave }) {
+export function picker({ label, placeholder, choose, mayMake = false, isForKeeper = false, typed, leave }) {
   const list = h("ul", { id: `offers-${++pickers}`, role: "listbox", "aria-label": "Codes", hidden: true });
   /** @type {HTMLInputElement} */
   const input = h("input", {
@@ -106,13 +107,13 @@ export function picker({ label, placeholder, choose, mayMake = false, typed, lea
   }
 
   /** @param {CodeName | null} code */
-  function finish(code) {
+  function finish(code, isMade = false) {
     input.value = "";
     offers = { text: "", codes: [], active: -1 };
     draw();
     typed?.("");
     leave?.();
-    if (code) choose({ code: code.code, label: code.label });
+    if (code) choose({ code: code.code, label: code.label }, isMade);
   }
 
   /** @param {number} place */
@@ -122,8 +123,8 @@ export function picker({ label, placeholder, choose, mayMake = false, typed, lea
     if (place < 0 || isMaking) return;
     isMaking = true;
     try {
-      const made = await newCode(offers.text, offers.codes);
-      if (made) finish(made);
+      const made = await newCode(offers.text, offers.codes, isForKeeper);
+      if (made) finish(made, true);
     } finally {
       isMaking = false;
     }

@@ -1,6 +1,6 @@
 // How a story and its codes are drawn, wherever they appear.
 
-import { storyAddress } from "../kit/address.js";
+import { codeAddress, storyAddress } from "../kit/address.js";
 import { h, soft } from "../kit/dom.js";
 import { percent, time } from "../kit/format.js";
 import { foundMarks, marked } from "./marks.js";
@@ -19,6 +19,8 @@ const ABSTENTIONS = {
   unfamiliar_language: "Too few coded stories are in its language.",
   ruled_out: "The editorial rules left no code.",
 };
+
+export const ERRORS = { wrong: "Wrongly given", missed: "Missed" };
 
 /** @param {Card} card */
 export const titleOf = (card) => card.headline || card.body.slice(0, 120) || card.id;
@@ -47,13 +49,26 @@ export function standing({ hold, embargo_until, judged, rewritten }) {
   ];
 }
 
-/** @param {CodeName} name @param {Child[]} more */
-export const chip = (name, ...more) => h("span", { class: "chip", title: name.code }, labelOf(name), more);
+/** Leads to the code's page. @param {CodeName} name */
+export const codeLink = (name) =>
+  h(
+    "a",
+    { class: "code-link", href: codeAddress(name.code), title: name.code, "data-key": `page ${name.code}` },
+    labelOf(name),
+  );
 
-/** @param {(CodeName & Partial<CardCode>)[]} codes */
+/** @param {CodeName} name @param {Child[]} more */
+export const chip = (name, ...more) => h("span", { class: "chip" }, codeLink(name), more);
+
+/** With no links, for a row that is itself to be clicked. @param {(CodeName & Partial<CardCode>)[]} codes */
 export function chips(codes) {
   const shown = codes.map((code) =>
-    chip(code, code.by === "model" && code.confidence ? h("i", {}, percent(code.confidence)) : null),
+    h(
+      "span",
+      { class: "chip", title: code.code },
+      labelOf(code),
+      code.by === "model" && code.confidence ? h("i", {}, percent(code.confidence)) : null,
+    ),
   );
   return h("span", { class: "chips" }, shown.length ? shown : h("i", {}, "No code"));
 }
@@ -75,6 +90,14 @@ export function codeSummary(codes) {
 /** A link that leaves the page if its story is held or killed. @param {string} id @param {string} headline */
 export const storyLink = (id, headline) =>
   h("a", { href: storyAddress(id), "data-story": id, "data-key": `story ${id}`, dir: "auto" }, headline);
+
+/** @param {string} title @param {Precedent[]} precedents */
+export const precedentList = (title, precedents) =>
+  h(
+    "ul",
+    { class: "precedents", "aria-label": title },
+    precedents.map(({ id, headline }) => h("li", { "data-story": id }, storyLink(id, headline))),
+  );
 
 /** Each code's words are marked in its colour. @param {Card} card @param {ShownCode[]} codes @param {string[]} found */
 export function storyText(card, codes, found = []) {
@@ -102,11 +125,7 @@ export function codeList(card, codes, control = () => null) {
       { class: "terms" },
       code.terms.map((term) => h("mark", {}, term)),
     ),
-    h(
-      "ul",
-      { class: "precedents", "aria-label": "Earlier stories with this code" },
-      code.precedents.map(({ id, headline }) => h("li", { "data-story": id }, storyLink(id, headline))),
-    ),
+    precedentList("Earlier stories with this code", code.precedents),
   ];
   const item = (/** @type {ShownCode} */ code, /** @type {number} */ place) =>
     h(
@@ -115,7 +134,7 @@ export function codeList(card, codes, control = () => null) {
       h(
         "div",
         { class: "code-name" },
-        h("b", {}, labelOf(code)),
+        h("b", {}, code.state === "added" ? labelOf(code) : codeLink(code)),
         soft(code.state ?? SOURCES[code.by] ?? (code.confidence !== null && percent(code.confidence))),
         control(code),
       ),

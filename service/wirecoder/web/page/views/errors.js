@@ -4,9 +4,7 @@ import { lastAddress } from "../kit/address.js";
 import { get } from "../kit/api.js";
 import { empty, fill, h } from "../kit/dom.js";
 import { reader } from "../parts/reader.js";
-import { chip } from "../parts/story.js";
-
-const NOTES = { wrong: "Wrongly given", missed: "Missed" };
+import { chip, ERRORS } from "../parts/story.js";
 
 /** @param {Query} query @returns {View} */
 export function errors({ code, since, open }) {
@@ -18,7 +16,7 @@ export function errors({ code, since, open }) {
     /** @type {[Mistake[], CodeName]} */
     const [mistakes, name] = await Promise.all([get("quality/errors", { code, since, limit }), get("code", { code })]);
     fill(subject, "Where editors disagreed with the service about ", chip(name));
-    notes = new Map(mistakes.map(({ kind, story }) => [story.id, NOTES[kind]]));
+    notes = new Map(mistakes.map(({ kind, story }) => [story.id, ERRORS[kind]]));
     return mistakes.map(({ story }) => story);
   }
 

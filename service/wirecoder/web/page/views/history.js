@@ -1,45 +1,60 @@
-import { amendAddress } from "../kit/address.js";
+import { addressOf, amendAddress } from "../kit/address.js";
 import { afterPause, get, onlyLatest } from "../kit/api.js";
 import { ask } from "../kit/dialog.js";
 import { action, empty, field, fill, form, h, soft } from "../kit/dom.js";
 import { count, instant, listed, time } from "../kit/format.js";
-import { labelOf, storyLink } from "../parts/story.js";
+import { codeLink, labelOf, storyLink } from "../parts/story.js";
 import { redo, undo } from "../work/writes.js";
 
 const PAGE = 100;
 const MOST = 500;
+const KEEPERS_WORK = { split: "Part of a split", verdict: "Verdict on a suspect" };
 
-/** @param {HistoryEvent} event */
-function changes({ added, removed, labels, waiting }) {
+/** @param {HistoryEvent} event @param {boolean} hasLinks */
+function changes({ correction, added, removed, labels, waiting }, hasLinks) {
+  const name = (/** @type {string} */ code) => (hasLinks ? codeLink : labelOf)({ code, label: labels[code] ?? null });
   /** @param {string} sign @param {string} kind */
   const chip = (sign, kind) => (/** @type {string} */ code) =>
-    h("span", { class: `chip ${kind}`, title: code }, `${sign} ${labelOf({ code, label: labels[code] ?? null })}`);
+    h("span", { class: `chip ${kind}`, title: code }, `${sign} `, name(code));
   const chips = [...added.map(chip("+", "given")), ...removed.map(chip("−", "taken"))];
   return h(
     "span",
     { class: "chips" },
     chips.length ? chips : h("i", {}, "Confirmed"),
     waiting && h("i", {}, "Waiting for its story"),
+    correction.keeper && h("i", {}, KEEPERS_WORK[correction.keeper]),
   );
 }
 
+/** @param {HistoryEvent} event */
+const isOfSplit = ({ correction }) => correction.keeper === "split";
+
 /** @param {HistoryEvent} event @param {Child} [control] A row without one is only to be read, and has no link. */
-function row(event, control) {
+function row(event, control, standsForSplit = false) {
   const { correction, headline, killed } = event;
   const id = correction.story_id;
   const title = headline && (control ? storyLink(id, headline) : h("b", { "data-story": id }, headline));
-  const story = title || `${id}${killed ? " (killed)" : ""}`;
+  const story = [
+    title || `${id}${killed ? " (killed)" : ""}`,
+    headline && soft(` ${id}`),
+    changes(event, Boolean(control)),
+  ];
   return h(
     "li",
     { class: correction.undone && "undone" },
     soft(time(correction.at), h("br"), correction.editor ?? "No name"),
-    h("div", {}, story, headline && soft(` ${id}`), changes(event)),
+    h("div", {}, standsForSplit ? "Split a code, and re-coded its stories" : story),
     control,
   );
 }
 
 /** @param {HistoryEvent} event */
-function control({ correction, redone, place }) {
+function control(event) {
+  const { correction, redone, place } = event;
+  if (isOfSplit(event)) {
+    const text = correction.undone ? "Undone: see Edits" : "Undo it in Edits";
+    return h("a", { href: addressOf("edits"), "data-key": place }, text);
+  }
   if (!correction.undone) return action({ "data-key": place }, () => undo([correction]), "Undo");
   return h(
     "span",
@@ -49,23 +64,37 @@ function control({ correction, redone, place }) {
   );
 }
 
-/** Up to `most` events, from `filter.before` on. @param {object} filter @param {number} most */
+/** The corrections of a split are all of one moment, and are skipped together. @param {HistoryEvent | undefined} event */
+const placeAfter = (event) => (event && isOfSplit(event) ? event.place.replace(/_.*/, "_0") : event?.place);
+
+/**
+ * Up to `most` events, from `filter.before` on. Unless a story is sought, one stands for all those of a split.
+ * @param {{story?: string, before?: string}} filter @param {number} most
+ */
 async function load(filter, most) {
   /** @type {HistoryEvent[]} */
   const events = [];
-  while (events.length < most) {
-    const [limit, last] = [Math.min(MOST, most - events.length), events.at(-1)];
-    const page = await get("history", { ...filter, ...(last && { before: last.place }), limit });
-    events.push(...page);
+  const splits = new Set();
+  for (let { before } = filter; events.length < most; ) {
+    const limit = Math.min(MOST, most - events.length);
+    /** @type {HistoryEvent[]} */
+    const page = await get("history", { ...filter, before, limit });
+    for (const event of page) {
+      if (filter.story || !splits.has(placeAfter(event))) events.push(event);
+      splits.add(placeAfter(event));
+    }
     if (page.length < limit) break;
+    before = filter.story ? page.at(-1)?.place : placeAfter(page.at(-1));
   }
   return events;
 }
 
 /** Lists every correction that would be undone, and then undoes those and no other. @param {object} filter */
 async function undoAll(filter) {
-  const events = (await load(filter, Infinity)).filter(({ correction }) => !correction.undone);
-  if (!events.length) throw new Error("None of these is in force.");
+  const inForce = (await load(filter, Infinity)).filter(({ correction }) => !correction.undone);
+  const events = inForce.filter((event) => !isOfSplit(event));
+  const caveat = events.length < inForce.length && "A split is left as it is: undo it in the vocabulary's Edits.";
+  if (!events.length) throw new Error(caveat || "None of these is in force.");
   const editors = [...new Set(events.map(({ correction }) => correction.editor ?? "no name"))];
   const list = h(
     "ol",
@@ -75,7 +104,7 @@ async function undoAll(filter) {
   const what = count(events.length, "correction");
   const isAgreed = await ask(
     `Undo ${what}?`,
-    [h("p", {}, `By ${listed(editors)}. Each can be redone.`), list],
+    [h("p", {}, `By ${listed(editors)}. Each can be redone.`), caveat && h("p", { class: "news" }, caveat), list],
     `Undo ${what}`,
   );
   if (isAgreed) await undo(events.map(({ correction }) => correction));
@@ -89,7 +118,7 @@ export function history(query) {
   const content = h("div", { tabindex: "-1" });
   const latest = onlyLatest();
   /** The filter of the rows in sight, which lags behind the fields. */
-  let filter = {};
+  let filter = { story: "" };
   let events = /** @type {HistoryEvent[]} */ ([]);
   let hasMore = false;
 
@@ -109,7 +138,7 @@ export function history(query) {
         ? h(
             "ol",
             { class: "events" },
-            events.map((event) => row(event, control(event))),
+            events.map((event) => row(event, control(event), isOfSplit(event) && !filter.story)),
           )
         : nothing,
       hasMore && action({ class: "plain", "data-key": "more" }, showMore, "Show older corrections"),
@@ -132,7 +161,7 @@ export function history(query) {
   }
 
   async function showMore() {
-    await show({ ...filter, before: events.at(-1)?.place }, PAGE, events);
+    await show({ ...filter, before: filter.story ? events.at(-1)?.place : placeAfter(events.at(-1)) }, PAGE, events);
     draw();
   }
 

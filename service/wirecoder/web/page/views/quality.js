@@ -1,16 +1,15 @@
-import { addressOf, amendAddress } from "../kit/address.js";
-import { get, onlyLatest } from "../kit/api.js";
+import { addressOf, amendAddress, codeAddress } from "../kit/address.js";
+import { atMostEvery, get, onlyLatest } from "../kit/api.js";
 import { action, choice, empty, field, fill, h, onChange, soft } from "../kit/dom.js";
-import { count, percent } from "../kit/format.js";
+import { count, hasWords, percent } from "../kit/format.js";
 import { chart, SHARES } from "../parts/chart.js";
+import { card, OUTCOMES, outcomes, shares } from "../parts/figures.js";
 import { table } from "../parts/table.js";
 
 /** @typedef {Figures & {name: string, label?: string}} Row */
 
 const PERIODS = { 0: "All time", 1: "Last hour", 24: "Last day", 168: "Last week", 720: "Last 30 days" };
-const OUTCOMES = /** @type {const} */ (["right", "wrong", "missed"]);
 const FIRST_ROWS = 100;
-const REFRESH_MILLISECONDS = 5000;
 const ADVICE =
   "Precision is the share of the service's own codes that editors kept, and recall the share of their final codes that it gave. Choose a scheme or a code to see it over time.";
 
@@ -34,22 +33,10 @@ const FIGURES = [
 
 /** @param {string} title @param {number} stories @param {Figures} figures @param {string} note @param {Trend["audit_intervals"]} intervals */
 function sample(title, stories, figures, note, intervals = {}) {
-  const shares = SHARES.map((share) =>
-    h(
-      "div",
-      { class: share },
-      h("b", {}, percent(figures[share])),
-      h("span", { class: "key" }, share),
-      intervals[share] && h("p", { class: "soft" }, `95% interval: ${intervals[share].map(percent).join(" to ")}`),
-    ),
-  );
-  const counts = OUTCOMES.map((outcome) => `${figures[outcome].toLocaleString()} ${outcome}`);
-  return h(
-    "section",
-    { "aria-label": title },
-    h("h3", {}, title),
-    h("div", { class: "headline-figures" }, shares),
-    h("p", {}, `${count(stories, "judged story", "judged stories")}. Codes: ${counts.join(", ")}.`),
+  return card(
+    title,
+    shares(figures, intervals),
+    h("p", {}, `${count(stories, "judged story", "judged stories")}. Codes: ${outcomes(figures)}.`),
     h("p", { class: "soft" }, note),
   );
 }
@@ -82,7 +69,7 @@ function samples(trend) {
 /** @param {Query} query @returns {View} */
 export function quality(query) {
   let asked = query;
-  let [since, loadedAt] = ["", 0];
+  let since = "";
   /** @type {Trend | undefined} */
   let trend;
   const latest = onlyLatest();
@@ -112,11 +99,18 @@ export function quality(query) {
     return wrong + missed > 0 && h("a", { ...attributes, title: label ?? name }, count(wrong + missed, "error"));
   }
 
+  /** @param {Row} row */
+  function pageLink({ name, label }) {
+    const attributes = { href: codeAddress(name), "data-key": `page ${name}` };
+    return h("a", { ...attributes, "aria-label": `About ${label ?? name}` }, "About");
+  }
+
   /** The column that names a row, and narrows the view to it. @param {"scheme" | "code"} kind @returns {import("../parts/table.js").Column<Row>} */
   const names = (kind) => ({
     name: capitalised(kind),
     value: (row) => row.label ?? row.name,
-    cell({ name, label }) {
+    cell(row) {
+      const { name, label } = row;
       const onclick = () => narrow({ code: "", [kind]: name === asked[kind] ? "" : name });
       const attributes = {
         class: "plain",
@@ -124,7 +118,7 @@ export function quality(query) {
         "data-key": `${kind} ${name}`,
         onclick,
       };
-      return [h("button", attributes, label ?? name), label && soft(name)];
+      return [h("button", attributes, label ?? name), label && soft(name), kind === "code" && soft(pageLink(row))];
     },
   });
 
@@ -141,10 +135,7 @@ export function quality(query) {
     const rowsOf = (figures) =>
       Object.entries(figures).map(([name, each]) => ({ ...each, name, label: shown.labels[name] }));
     const sorting = { order, sort: (/** @type {string} */ order) => amend({ order }) };
-    const words = find.toLowerCase().split(/\s+/);
-    const rows = rowsOf(shown.codes).filter(({ name, label = "" }) =>
-      words.every((word) => `${name} ${label}`.toLowerCase().includes(word)),
-    );
+    const rows = rowsOf(shown.codes).filter(({ name, label = "" }) => hasWords(`${name} ${label}`, find));
     const chosen = rowsOf(shown.codes).find(({ name }) => name === code);
     const errors = {
       name: "Errors",
@@ -158,7 +149,7 @@ export function quality(query) {
         "div",
         { class: "buttons scope" },
         h("h2", { tabindex: "-1", "data-key": "scope" }, chosen?.label || code || scheme || "All codes"),
-        chosen && errorsLink(chosen),
+        chosen && [pageLink(chosen), errorsLink(chosen)],
         (scheme || code) && action({ class: "plain" }, () => narrow({ scheme: "", code: "" }), "Back to all codes"),
       ),
       samples(shown),
@@ -181,13 +172,11 @@ export function quality(query) {
   });
 
   async function refresh() {
-    loadedAt = Date.now();
-    since = Number(period.value) ? new Date(loadedAt - Number(period.value) * 3600_000).toISOString() : "";
+    since = Number(period.value) ? new Date(Date.now() - Number(period.value) * 3600_000).toISOString() : "";
     trend = await latest(get("quality", { scheme: asked.scheme, code: asked.code, since }));
     if (trend) draw([trend, asked]);
   }
 
-  const poll = async () => Date.now() - loadedAt > REFRESH_MILLISECONDS && refresh();
   const tools = h("div", { class: "tools" }, field("Period", period));
   const element = h(
     "div",
@@ -199,5 +188,5 @@ export function quality(query) {
     finder,
     codes,
   );
-  return { element, refresh, poll, revised: refresh };
+  return { element, refresh, poll: atMostEvery(refresh), revised: refresh };
 }

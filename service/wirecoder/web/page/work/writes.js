@@ -5,25 +5,25 @@ import { action } from "../kit/dom.js";
 import { count } from "../kit/format.js";
 import { notify } from "../kit/notice.js";
 import { editorName } from "./editor.js";
+import { attempt } from "./once.js";
 
 /** @typedef {CodeName & {wanted: boolean}} Change */
 /** @typedef {Named & {assignment_id: string | null, changes: Change[]}} Sending */
 
-/** Ids by what their corrections say, until those are accepted: a try that failed may have arrived all the same. */
-const unanswered = /** @type {Map<string, string>} */ (new Map());
 /** The ids of the corrections that this page has sent and undone, answered or not. */
 const own = { sent: new Set(), undone: new Set() };
 /** What has been accepted and not undone, by story id. */
 const accepted = /** @type {Map<string, Sending[]>} */ (new Map());
-/** The corrections of each save, the latest last. */
-const stacks = { undo: /** @type {Named[][]} */ ([]), redo: /** @type {Named[][]} */ ([]) };
+/** @typedef {Named[] | (() => Promise<unknown>)} Step The corrections of a save, or what undoes an edit of the vocabulary. */
+/** The latest last. */
+const stacks = { undo: /** @type {Step[]} */ ([]), redo: /** @type {Step[]} */ ([]) };
 let isRevising = false;
 
 /** Fires `revised` with the ids of the stories whose corrections were undone or redone. */
 export const revisions = new EventTarget();
 
-// crypto.randomUUID is missing over plain HTTP.
-const newId = () => [...crypto.getRandomValues(new Uint32Array(3))].map((part) => part.toString(36)).join("");
+/** Has the view load again, with the ids of any stories in particular. @param {string[]} ids */
+export const announce = (ids) => revisions.dispatchEvent(new CustomEvent("revised", { detail: ids }));
 
 /** @param {Named} named */
 const nameOf = ({ story_id, correction_id }) => ({ story_id, correction_id });
@@ -57,15 +57,13 @@ async function send(cards, changes, request, summary) {
       .sort();
   const said = changes.length ? { add: codes(true), remove: codes(false) } : { confirm: true };
   const tries = cards.map(({ id, assignment_id }) => {
-    const content = JSON.stringify([id, assignment_id, said]);
-    const correction_id = unanswered.get(content) ?? newId();
-    unanswered.set(content, correction_id);
+    const { id: correction_id, answered } = attempt([id, assignment_id, said]);
     own.sent.add(correction_id);
-    return { content, about: { story_id: id, assignment_id, correction_id } };
+    return { answered, about: { story_id: id, assignment_id, correction_id } };
   });
   await request(tries.map(({ about }) => ({ ...about, ...said, editor })));
-  for (const { content, about } of tries) {
-    unanswered.delete(content);
+  for (const { answered, about } of tries) {
+    answered();
     accepted.set(about.story_id, [...(accepted.get(about.story_id) ?? []), { ...about, changes }]);
   }
   offer(
@@ -92,6 +90,20 @@ export const give = (cards, code) =>
     (corrections) => post("corrections", corrections),
     `Gave the code to ${count(cards.length, "story", "stories")}.`,
   );
+
+/** All are recorded, or none. @param {{suspect: SuspectCard, accept: boolean}[]} verdicts */
+export async function judge(verdicts) {
+  const editor = await editorName();
+  const tries = verdicts.map(({ suspect: { story_id, code, kind }, accept }) => {
+    const said = { story_id, code, kind, accept };
+    const { id, answered } = attempt(said);
+    return { answered, verdict: { ...said, correction_id: id, editor } };
+  });
+  const sent = tries.map(({ verdict }) => verdict);
+  await post("suspects/verdicts", sent);
+  for (const { answered } of tries) answered();
+  offer("undo", sent.map(nameOf), `Saved ${count(sent.length, "verdict")}.`);
+}
 
 /** @param {Named[]} corrections */
 export async function undo(corrections) {
@@ -120,13 +132,13 @@ export async function redo(corrections) {
 function revised(verb, named) {
   const done = new Set(named.map(keyOf));
   stacks[verb] = stacks[verb]
-    .map((some) => some.filter((each) => !done.has(keyOf(each))))
-    .filter((some) => some.length);
-  revisions.dispatchEvent(new CustomEvent("revised", { detail: named.map((each) => each.story_id) }));
+    .map((step) => (Array.isArray(step) ? step.filter((each) => !done.has(keyOf(each))) : step))
+    .filter((step) => !Array.isArray(step) || step.length);
+  announce(named.map((each) => each.story_id));
 }
 
-/** @param {"undo" | "redo"} verb @param {Named[]} named @param {string} summary */
-function offer(verb, named, summary) {
+/** @param {"undo" | "redo"} verb @param {Step} named @param {string} summary */
+export function offer(verb, named, summary) {
   stacks[verb].push(named);
   notify(
     summary,
@@ -134,13 +146,18 @@ function offer(verb, named, summary) {
   );
 }
 
-/** The last save, unless others are named. @param {"undo" | "redo"} verb */
+/** @param {Step | undefined} step One that can be undone no longer. */
+export function withdraw(step) {
+  stacks.undo = stacks.undo.filter((each) => each !== step);
+}
+
+/** The last save or edit, unless others are named. @param {"undo" | "redo"} verb */
 export async function revise(verb, named = stacks[verb].at(-1)) {
   if (!named) return notify(`Nothing to ${verb}.`);
   if (isRevising) return;
   isRevising = true;
   try {
-    await { undo, redo }[verb](named);
+    await (Array.isArray(named) ? { undo, redo }[verb](named) : named());
   } catch (error) {
     const again = action({ "data-key": "revise" }, () => revise(verb, named), "Try again");
     notify(`Could not ${verb} that. ${/** @type {Error} */ (error).message}`, again);

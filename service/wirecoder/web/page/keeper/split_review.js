@@ -1,0 +1,205 @@
+// The second step of a split: its stories, a page at a time. Filters choose which are shown, and given away in bulk.
+
+import { afterPause, onlyLatest, post } from "../kit/api.js";
+import { action, choice, field, fill, form, h, soft } from "../kit/dom.js";
+import { count, hasWords } from "../kit/format.js";
+import { bind } from "../kit/keys.js";
+import { notify } from "../kit/notice.js";
+import { labelOf } from "../parts/story.js";
+import { ideaOf, keepSplit } from "../work/splits.js";
+import { worklist } from "./worklist.js";
+
+const PAGE = 50;
+const LAST_DIGIT = 9;
+/** No code has a line break. */
+const NONE = "\n";
+const GROUNDS = { likeness: "By likeness alone", words: "By its words", example: "Already in a part" };
+const KINDS = { "": "All", ...GROUNDS, chosen: "Your choice", changed: "New or changed" };
+
+/** How many stories each part is to have. @param {import("../work/splits.js").Sharing} sharing */
+export function totals(sharing) {
+  const given = sharing.proposal.stories.map((story) => sharing.codes(story));
+  const total = (/** @type {string} */ name, /** @type {string[][]} */ some) =>
+    h("span", { class: "chip" }, name, h("i", {}, some.length.toLocaleString()));
+  const parts = sharing.proposal.parts.map((part) =>
+    total(
+      labelOf(part),
+      given.filter((codes) => codes.includes(part.code)),
+    ),
+  );
+  return h(
+    "span",
+    { class: "chips" },
+    parts,
+    total(
+      "No part",
+      given.filter((codes) => !codes.length),
+    ),
+  );
+}
+
+/** @param {import("../work/splits.js").Sharing} sharing @param {Child} buttons */
+export function splitReview(sharing, buttons) {
+  const { draft, proposal } = sharing;
+  const place = sharing.changed.size ? { kind: "changed" } : (draft.place ?? {});
+  const options = {
+    ...Object.fromEntries(proposal.parts.map((each) => [each.code, labelOf(each)])),
+    [NONE]: "No part",
+  };
+  const [part, kind] = [choice({}, { "": "Any", ...options }, place.part), choice({}, KINDS, place.kind)];
+  const sought = h("input", { type: "search", value: place.find, dir: "auto" });
+  const target = choice({ "aria-label": "The part to give them to" }, options);
+  const [summary, range] = [h("span"), h("span", { class: "soft", "aria-live": "polite" })];
+  const [earlier, later] = [action({}, () => turn(-1), "Previous"), action({}, () => turn(1), "Next")];
+  const bulk = action({}, giveAll);
+  const latest = onlyLatest();
+  /** As of the last change of filter. A story that is moved stays under the keeper's hand. */
+  let matching = /** @type {ProposedStory[]} */ ([]);
+  let start = 0;
+
+  /** @param {ProposedStory} story */
+  function row(story) {
+    const given = sharing.codes(story);
+    const tick = (/** @type {CodeName} */ { code, label }, /** @type {number} */ at) => {
+      const checked = given.includes(code);
+      const onchange = () => give([story], checked ? given.filter((each) => each !== code) : [...given, code]);
+      const box = h("input", { type: "checkbox", checked, "data-key": `${story.id} ${code}`, onchange });
+      return h(
+        "label",
+        { class: "tick" },
+        box,
+        label ?? code,
+        at < LAST_DIGIT && h("kbd", { "aria-hidden": "true" }, at + 1),
+      );
+    };
+    const note = sharing.choices.has(story.id) ? "chosen" : sharing.changed.has(story.id) ? "changed" : story.ground;
+    return [
+      h("b", { dir: "auto" }, story.headline),
+      h("div", { class: "buttons", role: "group", "aria-label": "Parts" }, proposal.parts.map(tick), soft(KINDS[note])),
+    ];
+  }
+
+  /** Gives a function that takes it back. @param {ProposedStory[]} stories @param {string[]} codes */
+  function give(stories, codes) {
+    sharing.give(stories, codes);
+    draw();
+    return takeBack;
+  }
+
+  function takeBack() {
+    sharing.takeBack();
+    draw();
+  }
+
+  function giveAll() {
+    give(matching, target.value === NONE ? [] : [target.value]);
+    notify(`Moved ${count(matching.length, "story", "stories")}. Nothing is applied yet.`);
+  }
+
+  /** @type {ReturnType<typeof worklist<ProposedStory>>} */
+  const list = worklist({
+    title: "Stories",
+    storyOf: (/** @type {ProposedStory} */ story) => story.id,
+    row,
+    keys: (story) => ({
+      0: () => give([story], []),
+      ...Object.fromEntries(proposal.parts.map(({ code }, at) => [at + 1, () => give([story], [code])])),
+    }),
+    found: () => ideaOf(draft).parts.flatMap((each) => ("words" in each ? each.words : [])),
+    beyond: (step) => turn(step).then((first) => first && list.goTo(step > 0 ? first : matching[start + PAGE - 1])),
+  });
+
+  function draw() {
+    const shown = matching.slice(start, start + PAGE);
+    list.draw(shown);
+    fill(summary, totals(sharing));
+    const [from, to, all] = [start + 1, start + shown.length, matching.length].map((each) => each.toLocaleString());
+    fill(range, shown.length ? `${from} to ${to} of ${all}` : "No story matches");
+    fill(bulk, `Give all ${all} to`);
+    [earlier.hidden, later.hidden, bulk.disabled] = [matching.length <= PAGE, matching.length <= PAGE, !shown.length];
+  }
+
+  /** @param {Set<string>} ids */
+  function forget(ids) {
+    proposal.stories = proposal.stories.filter(({ id }) => !ids.has(id));
+    matching = matching.filter(({ id }) => !ids.has(id));
+  }
+
+  /** The proposal may be old, so no page is shown until its stories are known to be still public. @param {number} from */
+  async function show(from, among = matching) {
+    const at = Math.max(0, Math.min(from, Math.floor((among.length - 1) / PAGE) * PAGE));
+    const gone = new Set(
+      await latest(
+        post(
+          "gone",
+          among.slice(at, at + PAGE).map(({ id }) => id),
+        ),
+      ),
+    );
+    forget(gone);
+    if (gone.size)
+      return show(
+        at,
+        among.filter(({ id }) => !gone.has(id)),
+      );
+    [matching, start] = [among, at];
+    draft.place = { part: part.value, kind: kind.value, find: sought.value, start: String(start) };
+    if (element.isConnected) keepSplit(draft);
+    draw();
+  }
+
+  /** Gives the first story of the new page, if there is one. @param {1 | -1} step */
+  async function turn(step) {
+    if (!matching[start + step * PAGE]) return;
+    await show(start + step * PAGE);
+    list.rewind();
+    return matching[start];
+  }
+
+  function filter(from = 0) {
+    const marked = kind.value === "chosen" ? sharing.choices : kind.value === "changed" ? sharing.changed : null;
+    const isInPart = (/** @type {string[]} */ codes) =>
+      part.value === NONE ? !codes.length : codes.includes(part.value);
+    const wanted = proposal.stories.filter(
+      (story) =>
+        (!part.value || isInPart(sharing.codes(story))) &&
+        (marked ? marked.has(story.id) : !kind.value || story.ground === kind.value) &&
+        hasWords(story.headline, sought.value),
+    );
+    return show(from, wanted);
+  }
+
+  const refilter = afterPause(filter);
+  function oninput() {
+    // Until the list has caught up with the filters, "all" would be other stories than they say.
+    bulk.disabled = true;
+    refilter();
+  }
+
+  const heading = h("h1", {}, `Split ${labelOf(draft.name)}`, soft("the most doubtful first"));
+  /** @type {HTMLElement} */
+  const element = h(
+    "div",
+    { class: "results" },
+    h("div", { class: "tools bar" }, heading, summary, h("span", { class: "buttons" }, buttons)),
+    h(
+      "div",
+      { class: "tools bar" },
+      form({ class: "tools", oninput }, filter, field("Part", part), field("Placed", kind), field("Headline", sought)),
+      h("span", { class: "buttons" }, bulk, target),
+      h("span", { class: "buttons" }, range, earlier, later),
+    ),
+    list.element,
+  );
+  bind(element, () => ({ "Ctrl+z": takeBack }));
+  return {
+    element,
+    focus: list.focus,
+    load: () => filter(Number(place.start ?? 0)),
+    /** @param {Set<string>} ids */
+    drop(ids) {
+      forget(ids);
+      return show(start);
+    },
+  };
+}
