@@ -2,7 +2,7 @@
 
 import { inParts, post } from "../kit/api.js";
 import { action } from "../kit/dom.js";
-import { count } from "../kit/format.js";
+import { count, listed } from "../kit/format.js";
 import { notify } from "../kit/notice.js";
 import { editorName } from "./editor.js";
 import { attempt } from "./once.js";
@@ -46,9 +46,9 @@ export const inForce = (card) =>
 
 /**
  * @param {Card[]} cards @param {Change[]} changes None is a confirmation.
- * @param {(corrections: object[]) => Promise<unknown>} request @param {string} summary
+ * @param {(corrections: object[]) => Promise<string>} request Gives what to tell the editor.
  */
-async function send(cards, changes, request, summary) {
+async function send(cards, changes, request) {
   const editor = await editorName();
   const codes = (/** @type {boolean} */ wanted) =>
     changes
@@ -61,7 +61,7 @@ async function send(cards, changes, request, summary) {
     own.sent.add(correction_id);
     return { answered, about: { story_id: id, assignment_id, correction_id } };
   });
-  await request(tries.map(({ about }) => ({ ...about, ...said, editor })));
+  const summary = await request(tries.map(({ about }) => ({ ...about, ...said, editor })));
   for (const { answered, about } of tries) {
     answered();
     accepted.set(about.story_id, [...(accepted.get(about.story_id) ?? []), { ...about, changes }]);
@@ -75,21 +75,21 @@ async function send(cards, changes, request, summary) {
 
 /** Refused with 409 if the story is no longer as the card has it. @param {Card} card @param {Change[]} changes */
 export const save = (card, changes) =>
-  send(
-    [card],
-    changes,
-    ([correction]) => post("save", { correction, seen: inForce(card) }),
-    changes.length ? "Saved." : "Confirmed.",
-  );
+  send([card], changes, async ([correction]) => {
+    /** @type {{also_by: (string | null)[]}} */
+    const { also_by } = await post("save", { correction, seen: inForce(card) });
+    const summary = changes.length ? "Saved." : "Confirmed.";
+    if (!also_by.length) return summary;
+    const editors = listed(also_by.map((editor) => editor ?? "another editor"));
+    return `${summary} It was judged at the same moment by ${editors}, whose changes count too.`;
+  });
 
 /** @param {Card[]} cards @param {CodeName} code */
 export const give = (cards, code) =>
-  send(
-    cards,
-    [{ ...code, wanted: true }],
-    (corrections) => post("corrections", corrections),
-    `Gave the code to ${count(cards.length, "story", "stories")}.`,
-  );
+  send(cards, [{ ...code, wanted: true }], async (corrections) => {
+    await post("corrections", corrections);
+    return `Gave the code to ${count(cards.length, "story", "stories")}.`;
+  });
 
 /** All are recorded, or none. @param {{suspect: SuspectCard, accept: boolean}[]} verdicts */
 export async function judge(verdicts) {
