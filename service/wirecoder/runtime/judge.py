@@ -73,6 +73,7 @@ class Judge:
                     headline=story.text.story.headline,
                     body=story.text.story.body,
                     codes=vocabulary.current(story.life.codes),
+                    **story.text.story.origin,
                 )
                 for story in corrected
                 if story.state == "coded" and story.text and story.life.codes is not None
