@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 
 from tests.newsroom import archive, coded, story
-from tests.web.desk_tools import in_force
+from tests.web.desk_tools import in_force, load_vocabulary
 from tests.web.test_desk import OPENAPI, call, ids
+from wirecoder.domain.vocabulary import Concept
 from wirecoder.runtime.loops.learn import LearnLoop
 from wirecoder.web import pages
 from wirecoder.web.desk import desk
@@ -160,3 +161,23 @@ async def test_a_save_that_no_learner_has_stored_is_waited_for_and_else_named(ne
     finally:
         resumed.set()
     assert newsroom.stored()["old-0"].codes == ["org/x", "topic/cocoa"]
+
+
+async def test_a_search_by_code_and_date_counts_each_story_once_under_a_merged_code(newsroom):
+    async def found(**asked):
+        results = await call(newsroom, "find", asked | {"limit": 2})
+        return ids(results["stories"]), results["total"]
+
+    dated = [
+        coded(f"d{day}", *codes, published=f"2020-01-0{day}T00:00:00Z", headline="zebrafish")
+        for day, codes in enumerate([["topic/oil"], ["topic/cocoa"], ["topic/oil", "topic/cocoa"], ["topic/rates"]], 1)
+    ]
+    await newsroom.import_stories(dated)
+    await newsroom.start()
+    await load_vocabulary(newsroom, Concept("topic/oil"), Concept("topic/cocoa", retired=True, replaced_by="topic/oil"))
+    period = {"start": "2020-01-02T00:00:00Z", "end": "2020-01-04T00:00:00Z"}
+    assert await found(start="2020-01-01T00:00:00Z") == (["d4", "d3"], 4)
+    assert await found(codes=["topic/oil"]) == (["d3", "d2"], 3)
+    assert await found(**period) == await found(codes=["topic/cocoa"], **period) == (["d3", "d2"], 2)
+    assert (await found(q="zebrafish", codes=["topic/oil"], **period))[1] == 2
+    assert await found(codes=["topic/oil", "org/none"]) == await found(q="zebrafish", codes=["org/none"]) == ([], 0)
