@@ -148,7 +148,7 @@ async def suspect_codings(suspects: Suspects, asked: requests.Likeliest) -> list
 
 
 @routes.get("/v1/desk/history")
-async def corrections_made(desk: Desk, asked: history.Past) -> list[history.Event]:
+async def corrections_made(desk: Desk, asked: requests.Past) -> list[history.Event]:
     """Corrections, newest first."""
     return await history.events(desk, asked)
 

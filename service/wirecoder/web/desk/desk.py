@@ -1,47 +1,39 @@
 """Reads the ledger, the store and the topics for the desk's views. All that blocks is done on other threads."""
 
 import asyncio
-import heapq
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, dropwhile, islice
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from wirecoder.domain.messages import Assignment, Story
 from wirecoder.runtime.judge import Judge
 from wirecoder.runtime.loops.ledger import LedgerLoop
 from wirecoder.runtime.service import Service
-from wirecoder.store import rewrites
 from wirecoder.store.facts import CorrectionFact
-from wirecoder.store.ledger import RETENTION, Entry, Ledger
+from wirecoder.store.ledger import Entry, Ledger
 from wirecoder.store.published import Published
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.story_history import StoryHistory, histories
-from wirecoder.support import clock
 from wirecoder.support.errors import Unavailable
-from wirecoder.support.iterables import batched
-from wirecoder.web.desk.cards import Card, current_story, is_settled, public_title, story_card
+from wirecoder.web.desk.cards import Card, current_story, public_title, story_card
 
 Answer = TypeVar("Answer")
 
 _CATCH_UP_SECONDS = 10
 _FOLLOW_SECONDS = 5
 _LEARNER_SECONDS, _LOOK_SECONDS = 3, 0.05
-_ENTRIES_AT_ONCE = 250
 
 _MOST_KEPT = 2000
 """So many assignments are kept with their stories: enough for those that Search and Discover read at every request."""
 
 
-class Start(NamedTuple):
-    """Where a list starts: at one assignment among those made at a time, or else at the first of them."""
+class Coded(NamedTuple):
+    """A story of the wire with its current text and its latest assignment."""
 
-    at: int
-    assignment_id: str | None
-
-    def is_after(self, entry: Entry) -> bool:
-        """Whether the list, which is newest first, starts after that entry."""
-        return entry.at > self.at or (entry.at == self.at and self.assignment_id not in (None, entry.assignment_id))
+    history: StoryHistory
+    story: Story
+    assignment: Assignment
 
 
 class Desk:
@@ -93,48 +85,35 @@ class Desk:
                 async with asyncio.timeout(_FOLLOW_SECONDS):
                     await follower.reached(await self.service.store.end())
 
-    async def newest(
-        self,
-        wanted: Callable[[Entry, StoryHistory], bool],
-        limit: int,
-        *,
-        for_review: bool = False,
-        start: Start | None = None,
-    ) -> list[StoryHistory]:
-        """The stories of the newest entries that are `wanted`, each once.
+    async def coded(self, stories: Sequence[StoryHistory]) -> list[Coded]:
+        """Less any whose text or assignment has left its topic."""
+        return [
+            Coded(history, story, latest.assignment)
+            for history, latest in zip(stories, await self._published(stories), strict=True)
+            if latest and (story := current_story(history, latest))
+        ]
 
-        With `for_review`, only entries that are held, marked for review or rewritten count, and a judged story only
-        if it is held.
-        """
+    async def texts(self, stories: Sequence[StoryHistory]) -> list[Story | None]:
+        return list(map(current_story, stories, await self._published(stories)))
 
-        def find(ledger: Ledger, snapshot: Snapshot) -> list[StoryHistory]:
-            known: dict[str, StoryHistory] = {}
-            found: dict[StoryHistory, None] = {}
-            now = clock.now()
-            rewritten = set(rewrites.since(snapshot.session, now - RETENTION) if for_review else ())
-            every = heapq.merge(
-                chain.from_iterable(ledger.newest_first(for_review=for_review)),
-                sorted((entry for entry in ledger.entries(rewritten) if entry.has_text), key=_age),
-                key=_age,
-            )
-            for some in batched(dropwhile(start.is_after, every) if start else every, _ENTRIES_AT_ONCE):
-                # Cheaper than a history, and an editor who keeps up leaves a long run of judged stories.
-                judged = snapshot.judged({entry.story_id for entry in some}) - rewritten if for_review else ()
-                entries = [entry for entry in some if entry.held or entry.story_id not in judged]
-                known |= histories({entry.story_id for entry in entries} - known.keys(), ledger, snapshot)
-                for entry in entries:
-                    history = known[entry.story_id]
-                    if history in found or not wanted(entry, history):
-                        continue
-                    if not (for_review and is_settled(history) and not history.life.hold(now)):
-                        found[history] = None
-                    if len(found) == limit:
-                        return list(found)
-            return list(found)
+    async def cards(self, stories: Sequence[StoryHistory]) -> list[Card | None]:
+        """One for each story, for a list."""
+        return await asyncio.to_thread(self._cards, stories, await self._published(stories), None)
 
-        return await self.query(find)
+    async def card(self, story: StoryHistory) -> Card | None:
+        """With the whole text and the precedents."""
+        (published,) = await self._published([story])
+        cited = await self.precedents(published.assignment) if published else {}
+        headlines = {story_id: headline for story_id, headline in cited.items() if story_id not in story.life.ids}
+        return (await asyncio.to_thread(self._cards, [story], [published], headlines))[0]
 
-    async def published(self, stories: Sequence[StoryHistory]) -> list[Published | None]:
+    async def precedents(self, assignment: Assignment) -> dict[str, str]:
+        """The headlines of the stories cited, less any that have been held or killed since."""
+        cited = {story_id for code in (*assignment.codes, *assignment.suggested) for story_id in code.neighbours}
+        stories = await self.histories(cited)
+        return {story_id: title for story_id in cited if (title := public_title(stories[story_id]))}
+
+    async def _published(self, stories: Sequence[StoryHistory]) -> list[Published | None]:
         """The latest assignment of each. Callers share them, and must not change them."""
         entries = [story.latest_entry for story in stories]
         found = {entry: self._kept[entry] for entry in entries if entry and entry in self._kept}
@@ -145,26 +124,6 @@ class Desk:
         for entry in list(islice(self._kept, max(0, len(self._kept) - _MOST_KEPT))):
             del self._kept[entry]
         return [found.get(entry) if entry else None for entry in entries]
-
-    async def texts(self, stories: Sequence[StoryHistory]) -> list[Story | None]:
-        return list(map(current_story, stories, await self.published(stories)))
-
-    async def cards(self, stories: Sequence[StoryHistory]) -> list[Card | None]:
-        """One for each story, for a list."""
-        return await asyncio.to_thread(self._cards, stories, await self.published(stories), None)
-
-    async def card(self, story: StoryHistory) -> Card | None:
-        """With the whole text and the precedents."""
-        (published,) = await self.published([story])
-        cited = await self.precedents(published.assignment) if published else {}
-        headlines = {story_id: headline for story_id, headline in cited.items() if story_id not in story.life.ids}
-        return (await asyncio.to_thread(self._cards, [story], [published], headlines))[0]
-
-    async def precedents(self, assignment: Assignment) -> dict[str, str]:
-        """The headlines of the stories cited, less any that have been held or killed since."""
-        cited = {story_id for code in (*assignment.codes, *assignment.suggested) for story_id in code.neighbours}
-        stories = await self.histories(cited)
-        return {story_id: title for story_id in cited if (title := public_title(stories[story_id]))}
 
     def _cards(
         self, stories: Sequence[StoryHistory], published: Sequence[Published | None], headlines: dict[str, str] | None
@@ -180,7 +139,3 @@ class Desk:
         if self.service.ledger_loop is None:
             raise Unavailable(f"not ready: {self.service.not_ready}")
         return self.service.ledger_loop
-
-
-def _age(entry: Entry) -> int:
-    return -entry.at

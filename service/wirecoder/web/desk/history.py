@@ -1,15 +1,13 @@
 """Who corrected what and when."""
 
 from collections.abc import Collection
-from datetime import datetime
 from difflib import get_close_matches
-from typing import Annotated, cast
+from typing import cast
 from unicodedata import normalize
 
-from msgspec import Meta, Struct, json
+from msgspec import Struct, json
 
 from wirecoder.analysis.search import as_query
-from wirecoder.domain.messages import StoryId
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.runtime.serving_model import ServingModel
 from wirecoder.store import facts
@@ -22,19 +20,11 @@ from wirecoder.support import clock
 from wirecoder.web.desk.cards import labels_of, public_title
 from wirecoder.web.desk.desk import Desk
 from wirecoder.web.desk.effects import effect_of
+from wirecoder.web.desk.requests import Past
 from wirecoder.web.desk.undoing import redo_id
 
 _MOST_STORIES = 500
 _MISTYPED_NAME = 0.7
-
-
-class Past(Struct):
-    editor: Annotated[StoryId | None, Meta(description="An editor's exact name.")] = None
-    by: Annotated[StoryId | None, Meta(description="An editor's name, or part of it, roughly spelt.")] = None
-    story: Annotated[StoryId | None, Meta(description="A story's id, or words of its headline.")] = None
-    since: datetime | None = None
-    before: Annotated[str, Meta(pattern=r"^-?\d{1,18}_\d{1,18}$", description="An event's `place`.")] | None = None
-    limit: Annotated[int, Meta(ge=1, le=500)] = 100
 
 
 class Event(Struct):
@@ -109,7 +99,7 @@ def _event(fact: CorrectionFact, place: str, story: StoryHistory, snapshot: Snap
 def _editors_like(typed: str, snapshot: Snapshot) -> list[str]:
     """Those with that name; else those whose names contain it; else those spelt much like it."""
     rows = snapshot.session.run("SELECT DISTINCT editor FROM corrections WHERE editor NOTNULL")
-    names, wanted = {name: _folded(name) for (name,) in rows}, _folded(typed)
+    names, wanted = {name: _letters(name) for (name,) in rows}, _letters(typed)
     folded = set(names.values())
     matches = (
         folded & {wanted}
@@ -131,11 +121,11 @@ def _stories_like(typed: str, model: ServingModel, ledger: Ledger, snapshot: Sna
     current = corrected.union(story_id for (story_id,) in snapshot.session.run("SELECT story_id FROM scores"))
     nearest = model.coder.search(as_query(typed), _MOST_STORIES, current)
     hits = histories([each.id for each in nearest], ledger, snapshot)
-    words = list(map(_folded, typed.split()))
-    titles = {story_id: _folded(public_title(story) or "") for story_id, story in hits.items()}
+    words = list(map(_letters, typed.split()))
+    titles = {story_id: _letters(public_title(story) or "") for story_id, story in hits.items()}
     return by_id | {story_id for story_id, title in titles.items() if all(word in title for word in words)}
 
 
-def _folded(text: str) -> str:
+def _letters(text: str) -> str:
     """Its letters and digits, without case or accents."""
     return "".join(filter(str.isalnum, normalize("NFKD", text.casefold())))

@@ -12,10 +12,12 @@ from wirecoder.runtime.suspects import MOST_SUSPECTS
 from wirecoder.store.corrections import Selection
 from wirecoder.support import clock
 from wirecoder.web.desk import stories
-from wirecoder.web.desk.desk import Start
+from wirecoder.web.desk.newest import Start
 from wirecoder.web.desk.undoing import Named
 
 Limit = Annotated[int, Meta(ge=1, le=500)]
+Words = Annotated[str, Meta(description="Words to look for.")]
+Example = Annotated[StoryId | None, Meta(description="A story to start from, in place of words.")]
 
 
 class Newest(Struct):
@@ -42,8 +44,8 @@ class Draft(Struct):
 
 
 class Search(Struct):
-    q: Annotated[str, Meta(description="Words to look for.")] = ""
-    like: Annotated[StoryId | None, Meta(description="A story to start from, in place of words.")] = None
+    q: Words = ""
+    like: Example = None
     code: Annotated[list[Code], Meta(description="Codes that a story must all have.")] = []
     since: Annotated[date | None, Meta(description="The first day, in UTC.")] = None
     until: Annotated[date | None, Meta(description="The last day, in UTC.")] = None
@@ -55,8 +57,8 @@ class Search(Struct):
 
 
 class Find(Struct, forbid_unknown_fields=True):
-    q: Annotated[str, Meta(description="Words to look for.")] = ""
-    like: Annotated[StoryId | None, Meta(description="A story to start from, in place of words.")] = None
+    q: Words = ""
+    like: Example = None
     codes: Annotated[Codes, Meta(description="Codes that a story must all have.")] = []
     start: Annotated[datetime | None, Meta(description="Published at this time or later.")] = None
     end: Annotated[datetime | None, Meta(description="Published before this time.")] = None
@@ -93,6 +95,15 @@ class Errors(Struct):
     code: Code
     since: datetime | None = None
     limit: Limit = 50
+
+
+class Past(Struct):
+    editor: Annotated[StoryId | None, Meta(description="An editor's exact name.")] = None
+    by: Annotated[StoryId | None, Meta(description="An editor's name, or part of it, roughly spelt.")] = None
+    story: Annotated[StoryId | None, Meta(description="A story's id, or words of its headline.")] = None
+    since: datetime | None = None
+    before: Annotated[str, Meta(pattern=r"^-?\d{1,18}_\d{1,18}$", description="An event's `place`.")] | None = None
+    limit: Limit = 100
 
 
 class Chosen(Struct, forbid_unknown_fields=True):

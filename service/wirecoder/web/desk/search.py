@@ -16,9 +16,10 @@ from wirecoder.store import code_index
 from wirecoder.store.filtering import Filtered
 from wirecoder.store.ledger import Ledger
 from wirecoder.store.snapshot import Snapshot
+from wirecoder.store.story_history import StoryHistory
 from wirecoder.support import clock
 from wirecoder.web.desk import stories
-from wirecoder.web.desk.cards import OPENING_CHARACTERS, Card, current_story
+from wirecoder.web.desk.cards import OPENING_CHARACTERS, Card
 from wirecoder.web.desk.desk import Desk
 
 _MOST_MARKED = 12
@@ -66,16 +67,19 @@ async def find(desk: Desk, words: str, like: str | None, wanted: Filter, limit: 
     histories = await desk.histories(ranking.similarities)
     found = [id for id in ranking.similarities if id not in own_ids and stories.is_public(histories[id])]
     total = ranking.total - (len(ranking.similarities) - len(found))
-    shown = [histories[story_id] for story_id in found[:limit]]
     marked = _words_to_mark(words)
-    cards: dict[str, Card] = {}
-    texts = await desk.texts(shown) if marked else [None] * len(shown)
-    for story_id, card, text in zip(found, await desk.cards(shown), texts, strict=False):
-        if card and cards.setdefault(card.id, card) is card:
-            similarity = ranking.similarities[story_id]
-            card.similarity = similarity and round(similarity, 4)
-            card.body = _passage(text.body, marked) if text else card.body
-    return Results(total, min(ranking.near, total), marked, list(cards.values()))
+    cards = await _cards(desk, [(histories[id], ranking.similarities[id]) for id in found[:limit]], marked)
+    return Results(total, min(ranking.near, total), marked, cards)
+
+
+async def _cards(desk: Desk, hits: Sequence[tuple[StoryHistory, float | None]], marked: list[str]) -> list[Card]:
+    """A story that was found under two of its ids is shown once, in the better place."""
+    shown, cards = [history for history, _ in hits], dict[str, Card]()
+    for (_, similarity), card, text in zip(hits, await desk.cards(shown), await desk.texts(shown), strict=True):
+        if card and text and card.id not in cards:
+            card.similarity, card.body = similarity and round(similarity, 4), _passage(text.body, marked)
+            cards[card.id] = card
+    return list(cards.values())
 
 
 async def _text_of(desk: Desk, story_id: str) -> tuple[Story, Sequence[str]]:
@@ -88,14 +92,14 @@ async def _text_of(desk: Desk, story_id: str) -> tuple[Story, Sequence[str]]:
 
 async def _unlearnt(desk: Desk, wanted: Filter) -> tuple[list[Story], dict[str, int]]:
     """Those of the wire's newest stories that the store lacks, and their dates by id."""
-    recent = [each for each in await desk.newest(stories.is_current, stories.RECENT) if each.stored.state != "coded"]
+    recent = [each for each in await stories.recent(desk) if each.stored.state != "coded"]
     found, dates = [], {}
-    for history, latest in zip(recent, await desk.published(recent), strict=True):
-        if latest and history.latest_entry and (story := current_story(history, latest)):
-            dated = clock.milliseconds(story.published) if story.published else history.latest_entry.at
-            if wanted.admits((code.code for code in latest.assignment.codes), dated):
-                found.append(story)
-                dates[story.id] = dated
+    for history, story, assignment in await desk.coded(recent):
+        assert history.latest_entry
+        dated = clock.milliseconds(story.published) if story.published else history.latest_entry.at
+        if wanted.admits((code.code for code in assignment.codes), dated):
+            found.append(story)
+            dates[story.id] = dated
     return found, dates
 
 

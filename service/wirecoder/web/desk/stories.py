@@ -9,7 +9,8 @@ from wirecoder.store.story_history import StoryHistory
 from wirecoder.support import clock
 from wirecoder.support.errors import BadInput
 from wirecoder.web.desk.cards import Card
-from wirecoder.web.desk.desk import Desk, Start
+from wirecoder.web.desk.desk import Desk
+from wirecoder.web.desk.newest import Start, Walk
 from wirecoder.web.desk.subjects import subjects_among
 
 RECENT = 1000
@@ -26,7 +27,11 @@ class Group(Struct):
 
 
 async def wire(desk: Desk, limit: int, start: Start | None) -> list[Card]:
-    return list(filter(None, await desk.cards(await desk.newest(is_current, limit, start=start))))
+    return list(filter(None, await desk.cards(await desk.query(Walk(is_current, limit, start).on_wire))))
+
+
+async def recent(desk: Desk) -> list[StoryHistory]:
+    return await desk.query(Walk(is_current, RECENT).on_wire)
 
 
 async def story(desk: Desk, story_id: str) -> Card:
@@ -40,7 +45,7 @@ async def gone(desk: Desk, ids: list[str]) -> list[str]:
 
 
 async def queue(desk: Desk, limit: int, start: Start | None) -> list[Card]:
-    histories = await desk.newest(lambda _, history: _awaits_review(history), limit, for_review=True, start=start)
+    histories = await desk.query(Walk(lambda _, history: _awaits_review(history), limit, start).for_review)
     return [_blind(card) for card in await desk.cards(histories) if card]
 
 
@@ -57,9 +62,9 @@ async def groups(desk: Desk, count: int | None, method: ClusterMethod) -> list[G
     def is_unsure(entry: Entry, history: StoryHistory) -> bool:
         return entry.review == "unsure" and is_current(entry, history)
 
-    recent = await desk.newest(is_current, RECENT) + await desk.newest(is_unsure, RECENT // 2, for_review=True)
-    subjects = await subjects_among(desk, recent, count, method)
-    by_id = {history.life.id: history for history in recent}
+    found = await recent(desk) + await desk.query(Walk(is_unsure, RECENT // 2).for_review)
+    by_id = {history.life.id: history for history in found}
+    subjects = await subjects_among(desk, by_id.values(), count, method)
     shown = await desk.cards([by_id[id] for each in subjects for id in each.cluster.stories])
     cards = {card.id: _blind(card) for card in shown if card}
     return [

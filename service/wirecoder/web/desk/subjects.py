@@ -1,30 +1,27 @@
 """Groups among the wire's recent stories that may need a code of their own."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from wirecoder.discover import ClusterMethod
 from wirecoder.discover.clusters import cluster
 from wirecoder.discover.novelty import Subject, doubtful, new_subjects
 from wirecoder.domain.messages import Story
 from wirecoder.store.story_history import StoryHistory
-from wirecoder.web.desk.cards import current_story
 from wirecoder.web.desk.desk import Desk
 
 
 async def subjects_among(
-    desk: Desk, recent: Sequence[StoryHistory], count: int | None, method: ClusterMethod
+    desk: Desk, recent: Iterable[StoryHistory], count: int | None, method: ClusterMethod
 ) -> list[Subject]:
-    """The stories must be fit to show. Those that an editor has judged are left out, as is a story on its own.
+    """The stories must be distinct and fit to show. Those that an editor has judged are left out, as is a lone one.
 
     Given a `count` or another `method`, it clusters every story that lacks a sure code, and ranks by size alone.
     """
     coder = desk.service.model.coder
-    unjudged = list({history.life.id: history for history in recent if not history.is_judged}.values())
     coded = [
-        (Story(id=story.id, headline=story.headline, body=story.body), latest.assignment)
-        for history, latest in zip(unjudged, await desk.published(unjudged), strict=True)
-        if latest and (story := current_story(history, latest))
+        (Story(id=story.id, headline=story.headline, body=story.body), assignment)
+        for _, story, assignment in await desk.coded([history for history in recent if not history.is_judged])
     ]
 
     def find() -> list[Subject]:
