@@ -36,6 +36,9 @@ USUAL_SHARE = 0.25
 SURE = 0.9
 """A story with a code of this confidence is catered for in that scheme, as is a group with this mean."""
 
+OPENING_CHARACTERS = 2000
+"""A story says what it is about by then. Reading no further bounds the time that long ones take."""
+
 LEAST_COSINE = 0.08
 """Two groups are joined if their stories are this alike on average."""
 
@@ -64,7 +67,7 @@ def new_subjects(coded: Sequence[tuple[Story, Assignment]], coder: Coder) -> lis
     coded = sorted((pair for pair in coded if _is_readable(pair[1])), key=lambda pair: pair[0].id)
     if len(coded) < FEWEST_STORIES:
         return []
-    stories, assignments = zip(*coded, strict=True)
+    stories, assignments = [_opening(story) for story, _ in coded], [assignment for _, assignment in coded]
     wire, schemes = _Wire(stories, coder), usual_schemes(coder)
     confidences = np.array([_confidences(assignment, schemes) for assignment in assignments])
     likeness = np.array([each.neighbours[0].similarity if each.neighbours else 0 for each in assignments])
@@ -82,9 +85,11 @@ def new_subjects(coded: Sequence[tuple[Story, Assignment]], coder: Coder) -> lis
 
 
 def doubtful(coded: Sequence[tuple[Story, Assignment]], coder: Coder) -> list[Story]:
-    """The stories that lack a sure code in a scheme that is expected of them."""
+    """The openings of the stories that lack a sure code in a scheme that is expected of them."""
     schemes = usual_schemes(coder)
-    return [story for story, given in coded if _is_readable(given) and min(_confidences(given, schemes)) < SURE]
+    return [
+        _opening(story) for story, given in coded if _is_readable(given) and min(_confidences(given, schemes)) < SURE
+    ]
 
 
 def usual_schemes(coder: Coder) -> Sequence[str | None]:
@@ -94,6 +99,10 @@ def usual_schemes(coder: Coder) -> Sequence[str | None]:
         counts[scheme_of(code)] += count
     most = max(counts.values(), default=0)
     return [scheme for scheme, count in counts.most_common() if count >= USUAL_SHARE * most] or [None]
+
+
+def _opening(story: Story) -> Story:
+    return Story(id=story.id, headline=story.headline, body=story.body[:OPENING_CHARACTERS])
 
 
 def _confidences(assignment: Assignment, schemes: Sequence[str | None]) -> list[float]:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from wirecoder.discover import ClusterMethod
 from wirecoder.discover.clusters import cluster
 from wirecoder.discover.novelty import Subject, doubtful, new_subjects
-from wirecoder.domain.messages import Story
 from wirecoder.store.story_history import StoryHistory
 from wirecoder.web.desk.desk import Desk
 
@@ -19,10 +18,8 @@ async def subjects_among(
     Given a `count` or another `method`, it clusters every story that lacks a sure code, and ranks by size alone.
     """
     coder = desk.service.model.coder
-    coded = [
-        (Story(id=story.id, headline=story.headline, body=story.body), assignment)
-        for _, story, assignment in await desk.coded([history for history in recent if not history.is_judged])
-    ]
+    unjudged = [history for history in recent if not history.is_judged]
+    coded = [(each.story, each.assignment) for each in await desk.coded(unjudged)]
 
     def find() -> list[Subject]:
         if count is None and method == "seeded":
