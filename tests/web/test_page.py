@@ -146,7 +146,7 @@ async def test_quality_sorts_refreshes_and_leads_to_a_codes_errors(running):
         await codes.get_by_role("button", name="Precision").press("Enter")
         await expect(codes.get_by_role("button", name="Precision")).to_be_focused()
         await expect(codes.locator("tbody tr").first).to_contain_text("place/south")
-        await codes.get_by_role("link").first.click()
+        await codes.get_by_role("link", name="1 error").first.click()
         await expect(page.get_by_role("option")).to_contain_text(["Wrongly given"])
         await expect(page.locator(".story h2")).to_have_text("Slip")
 

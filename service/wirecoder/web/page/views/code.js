@@ -80,7 +80,7 @@ function stories({ summary, typical, errors }) {
 
 /** @param {Query} query @returns {View} */
 export function code(query) {
-  const content = h("div", { class: "page", tabindex: "-1" });
+  const content = h("div", { class: "page", tabindex: "-1" }, h("h1", {}, query.code || "Code"));
   const latest = onlyLatest();
 
   /** @param {CodePage} page */
