@@ -7,37 +7,12 @@ import { bind } from "../kit/keys.js";
 import { notify } from "../kit/notice.js";
 import { labelOf } from "../parts/story.js";
 import { ideaOf, keepSplit } from "../work/splits.js";
+import { KINDS, storyRow, totals } from "./split_rows.js";
 import { worklist } from "./worklist.js";
 
 const PAGE = 50;
-const LAST_DIGIT = 9;
 /** No code has a line break. */
 const NONE = "\n";
-const GROUNDS = { likeness: "By likeness alone", words: "By its words", example: "Already in a part" };
-const KINDS = { "": "All", ...GROUNDS, chosen: "Your choice", changed: "New or changed" };
-
-/** How many stories each part is to have. @param {import("../work/splits.js").Sharing} sharing */
-export function totals(sharing) {
-  const given = sharing.proposal.stories.map((story) => sharing.codes(story));
-  const total = (/** @type {string} */ name, /** @type {string[][]} */ some) =>
-    h("span", { class: "chip" }, name, h("i", {}, some.length.toLocaleString()));
-  const parts = sharing.proposal.parts.map((part) =>
-    total(
-      labelOf(part),
-      given.filter((codes) => codes.includes(part.code)),
-    ),
-  );
-  return h(
-    "span",
-    { class: "chips" },
-    parts,
-    total(
-      "No part",
-      given.filter((codes) => !codes.length),
-    ),
-  );
-}
-
 /** @param {import("../work/splits.js").Sharing} sharing @param {Child} buttons */
 export function splitReview(sharing, buttons) {
   const { draft, proposal } = sharing;
@@ -50,34 +25,15 @@ export function splitReview(sharing, buttons) {
   const sought = h("input", { type: "search", value: place.find, dir: "auto" });
   const target = choice({ "aria-label": "The part to give them to" }, options);
   const [summary, range] = [h("span"), h("span", { class: "soft", "aria-live": "polite" })];
-  const [earlier, later] = [action({}, () => turn(-1), "Previous"), action({}, () => turn(1), "Next")];
+  const [earlier, later] = [
+    h("button", { onclick: () => turn(-1) }, "Previous"),
+    h("button", { onclick: () => turn(1) }, "Next"),
+  ];
   const bulk = action({}, giveAll);
   const latest = onlyLatest();
   /** As of the last change of filter. A story that is moved stays under the keeper's hand. */
   let matching = /** @type {ProposedStory[]} */ ([]);
   let start = 0;
-
-  /** @param {ProposedStory} story */
-  function row(story) {
-    const given = sharing.codes(story);
-    const tick = (/** @type {CodeName} */ { code, label }, /** @type {number} */ at) => {
-      const checked = given.includes(code);
-      const onchange = () => give([story], checked ? given.filter((each) => each !== code) : [...given, code]);
-      const box = h("input", { type: "checkbox", checked, "data-key": `${story.id} ${code}`, onchange });
-      return h(
-        "label",
-        { class: "tick" },
-        box,
-        label ?? code,
-        at < LAST_DIGIT && h("kbd", { "aria-hidden": "true" }, at + 1),
-      );
-    };
-    const note = sharing.choices.has(story.id) ? "chosen" : sharing.changed.has(story.id) ? "changed" : story.ground;
-    return [
-      h("b", { dir: "auto" }, story.headline),
-      h("div", { class: "buttons", role: "group", "aria-label": "Parts" }, proposal.parts.map(tick), soft(KINDS[note])),
-    ];
-  }
 
   /** Gives a function that takes it back. @param {ProposedStory[]} stories @param {string[]} codes */
   function give(stories, codes) {
@@ -93,14 +49,14 @@ export function splitReview(sharing, buttons) {
 
   function giveAll() {
     give(matching, target.value === NONE ? [] : [target.value]);
-    notify(`Moved ${count(matching.length, "story", "stories")}. Nothing is applied yet.`);
+    notify(`Moved ${count(matching.length, "story", "stories")}. Ctrl+Z takes that back.`);
   }
 
   /** @type {ReturnType<typeof worklist<ProposedStory>>} */
   const list = worklist({
     title: "Stories",
     storyOf: (/** @type {ProposedStory} */ story) => story.id,
-    row,
+    row: (story) => storyRow(sharing, story, (codes) => give([story], codes)),
     keys: (story) => ({
       0: () => give([story], []),
       ...Object.fromEntries(proposal.parts.map(({ code }, at) => [at + 1, () => give([story], [code])])),
@@ -128,20 +84,11 @@ export function splitReview(sharing, buttons) {
   /** The proposal may be old, so no page is shown until its stories are known to be still public. @param {number} from */
   async function show(from, among = matching) {
     const at = Math.max(0, Math.min(from, Math.floor((among.length - 1) / PAGE) * PAGE));
-    const gone = new Set(
-      await latest(
-        post(
-          "gone",
-          among.slice(at, at + PAGE).map(({ id }) => id),
-        ),
-      ),
-    );
+    const ids = among.slice(at, at + PAGE).map(({ id }) => id);
+    const gone = new Set(await latest(post("gone", ids)));
+    const left = among.filter(({ id }) => !gone.has(id));
     forget(gone);
-    if (gone.size)
-      return show(
-        at,
-        among.filter(({ id }) => !gone.has(id)),
-      );
+    if (gone.size) return show(at, left);
     [matching, start] = [among, at];
     draft.place = { part: part.value, kind: kind.value, find: sought.value, start: String(start) };
     if (element.isConnected) keepSplit(draft);

@@ -2,7 +2,8 @@
 
 import { tabs } from "../keeper/frame.js";
 import { splitParts } from "../keeper/split_parts.js";
-import { splitReview, totals } from "../keeper/split_review.js";
+import { splitReview } from "../keeper/split_review.js";
+import { totals } from "../keeper/split_rows.js";
 import { codeAddress } from "../kit/address.js";
 import { get, isRefusal, post } from "../kit/api.js";
 import { ask } from "../kit/dialog.js";
