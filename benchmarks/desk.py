@@ -108,7 +108,7 @@ class Visitor:
         self.rows.append([view, name, *(f"{1000 * median(each):,.0f}" if each else "" for each in times)])
 
 
-def reads(visitor: Visitor, common: str, rare: str) -> Iterator[tuple[str, str, Request]]:
+def reads(visitor: Visitor, size: int, common: str, rare: str) -> Iterator[tuple[str, str, Request]]:
     """As the page makes them. `common` and `rare` are codes."""
     cards = visitor.ask(get("wire", limit=500)).body
     card, queued = visitor.ask(get("story", id=cards[1]["id"])).body, visitor.ask(get("review")).body[0]["id"]
@@ -124,6 +124,7 @@ def reads(visitor: Visitor, common: str, rare: str) -> Iterator[tuple[str, str, 
     yield "Review", "a story", get("review/story", id=queued)
 
     always, month = {"start": "2019-01-01T00:00:00Z"}, {"start": "2020-01-01T00:00:00Z", "end": "2020-02-01T00:00:00Z"}
+    middle = visitor.ask(get("story", id=f"archive-{size // 2}")).body["published"]
     searches: dict[str, dict[str, object]] = {
         "a word": {"q": "cocoa"},
         "common words": {"q": "the company said it would"},
@@ -134,6 +135,7 @@ def reads(visitor: Visitor, common: str, rare: str) -> Iterator[tuple[str, str, 
         "words and a code": {"q": "net profit", "codes": [common]},
         "words and a month": {"q": "net profit", **month},
         "words and all dates": {"q": "net profit", **always},
+        "words and half the dates": {"q": "net profit", "end": middle},
         "a code and a month": {"codes": [common], **month},
         "words, a code and all dates": {"q": "net profit", "codes": [common], **always},
         "similar stories": {"like": card["id"]},
@@ -192,10 +194,10 @@ def edit(visitor: Visitor, code: str, into: str) -> None:
     visitor.write("Codes", "undoing it", Request("vocabulary/undo", {"id": "undo", "undoes": "split"}))
 
 
-def table(visitor: Visitor, views: list[str] | None) -> Table:
+def table(visitor: Visitor, size: int, views: list[str] | None) -> Table:
     codes = [row["code"] for row in sorted(visitor.ask(get("vocabulary")).body, key=lambda row: -row["stories"])]
     visitor.change()
-    for view, name, request in reads(visitor, codes[0], codes[len(codes) // 10]):
+    for view, name, request in reads(visitor, size, codes[0], codes[len(codes) // 10]):
         if views is None or view in views:
             visitor.read(view, name, request)
     title = "Milliseconds"
@@ -223,7 +225,7 @@ def main() -> None:
     store = desk_store.kept_store(arguments.cache, generator, arguments.stories)
     # A run corrects stories and edits codes, so it works on a copy.
     with scratch_folder() as scratch, serving(*desk_store.options(shutil.copytree(store, scratch / "data"))) as replica:
-        print(table(Visitor(replica, desk_store.wire(generator, "live")), arguments.view))
+        print(table(Visitor(replica, desk_store.wire(generator, "live")), arguments.stories, arguments.view))
 
 
 if __name__ == "__main__":

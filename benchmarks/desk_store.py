@@ -19,7 +19,7 @@ from wirecoder.brokers.opening import open_broker
 from wirecoder.domain.messages import Correction
 from wirecoder.domain.rules.parsing import parse_rules
 from wirecoder.domain.vocabulary import Concept, Vocabulary
-from wirecoder.store import rule_history
+from wirecoder.store import cache, ledger, rule_history
 from wirecoder.store.facts import Corrected, Judged
 from wirecoder.store.importing import CheckedArchive, import_archive
 from wirecoder.store.snapshot import vocabulary_fact
@@ -43,9 +43,9 @@ def options(folder: Path) -> list[object]:
     return ["--data", folder, "--prefix", PREFIX, "--refit-every", "7d"]
 
 
-def kept_store(cache: Path, generator: Generator, size: int) -> Path:
+def kept_store(under: Path, generator: Generator, size: int) -> Path:
     """Built unless an earlier run has left it. After a day it is built again, as its wire ages out of the ledger."""
-    folder = cache / f"desk-{size}"
+    folder = under / f"desk-{size}-{cache.FORMAT}-{ledger.FORMAT}"
     built = folder / "built"
     if not built.exists() or clock.now() - int(built.read_text()) > clock.DAY:
         shutil.rmtree(folder, ignore_errors=True)

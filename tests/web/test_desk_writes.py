@@ -180,4 +180,8 @@ async def test_a_search_by_code_and_date_counts_each_story_once_under_a_merged_c
     assert await found(codes=["topic/oil"]) == (["d3", "d2"], 3)
     assert await found(**period) == await found(codes=["topic/cocoa"], **period) == (["d3", "d2"], 2)
     assert (await found(q="zebrafish", codes=["topic/oil"], **period))[1] == 2
+    for day in range(1, 6):
+        midnight = f"2020-01-0{day}T00:00:00Z"
+        totals = [(await found(q="zebrafish", **{limit: midnight}))[1] for limit in ("start", "end")]
+        assert totals == [5 - day, day - 1]
     assert await found(codes=["topic/oil", "org/none"]) == await found(q="zebrafish", codes=["org/none"]) == ([], 0)

@@ -39,6 +39,9 @@ class Searcher:
         wanted = ids if isinstance(ids, set) else set(ids)
         return self._narrowed(mask_of(_marked(segment, wanted)) for segment in self._segments)
 
+    def without(self, ids: set[str]) -> "Searcher":
+        return self._narrowed(mask_of(~_marked(segment, ids)) for segment in self._segments)
+
     def having(self, query: Story) -> "Searcher":
         """With only the stories that share a whole word with the query."""
         vector = self._vectors_of([query], whole_words=True)

@@ -60,7 +60,7 @@ async def find(desk: Desk, words: str, like: str | None, wanted: Filter, limit: 
         if query is None:
             newest = nlargest(most, (dates | stored.newest(most)).items(), key=itemgetter(1, 0))
             return _Ranking({story_id: None for story_id, _ in newest}, len(dates) + stored.count())
-        searched = (searcher if wanted == Filter() else searcher.among(stored.ids())).including(unlearnt)
+        searched = (searcher if wanted == Filter() else _narrowed(searcher, stored)).including(unlearnt)
         return _by_likeness(searched, query, most) if like else _by_words(searched, words, most)
 
     ranking = await desk.query(rank)
@@ -108,6 +108,11 @@ def _stored(snapshot: Snapshot, vocabulary: Vocabulary, wanted: Filter) -> Filte
     in_use = code_index.volumes(snapshot.session) if wanted.codes else ()
     spellings = [[each for each in in_use if vocabulary.current_code(each) == code] for code in wanted.codes]
     return Filtered(snapshot.session, spellings, wanted.start, wanted.end)
+
+
+def _narrowed(searcher: Searcher, stored: Filtered) -> Searcher:
+    others = stored.others()
+    return searcher.among(stored.ids()) if others is None else searcher.without(others)
 
 
 def _by_likeness(searcher: Searcher, query: Story, most: int) -> _Ranking:
