@@ -42,11 +42,12 @@ class Searcher:
     def without(self, ids: set[str]) -> "Searcher":
         return self._narrowed(mask_of(~_marked(segment, ids)) for segment in self._segments)
 
-    def having(self, query: Story) -> "Searcher":
-        """With only the stories that share a whole word with the query."""
-        vector = self._vectors_of([query], whole_words=True)
-        scores = (segment.matches(segment.lexicon.numbered(vector))[1] for segment in self._segments)
-        return self._narrowed(each > 0 for each in scores)
+    def having(self, *words: Story) -> "Searcher":
+        """With only the stories that have one of these words whole. In Japanese, say, a word is several terms."""
+        vectors = [self._vectors_of([word], whole_words=True) for word in words]
+        return self._narrowed(
+            np.logical_or.reduce([_has_every_term(segment, each) for each in vectors]) for segment in self._segments
+        )
 
     def ranked(self, query: Story, limit: int, *, whole_words: bool = False) -> list[Neighbour]:
         """By cosine. Of equals, the lesser id leads."""
@@ -67,6 +68,15 @@ class Searcher:
         stems = model.method.STEMS and not whole_words
         terms = Rows.joined([read(batch, stems, model.folds_variants).terms.copy() for batch in batches(stories)])
         return self._scorer.index.fitted.lexicon.vectors(terms, model.idf)._replace(keys=terms.keys)
+
+
+def _has_every_term(segment: Segment, vector: Rows) -> Array:
+    found = np.full(len(segment.live), len(vector.keys) > 0)
+    starts, keys, values = segment.lexicon.numbered(vector)
+    for term in range(len(keys)):
+        if found.any():
+            found &= segment.matches(Rows(starts.clip(max=1), keys[term : term + 1], values[term : term + 1]))[1] > 0
+    return found
 
 
 def _marked(segment: Segment, ids: set[str]) -> Array:

@@ -179,7 +179,11 @@ def _current_codes(
     matches = {match for code in given for match in vocabulary.matches(code)}
     broader = matches | {vocabulary.resolve(each) for code in given | matches for each in ancestors(vocabulary, code)}
     stands = {"model": given, "rule": given, "editor": given & by_editors, "derived": given | broader}
-    codes = {code.code: code for code in assigned if code.code in stands[code.by]}
+    codes: dict[str, CardCode] = {}
+    for each in assigned:
+        # The keeper may have renamed, merged or retired it since it was assigned.
+        for code in vocabulary.current([each.code] if each.code in stands[each.by] else []):
+            codes.setdefault(code, replace(each, code=code, label=vocabulary.label(code) or each.label))
     for spelt in sorted(given):
         by = "archive" if spelt in archived else "editor" if spelt in by_editors else "model"
         for code in vocabulary.current([spelt]):

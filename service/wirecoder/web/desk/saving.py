@@ -3,11 +3,13 @@
 import asyncio
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from wirecoder.domain.messages import Correction, StoryId
 from wirecoder.runtime.corrections import accept_message
 from wirecoder.store.backlog import latest_unstored
 from wirecoder.store.facts import CorrectionFact
+from wirecoder.store.recoding import spellings
 from wirecoder.store.story_history import StoryHistory
 from wirecoder.web.api import Accepted, publish_corrections
 from wirecoder.web.desk.cards import edits_of
@@ -41,7 +43,7 @@ async def save(desk: Desk, asked: Save) -> Saved:
         return Saved([said.story_id], [])
     if clash := _clash(story, asked):
         raise Refused(409, "changed", f"nothing was saved, because {clash}")
-    await send(desk, [said])
+    await send(desk, [await _with_old_spellings(desk, said, story)])
     return Saved([said.story_id], list(dict.fromkeys(fact.correction.editor for fact in await _unseen(desk, asked))))
 
 
@@ -53,6 +55,17 @@ async def send(desk: Desk, corrections: list[Correction]) -> Accepted:
         return [accept_message(json.encode(correction), vocabulary) for correction in corrections]
 
     return await publish_corrections(desk.service, await asyncio.to_thread(checked))
+
+
+async def _with_old_spellings(desk: Desk, said: Correction, story: StoryHistory) -> Correction:
+    """The editor sees a renamed or merged code as it is now, and the story may still have it as it was."""
+    if not said.remove:
+        return said
+    assigned = [code.code for each in await desk.coded([story]) for code in each.assignment.codes]
+    had = {*(story.stored.coding.codes or ()), *assigned}
+    vocabulary = await asyncio.to_thread(desk.service.store.vocabulary)
+    removed = (each for code in said.remove for each in spellings(code, sorted(had), vocabulary))
+    return replace(said, remove=list(dict.fromkeys(removed)))
 
 
 async def _unseen(desk: Desk, asked: Save) -> list[CorrectionFact]:

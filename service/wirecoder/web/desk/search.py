@@ -123,11 +123,13 @@ def _by_words(searcher: Searcher, words: str, most: int) -> _Ranking:
     """First the stories with all the words, then those with any, then those that only share the beginning of one."""
     query = as_query(words)
     similarities, total, _ = _by_likeness(searcher, query, most)
-    tiers = _with_all(searcher, _words_to_mark(words)), searcher
+    typed = words.split() if _words_to_mark(words) else []
+    with_any = searcher.having(*map(as_query, typed)) if typed else searcher
+    tiers = _with_all(searcher, typed), with_any
     found = (each for tier in tiers for each in tier.ranked(query, most, whole_words=True))
     whole: dict[str, float | None] = {each.id: each.similarity for each in found}
     near = {id: similarity for id, similarity in similarities.items() if id not in whole and len(whole) < most}
-    return _Ranking(whole | near, total, max(0, total - searcher.count(query, whole_words=True)))
+    return _Ranking(whole | near, total, max(0, total - with_any.count(query, whole_words=True)))
 
 
 def _with_all(searcher: Searcher, words: Sequence[str]) -> Searcher:
