@@ -3,8 +3,9 @@
 from playwright.async_api import expect
 
 from tests.browser import accessibility_faults, button, fail_once, open_desk, stop_polling
-from tests.web.keeping import call, edit
+from tests.web.keeping import call, edit, volumes
 from tests.web.test_splits import GOODS, room, stored  # noqa: F401
+from wirecoder.web.keeper import proposals
 
 
 async def add_part(page, code, words):
@@ -107,3 +108,16 @@ async def test_a_split_shows_no_story_that_has_been_held_and_yields_to_another_k
         await button(page.get_by_role("dialog"), "Discard").click()
         await expect(page.get_by_text("This code is retired.")).to_be_visible()
         await expect(page.get_by_role("link", name="Unfinished split")).to_have_count(0)
+
+
+async def test_a_large_code_is_reviewed_a_batch_at_a_time(room, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(proposals, "MOST_MOVES", 40)
+    async with open_desk(room, f"split?code={GOODS}") as page:
+        await add_part(page, "topic/oil", "crude, barrels")
+        await page.keyboard.press("Enter")
+        for batch in (40, 20):
+            await button(page, f"Give all {batch} to").click()
+            await button(page, "Apply the split…").click()
+            await button(page, "Apply").click()
+        await expect(page.locator(".events li")).to_have_count(2)
+    assert (await volumes(room))["topic/oil"] == 60

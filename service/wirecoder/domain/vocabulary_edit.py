@@ -70,10 +70,10 @@ def retired(vocabulary: Vocabulary, code: str) -> Difference:
 
 
 def split(vocabulary: Vocabulary, code: str, new_labels: dict[str, str | None], *, keeps_code: bool) -> Difference:
-    """The new codes stand where the old one did, and are mapped as it was."""
+    """The new codes stand where the old one did, and are mapped as it was. If kept, it exists even with no stories."""
     old = concept_for(vocabulary, code)
     new = [_labelled(_in_use(vocabulary, part, like=old), label) for part, label in new_labels.items()]
-    return Difference.of(vocabulary, new if keeps_code else [*new, *retired(vocabulary, code).after])
+    return Difference.of(vocabulary, [*new, old] if keeps_code else [*new, *retired(vocabulary, code).after])
 
 
 def taken_back(vocabulary: Vocabulary, difference: Difference, code: str, made: Sequence[str]) -> Difference:
