@@ -124,11 +124,13 @@ async def _print(store: "TrainingStore") -> None:
 
 def _report(load: "Load", change: "Change", *, dry_run: bool) -> None:
     from wirecoder.domain.vocabulary_report import changes_in, doubts_about
+    from wirecoder.formats.report import counted
 
     if change.new.concepts == change.old.concepts:
         remark("The vocabulary is unchanged.")
     else:
-        remark(f"{len(change.new.labels()):,} codes {'would be' if dry_run else 'are'} in force.")
+        count = len(change.new.labels())
+        remark(f"{counted(count, 'code')} {'would be' if dry_run else 'is' if count == 1 else 'are'} in force.")
     for line in changes_in(change, in_full=dry_run):
         remark(f"  {line}")
     if load.files and not load.replaces:
