@@ -129,8 +129,8 @@ async def test_a_pause_gives_way_before_what_it_holds_can_expire(newsroom, monke
 
 
 async def test_a_poisoned_story_is_one_dead_letter_but_a_bug_that_hits_all_makes_none(newsroom, monkeypatch, caplog):
-    def poisoned_reader(value, mapping):
-        return 1 / 0 if b'"s-1"' in value else read_stories(value, mapping)
+    def poisoned_reader(value, *others):
+        return 1 / 0 if b'"s-1"' in value else read_stories(value, *others)
 
     poisoned = {"s-3", "s-5"}
     monkeypatch.setattr("wirecoder.runtime.page_coder.read_stories", poisoned_reader)
