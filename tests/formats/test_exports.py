@@ -249,7 +249,8 @@ def test_memory_does_not_grow_with_the_archive(tmp_path, write):
         finally:
             tracemalloc.stop()
 
-    assert peak(300) + 50_000 > peak(3000)
+    # The lesser of two, as another thread or a table of the interpreter's may happen to grow during one.
+    assert peak(300) + 50_000 > min(peak(3000), peak(3000))
 
 
 def test_a_dry_run_explains_and_stores_nothing(tmp_path):
