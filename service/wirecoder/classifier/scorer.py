@@ -7,7 +7,7 @@ from msgspec import structs
 
 from wirecoder.classifier.compiled import Rows
 from wirecoder.classifier.finishing.interface import ScoredBatch
-from wirecoder.classifier.index.fields import Fields, fields_of
+from wirecoder.classifier.index.fields import Fields, FieldsOf
 from wirecoder.classifier.index.fresh import Tier
 from wirecoder.classifier.index.index import Index
 from wirecoder.classifier.index.intake import Intake
@@ -50,7 +50,7 @@ class Scorer:
         texts: list[str] = []
         for story in stories:
             texts += ("", "") if story.status == "canceled" else (story.headline, story.body)
-        fields = fields_of(stories, self._story_fields) if self._story_fields else {}
+        fields = FieldsOf(stories, self._story_fields)
         batch = self._batch(self._read(texts), fields)
         scored = ScoredBatch(stories, batch.scanned, batch.vectors, batch.neighbours, self._confidences(batch))
         if self._has_lessons:

@@ -1,6 +1,6 @@
 """The fields of stories, such as their desk, for a method that uses them as evidence."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -10,8 +10,22 @@ Fields = Mapping[str, Sequence[Any]]
 """By the name of an attribute of `Story`, its value in each of some stories."""
 
 
-def fields_of(stories: Sequence[Story], names: Collection[str]) -> Fields:
-    return {name: list(map(attrgetter(name), stories)) for name in names}
+class FieldsOf(Mapping[str, Sequence[Any]]):
+    """Reads a field only when it is asked for, so that a model which uses none pays nothing."""
+
+    def __init__(self, stories: Sequence[Story], names: Collection[str]) -> None:
+        self._stories, self._names = stories, names
+
+    def __getitem__(self, name: str) -> Sequence[Any]:
+        if name not in self._names:
+            raise KeyError(name)
+        return list(map(attrgetter(name), self._stories))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 def fields_at(fields: Fields, stories: Iterable[int]) -> Fields:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from wirecoder.classifier.compiled import Array, Rows, reordered, starts_of
-from wirecoder.classifier.index.fields import Fields, fields_at, fields_of
+from wirecoder.classifier.index.fields import Fields, FieldsOf, fields_at
 from wirecoder.classifier.index.pins import Ruling
 from wirecoder.classifier.text.terms import BEGIN, read
 from wirecoder.domain.archive import ArchiveRows
@@ -88,7 +88,7 @@ def take_in(
                 rulings[story.id] = ruling
         languages += (story.language and intern(story.language) for story in batch)
         times.extend(clock.milliseconds(story.published) if story.published else nan for story in batch)
-        for name, found in fields_of(batch, field_names).items():
+        for name, found in FieldsOf(batch, field_names).items():
             fields[name] += found
         lengths += np.diff(scanned.terms.starts).tolist()
         progress("Reading stories", len(lengths), None)
