@@ -145,7 +145,7 @@ def test_the_command_adds_previews_and_reads_back_what_it_prints():
         return wirecoder("vocabulary", "-", *options, given=text).stderr
 
     house = "code,label,synonyms,parent,blocked,aliases\nt/a,A,Ay,,,AA\nt/b,B,,t/a,yes,\n"
-    assert "1 codes would be in force" in load(house, "--dry-run")
+    assert "1 code would be in force" in load(house, "--dry-run")
     assert "there is no training store" in wirecoder("vocabulary", status=1).stderr
     load(house)
     printout = wirecoder("vocabulary").stdout

@@ -50,9 +50,8 @@ def fit_weighing(archive: Archive, folds: list[HeldOut], fitted: list[Passes]) -
 
     stories = np.concatenate([fold.stories for fold in folds])
     real = Rows.joined([fold.without_decoys(own) for fold, own in zip(folds, scores, strict=True)])
-    return Parts([], np.empty(0), first, second, tempering, by_name, one_of_scheme, last=last), HeldOutScores(
-        stories, real
-    )
+    parts = Parts([], np.empty(0), first, second, tempering, by_name, one_of_scheme, last=last)
+    return parts, HeldOutScores(stories, real)
 
 
 def _fit_last(pairs: list[tuple[HeldOut, Passes]], probabilities: list[Array]) -> Network | None:

@@ -55,10 +55,8 @@ class Origin(Struct, frozen=True):
 
         shared = np.flatnonzero(stories > 1)
         pairs = (stories_by(numbers, len(hashes))[shared] @ sample.story_codes).tocsr().sorted_indices()
-        with_field = stories_by(fields, len(ORIGIN_FIELDS)) > 0
-        usual = (with_field.astype(np.float32) @ sample.story_codes).toarray() / with_field.sum(1).clip(1).reshape(
-            -1, 1
-        )
+        with_field = (stories_by(fields, len(ORIGIN_FIELDS)) > 0).astype(np.float32)
+        usual = (with_field @ sample.story_codes).toarray() / with_field.sum(1).clip(1).reshape(-1, 1)
         return cls(hashes[shared], stories[shared].astype(np.float32), Rows.from_matrix(pairs), np.array(usual, "f"))
 
     def fill(self, evidence: Evidence) -> None:
