@@ -14,9 +14,6 @@ from wirecoder.classifier.text.lexicon import Lexicon
 from wirecoder.classifier.text.terms import read
 from wirecoder.domain.messages import Neighbour, Story
 
-_MOST_BISECTED = 0.05
-"""Past this share of a segment's ids, one pass over them all is used in place of a bisection for each."""
-
 
 class Searcher:
     """Immutable. With `whole_words`, a word that only begins like one of the query's counts for nothing."""
@@ -37,10 +34,10 @@ class Searcher:
     def among(self, ids: Collection[str]) -> "Searcher":
         """With only the stories that have these ids."""
         wanted = ids if isinstance(ids, set) else set(ids)
-        return self._narrowed(mask_of(_marked(segment, wanted)) for segment in self._segments)
+        return self._narrowed(mask_of(segment.marked(wanted)) for segment in self._segments)
 
     def without(self, ids: set[str]) -> "Searcher":
-        return self._narrowed(mask_of(~_marked(segment, ids)) for segment in self._segments)
+        return self._narrowed(mask_of(~segment.marked(ids)) for segment in self._segments)
 
     def having(self, *words: Story) -> "Searcher":
         """With only the stories that have one of these words whole. In Japanese, say, a word is several terms."""
@@ -77,9 +74,3 @@ def _has_every_term(segment: Segment, vector: Rows) -> Array:
         if found.any():
             found &= segment.matches(Rows(starts.clip(max=1), keys[term : term + 1], values[term : term + 1]))[1] > 0
     return found
-
-
-def _marked(segment: Segment, ids: set[str]) -> Array:
-    if len(ids) < _MOST_BISECTED * len(segment.ids):
-        return segment.marked(ids)
-    return np.fromiter(map(ids.__contains__, segment.ids), np.bool_, len(segment.ids))

@@ -125,9 +125,11 @@ def _vocabulary(
 def _rules(
     rules: Annotated[Path | None, in_panel("Vocabulary", "Editorial rules, in TOML.", "FILE")] = None,
 ) -> "Rules | None":
+    if not rules:
+        return None
     from wirecoder.formats.rules import read_rules
 
-    return read_rules(rules) if rules else None
+    return read_rules(rules)
 
 
 MeaningModel = Annotated[

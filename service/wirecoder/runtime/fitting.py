@@ -74,7 +74,7 @@ class Refit(_Fitting):
             # Vectors from a time with --meaning would outlive their stories.
             shutil.rmtree(cache.folder / _VECTORS, ignore_errors=True)
         with TrainingSet(cache, imports) as stories:
-            teacher = teacher and teacher._replace(wire=stories.public(teacher.wire))
+            teacher = teacher and teacher.public_in(stories)
             coder = fit_as_served(stories, self.recipe, stories.vocabulary, teacher)
         saved_models.save(cache, coder, stories.version, imports, self.meaning)
         return verdict

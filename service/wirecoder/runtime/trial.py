@@ -37,6 +37,10 @@ class Teacher(NamedTuple):
     meaning: Pretrained
     wire: Sequence[Story]
 
+    def public_in(self, stories: TrainingSet) -> "Teacher":
+        """Without the wire's stories that are held or killed there. Call it before iterating."""
+        return self._replace(wire=stories.public(self.wire))
+
 
 class Marks(NamedTuple):
     """How many stories a side has, and its tally for each judged story of which it knew no near copy."""
@@ -56,7 +60,7 @@ def run_trial(
 
     def marks(side: Side) -> Marks:
         with TrainingSet(cache, side.imports) as stories:
-            own = teacher and teacher._replace(wire=stories.public(teacher.wire))
+            own = teacher and teacher.public_in(stories)
             return marks_of(stories, side.recipe, stories.vocabulary, judged, own)
 
     serving_marks, other_marks = marks(serving), marks(other)

@@ -13,6 +13,9 @@ from wirecoder.classifier.text.lexicon import Lexicon
 
 _per_thread = threading.local()
 
+_MOST_BISECTED = 0.05
+"""Past this share of a segment's ids, one pass over them all is used in place of a bisection for each."""
+
 
 class Segment(Struct, frozen=True):
     """Stories are numbered in order of id. Masking one gives a new segment that shares everything else."""
@@ -56,6 +59,9 @@ class Segment(Struct, frozen=True):
 
     def marked(self, ids: Iterable[str]) -> Array:
         """For each story, whether it has one of these ids."""
+        ids = ids if isinstance(ids, set) else set(ids)
+        if len(ids) >= _MOST_BISECTED * len(self.ids):
+            return np.fromiter(map(ids.__contains__, self.ids), np.bool_, len(self.ids))
         marks = np.zeros(len(self.ids), np.bool_)
         marks[self.numbers_of(ids)] = True
         return marks

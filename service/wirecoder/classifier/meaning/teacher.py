@@ -42,8 +42,6 @@ def teach(
     """Both kinds of story are read by the lifecycle's rules, so none that is held or killed reaches the model."""
     coded, uncoded = reading.current(archive, others)
     uncoded = uncoded[-MOST_UNCODED:]
-    stories = [*coded[-MOST_CODED:], *uncoded]
-    leads = [reading.lead_of(story) for story in stories]
     codes_of = defaultdict(list)
     for code in sorted({*vocabulary.labels(), *(code for story in coded for code in story.codes)}):
         codes_of[scheme_of(code)].append(code)
@@ -54,6 +52,8 @@ def teach(
     if not wanted:
         return Codings([], [], {})
 
+    stories = [*coded[-MOST_CODED:], *uncoded]
+    leads = [reading.lead_of(story) for story in stories]
     languages = reading.settled(pretrained.languages(leads), leads)
     encoder = pretrained.encoder(english=bool((languages == "en").all()))
     schemes = {name: Scheme(codes_of[name], vocabulary, encoder, progress) for name in wanted}
