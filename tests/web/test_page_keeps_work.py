@@ -1,6 +1,7 @@
 """No work is lost or written wrongly at the desk, in Chromium."""
 
 import asyncio
+import re
 
 from playwright.async_api import expect
 
@@ -25,7 +26,7 @@ async def test_typing_never_edits_a_story(running):
         await expect(page.locator(".code").first).to_be_visible()
         await page.keyboard.type(" 1987\n")
         await expect(page.get_by_label("Words")).to_have_value("crude 1987")
-        assert page.url.endswith("q=crude+1987")
+        await expect(page).to_have_url(re.compile(r"#search\?q=crude\+1987&open=old-\d+$"))
 
         await page.goto(f"{running.address}/#review?open=a")
         await expect(button(page, "Remove topic/oil")).to_be_visible()
