@@ -3,6 +3,7 @@
 from tests.lifecycle.naive import ARCHIVE, CORRECTION, WIRE, history, learnt, outcomes
 from tests.newsroom import eventually
 from wirecoder.runtime.settings import Role
+from wirecoder.store import model_choice, models
 
 
 async def play(room, events):
@@ -13,6 +14,13 @@ async def play(room, events):
     await room.code(*rows[WIRE])
     if rows[CORRECTION]:
         await room.correct(*({"story_id": row["id"], "codes": row["codes"], "story": row} for row in rows[CORRECTION]))
+
+
+async def accept_refused_imports(room):
+    """The histories recode some stories at random, so a trial may refuse an import. It depends on when refits fall."""
+    known, position = room.ask(lambda store: (models.history(store), store.position))
+    if known.refusal:
+        await room.service.store.write([model_choice.accept(known, known.refusal.position, position)])
 
 
 async def desk(room, path, **query):
@@ -58,8 +66,10 @@ async def test_the_wire_imports_and_corrections_together(either_newsroom):
         expected = {story_id: story for each in histories for story_id, story in learnt(each[:step]).items()}
         assert {story.id: (story.body, story.codes) for story in room.stored().values()} == expected
 
-    def indexed():
-        return {each.id for each in room.service.model.coder.search({"id": "q", "body": "common"}, 1000)}
+    async def is_indexed():
+        await accept_refused_imports(room)
+        found = room.service.model.coder.search({"id": "q", "body": "common"}, 1000)
+        return {each.id for each in found} == expected.keys()
 
-    await eventually(lambda: indexed() == expected.keys(), 20)
+    await eventually(is_indexed)
     await check_desk(room, histories)
