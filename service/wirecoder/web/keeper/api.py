@@ -117,7 +117,7 @@ async def judge_suspects(keeper: Keeper, asked: Annotated[list[Verdict], Meta(ma
         raise BadInput("two verdicts on one story need different values of correction_id")
     named = [replace(each, editor=editor_name(each.editor)) for each in asked]
     async with keeper.writing:
-        await keeper.followed()
+        await keeper.desk.catch_up_with_store()
         stories = await keeper.public_stories(each.story_id for each in asked)
         if missing := {each.story_id for each in asked} - stories.keys():
             raise BadInput(f"there is no story {min(missing)!r} to show", "unknown_story")
@@ -126,7 +126,7 @@ async def judge_suspects(keeper: Keeper, asked: Annotated[list[Verdict], Meta(ma
             return [verdicts.fact_for(each, stories[each.story_id], known.vocabulary, clock.now()) for each in named]
 
         await keeper.desk.service.store.write(filter(None, await keeper.query(new_facts)))
-        await keeper.followed()
+        await keeper.desk.catch_up_with_store()
     return Accepted([each.story_id for each in asked])
 
 

@@ -3,14 +3,13 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Iterable
-from contextlib import suppress
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from wirecoder.domain.edit_requests import Request
 from wirecoder.domain.messages import Story
-from wirecoder.domain.rules.rule import NO_RULES, Rules
+from wirecoder.domain.rules.rule import Rules
 from wirecoder.store import editing, rule_history
 from wirecoder.store.edit_plans import Codes
 from wirecoder.store.snapshot import Snapshot
@@ -26,7 +25,6 @@ log = logging.getLogger(__name__)
 
 Answer = TypeVar("Answer")
 
-_FOLLOW_SECONDS = 5
 _FINISH_EVERY_SECONDS = 30
 _STORIES_AT_ONCE = 2000
 
@@ -37,7 +35,6 @@ class Keeper:
         self.writing = asyncio.Lock()
         self.proposing = asyncio.Lock()
         """One split is proposed at a time, which bounds the memory and the threads that they take."""
-        self._rules: tuple[object, Rules] = None, NO_RULES
 
     async def query(self, function: Callable[[Codes], Answer]) -> Answer:
         store = self.desk.service.store
@@ -50,11 +47,12 @@ class Keeper:
         return await asyncio.to_thread(run)
 
     def rules(self, snapshot: Snapshot) -> Rules:
-        """Those in force, parsed once for each load. Blocks."""
-        version, (parsed, rules) = (snapshot.stamp(), rule_history.position(snapshot.session)), self._rules
-        if version != parsed:
-            self._rules = version, (rules := snapshot.rules())
-        return rules
+        """The serving model's, unless there is none yet or it has yet to hear of the last load. Blocks."""
+        follower = self.desk.service.follower
+        model = follower and follower.model
+        if model and model.rules_position == rule_history.position(snapshot.session):
+            return model.rules
+        return snapshot.rules()
 
     async def public_stories(self, ids: Iterable[str]) -> dict[str, StoredStory]:
         """Those that are coded and may be shown. The wire may have held or killed one that the store still has."""
@@ -72,14 +70,7 @@ class Keeper:
         async with self.writing:
             signed = replace(request, editor=editor_name(request.editor))
             await editing.make_edit(self.desk.service.store, signed, place_held)
-        await self.followed()
-
-    async def followed(self) -> None:
-        """Waits a little for this replica to take in all that has been written."""
-        if follower := self.desk.service.follower:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_FOLLOW_SECONDS):
-                    await follower.reached(await follower.store.end())
+        await self.desk.catch_up_with_store()
 
     async def finishing_edits(self, _: object) -> AsyncIterator[None]:
         """For as long as the server runs, it finishes any split whose writer died half way."""
