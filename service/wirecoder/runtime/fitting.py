@@ -13,14 +13,14 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct, structs
 
-from wirecoder.analysis.suspects import Suspect, find_suspects
+from wirecoder.analysis.suspects import find_suspects
 from wirecoder.classifier.recipe import Recipe
 from wirecoder.domain.messages import Story
 from wirecoder.pretrained.meaning import Meaning
 from wirecoder.pretrained.models import Choice
 from wirecoder.runtime import saved_models
 from wirecoder.runtime.comparison import FEWEST_STORIES, Comparison
-from wirecoder.runtime.suspects import MOST_SUSPECTS, stories_to_check
+from wirecoder.runtime.suspects import MOST_SUSPECTS, Found, stories_to_check
 from wirecoder.runtime.training_set import TrainingSet
 from wirecoder.runtime.trial import Side, Teacher, fit_as_served, run_trial
 from wirecoder.store import models
@@ -104,13 +104,6 @@ class ShadowTrial(_Fitting):
         sides = Side(self.live, self.imports), Side(self.shadow, self.imports)
         trial = run_trial(cache, *sides, fewest=1, teacher=self.teacher(cache))
         return Verdict(trial[0] if trial else None)
-
-
-class Found(Struct):
-    """The likeliest suspects as of a position in the training topic."""
-
-    position: int
-    suspects: list[Suspect]
 
 
 class FindSuspects(Struct, tag=True):

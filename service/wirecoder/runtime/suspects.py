@@ -1,20 +1,56 @@
 """The training store's suspects. The list takes many fits to make, so it is checked against the store when shown."""
 
+import logging
 from collections.abc import Iterable, Iterator
 
+import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from wirecoder.analysis.suspects import Suspect
 from wirecoder.domain.messages import CodedStory
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import verdicts
+from wirecoder.store.cache import Cache
 from wirecoder.store.facts.edits import KEEPERS_WORK
+from wirecoder.store.safe_file import replacing
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.support import clock
+from wirecoder.support.errors import WirecoderError
+
+log = logging.getLogger(__name__)
 
 MOST_SUSPECTS = 10_000
 """How many the service keeps."""
+
+_FILE = "suspects.msgpack"
+
+
+class Found(Struct):
+    """The likeliest suspects as of a position in the training topic, and when the search ended. It holds no text."""
+
+    position: int
+    suspects: list[Suspect]
+    at: int = msgspec.field(default_factory=clock.now)
+
+
+def save(cache: Cache, found: Found) -> None:
+    """In the cache's folder, so it is deleted with a cache that proves to be of another log."""
+    try:
+        with replacing(cache.folder / _FILE) as file:
+            file.write(msgspec.msgpack.encode(found))
+    except WirecoderError as error:
+        log.warning("the suspects will have to be found again after a restart: %s", error)
+
+
+def load(cache: Cache) -> Found | None:
+    """None if it is missing, damaged or ahead of the cache: it can be made again."""
+    try:
+        found = msgspec.msgpack.decode((cache.folder / _FILE).read_bytes(), type=Found)
+    except (OSError, ValueError):
+        return None
+    return found if found.position <= cache.position() else None
 
 
 def stories_to_check(snapshot: Snapshot) -> list[CodedStory]:
