@@ -2,12 +2,16 @@ import json
 import random
 
 import msgspec
+import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from tests.commands import printed
 from tests.newsroom import archive, coded, story
 from wirecoder import BadInput, find_suspects
 from wirecoder.analysis import suspects_folds
+from wirecoder.analysis.suspects_evidence import centroid_products
+from wirecoder.classifier.compiled import Rows
 
 
 @pytest.fixture(autouse=True)
@@ -112,3 +116,14 @@ def test_a_story_that_was_never_coded_for_a_scheme_is_not_missing_its_codes():
     found = find_suspects([*early, *archive()[45:], miscoded("odd", "topic/rates", "place/south")])
     assert found[0].story_id == "odd"
     assert [each for each in found if each.kind == "missing" and each.code.startswith("place/")] == []
+
+
+def test_products_with_centroids_are_those_of_dense_matrices():
+    chance = np.random.default_rng(0)
+    vectors = chance.random((30, 12)) * (chance.random((30, 12)) < 0.2)
+    members, asked = chance.random((2, 40, 30)) < 0.06
+    rows = (Rows.from_matrix(csr_array(each)) for each in (vectors, members, asked))
+    products, squares = centroid_products(*rows, 12)
+    centroids = members @ vectors
+    assert products == pytest.approx((centroids @ vectors.T)[asked], abs=1e-5)
+    assert squares == pytest.approx((centroids**2).sum(axis=1) * asked.any(axis=1), abs=1e-5)

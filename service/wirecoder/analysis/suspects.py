@@ -75,10 +75,8 @@ def find_suspects(
     given = Rows.of([numbers[code] for code in story.codes] for story in archive)
     schemes = np.unique([scheme_of(code) for code in codes], return_inverse=True)[1]
     confidences = confidences.where(~_in_gaps(gaps, archive, codes, confidences))
-    vectors = matrix.vectors.matrix(matrix.lexicon.width)
-    del matrix
-    found = _likeliest(Evidence(vectors, groups, given, schemes, confidences))[:limit]
-    precedents = _Precedents(archive, vectors, groups, neighbours)
+    found = _likeliest(Evidence(matrix.vectors, groups, given, schemes, confidences))[:limit]
+    precedents = _Precedents(archive, matrix.vectors.matrix(matrix.lexicon.width), groups, neighbours)
     return [
         Suspect(archive[story].id, codes[code], kind, round(confidence, 4), precedents.against(story, codes[code]))
         for confidence, story, code, kind in found

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wirecoder.classifier.compiled import Array, Rows
+from wirecoder.classifier.compiled import Array, Rows, kernel, row_of, starts_of
 from wirecoder.classifier.methods.calibration import logit
 
 LEAST_CONFIDENCE = 1e-4
@@ -39,17 +39,18 @@ class Evidence:
     come from coders that knew neither the story nor its near duplicates.
     """
 
-    def __init__(self, vectors: Any, groups: Array, given: Rows, schemes: Array, confidences: Rows) -> None:
+    def __init__(self, vectors: Rows, groups: Array, given: Rows, schemes: Array, confidences: Rows) -> None:
         self.given, self.confidences, self.code_count = given, confidences, len(schemes)
         self._vectors, self._groups, self._schemes = vectors, groups, schemes
+        self._width = int(vectors.keys.max(initial=0)) + 1
         self._confidences = confidences.matrix(self.code_count)
         self._by_scheme = (
             self._confidences @ Rows.of([scheme] for scheme in schemes).matrix(schemes.max() + 1)
         ).tocsr()
         self._copies = (Rows.of([group] for group in groups).matrix(len(groups)).T @ given.matrix(len(schemes))).tocsr()
         self._carried = self._copies.sign()
-        self._carriers = self._carried.T.tocsr()
-        self._together = (self._carriers @ self._carried).tocsr()
+        self._carriers = Rows.from_matrix(self._carried.T)
+        self._together = (self._carried.T @ self._carried).tocsr()
         self._given = given.matrix(self.code_count)
         self._group_sizes = np.bincount(groups, minlength=len(groups))
         self._counts = np.bincount(given.keys, minlength=len(schemes))
@@ -65,7 +66,7 @@ class Evidence:
         groups, count = self._groups[stories], len(stories)
         confidence = self.confidence_in(stories, codes)
         is_carried = _at(self._carried, groups, codes)
-        carriers = np.diff(self._carriers.indptr)[codes] - is_carried
+        carriers = self._carriers.lengths[codes] - is_carried
 
         owners = others.owners
         of_other = self.confidence_in(stories[owners], others.keys)
@@ -75,7 +76,7 @@ class Evidence:
 
         other_is_carried = _at(self._carried, groups[owners], others.keys)
         together = _at(self._together, others.keys, codes[owners]) - is_carried[owners] * other_is_carried
-        with_other = together / (np.diff(self._carriers.indptr)[others.keys] - other_is_carried + 1)
+        with_other = together / (self._carriers.lengths[others.keys] - other_is_carried + 1)
 
         is_given = _at(self._given, stories, codes)
         recognised = self._recognised[codes] - is_given * (confidence > _RECOGNISED)
@@ -97,22 +98,45 @@ class Evidence:
             np.log(_greatest(owners, with_other, count) + 0.002),
             has_copies & ~copies_agree,
             _logit((recognised + 0.5) / (self._counts[codes] - is_given + 1)),
-            np.log1p(np.diff(self._vectors.indptr)[stories]),
+            np.log1p(self._vectors.lengths[stories]),
         ]
         return np.column_stack(columns).astype(np.float32)
 
     def _centroid_cosines(self, groups: Array, codes: Array, is_carried: Array) -> Array:
         """Of each group with the sum of the other groups that carry the code."""
-        dots, squares = np.zeros(len(codes)), np.zeros(len(codes))
-        centroid, order = np.zeros(self._vectors.shape[1], np.float32), np.argsort(codes, kind="stable")
-        present, starts = np.unique(codes[order], return_index=True)
-        for code, claims in zip(present, np.split(order, starts[1:]), strict=False):
-            carriers = self._vectors[self._carriers.indices[slice(*self._carriers.indptr[code : code + 2])]]
-            np.add.at(centroid, carriers.indices, carriers.data)
-            dots[claims], squares[claims] = self._vectors[groups[claims]] @ centroid, (carriers @ centroid).sum()
-            centroid[carriers.indices] = 0
+        order = np.argsort(codes, kind="stable")
+        asked = Rows(starts_of(np.bincount(codes)), groups[order].astype(np.uint32), np.empty(0, np.float32))
+        found, squares = centroid_products(self._vectors, self._carriers, asked, self._width)
+        dots, squares = found[np.argsort(order)], squares[codes]
         lengths = np.sqrt((squares - is_carried * (2 * dots - 1)).clip(1))
         return np.asarray(((dots - is_carried) / lengths).clip(0, 1))
+
+
+@kernel
+def centroid_products(vectors: Rows, members: Rows, asked: Rows, width: int) -> tuple[Array, Array]:
+    """A row of `members` has the stories that sum to a centroid, and that of `asked` those to multiply by it.
+
+    Gives the product for each entry of `asked`, and the squared length of each centroid that was asked about.
+    Every term is below `width`.
+    """
+    products, squares = np.zeros(len(asked.keys)), np.zeros(len(asked.starts) - 1)
+    centroid = np.zeros(width, np.float32)
+    for row in range(len(squares)):
+        if asked.starts[row] == asked.starts[row + 1]:
+            continue
+        for story in row_of(members, row)[0]:
+            terms, weights = row_of(vectors, story)
+            for entry, term in enumerate(terms):
+                centroid[term] += weights[entry]
+        for at in range(asked.starts[row], asked.starts[row + 1]):
+            terms, weights = row_of(vectors, asked.keys[at])
+            for entry, term in enumerate(terms):
+                products[at] += centroid[term] * weights[entry]
+        for story in row_of(members, row)[0]:
+            for term in row_of(vectors, story)[0]:
+                squares[row] += centroid[term] ** 2
+                centroid[term] = 0
+    return products, squares
 
 
 def _at(matrix: Any, rows: Array, columns: Array) -> Array:
