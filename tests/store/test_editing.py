@@ -9,8 +9,9 @@ from wirecoder.domain.edit_requests import Clash, Merge, Rename, revision_of
 from wirecoder.domain.vocabulary import Concept, Vocabulary
 from wirecoder.domain.vocabulary_load import Load
 from wirecoder.domain.vocabulary_merge import Entry
+from wirecoder.store import recoding
 from wirecoder.store.backing_up import back_up
-from wirecoder.store.editing import make_edit
+from wirecoder.store.editing import Finisher, make_edit
 from wirecoder.store.restoring import CheckedBackup, restore
 from wirecoder.store.training_store import open_training_store
 from wirecoder.store.vocabulary_loading import load_vocabulary
@@ -76,3 +77,14 @@ async def test_a_load_and_an_edit_at_the_same_time_both_count(store, load_is_ove
     await load_vocabulary(store, Load(replaces=True))
     await store.catch_up()
     assert not store.vocabulary()
+
+
+async def test_each_edit_is_checked_for_unwritten_recoding_once(store, monkeypatch):
+    finisher, checked = Finisher(store), []
+    for code in ("topic/oil", "topic/cocoa"):
+        await make_edit(store, request(Rename, code, label="New"), place_held)
+        with monkeypatch.context() as patch:
+            patch.setattr(recoding, "unwritten", lambda _, edits: checked.append(edits[-1].code) or [])
+            await finisher.finish()
+            await finisher.finish()
+    assert checked == ["topic/oil", "topic/cocoa"]

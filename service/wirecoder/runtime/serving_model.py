@@ -88,6 +88,7 @@ class ServingModel:
 
         learn: list[TrainingStory] = []
         forget, changes, imports_wait = [], self.changes, self.imports_wait
+        room = _MOST_FRESH - self.coder.fresh
         has_late_imports = snapshot.import_version() > self.imports
         is_guarded = has_late_imports and guards_imports(snapshot)
         for story_id, story, waits in self._changes(snapshot, is_guarded=is_guarded):
@@ -97,7 +98,7 @@ class ServingModel:
             changes += 1
             if story is None:
                 forget.append(story_id)
-            elif self.coder.fresh + len(learn) < _MOST_FRESH or _was_corrected(story, snapshot):
+            elif len(learn) < room or _was_corrected(story, snapshot):
                 learn.append(story)
         if self.coder.is_provisional and (gone := withdrawn(snapshot, snapshot.changed_ids(self.index_version))):
             gone.intersection_update(self.coder.provisional_ids)

@@ -35,14 +35,24 @@ async def make_edit(store: TrainingStore, request: Request, place: Placer) -> No
         await store.catch_up()
 
 
-async def finish_last_edit(store: TrainingStore) -> None:
-    """Writes the rest of its re-coding, in case its writer has died."""
+class Finisher:
+    """Writes the rest of the last edit's re-coding, in case its writer has died."""
 
-    def rest() -> Sequence[Fact]:
-        with store.cache.snapshot() as snapshot:
-            return recoding.unwritten(snapshot, edit_log.edits(snapshot.session))
+    def __init__(self, store: TrainingStore) -> None:
+        self.store = store
+        self._finished = 0
+        """A turn. To check a large split again and again would hold up the desk."""
 
-    await store.write(await asyncio.to_thread(rest))
+    async def finish(self) -> None:
+        turn, rest = await asyncio.to_thread(self._rest)
+        await self.store.write(rest)
+        self._finished = turn
+
+    def _rest(self) -> tuple[int, Sequence[Fact]]:
+        with self.store.cache.snapshot() as snapshot:
+            if (turn := edit_log.last_turn(snapshot.session)) == self._finished:
+                return turn, []
+            return turn, recoding.unwritten(snapshot, edit_log.edits(snapshot.session))
 
 
 def _claim(request: Request, snapshot: Snapshot, earlier: Sequence[VocabularyEdited], place: Placer) -> list[Fact]:

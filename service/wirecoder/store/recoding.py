@@ -5,8 +5,8 @@ written straight to the training topic, and is listed like any other.
 """
 
 import zlib
-from collections.abc import Collection, Iterable, Sequence
-from typing import cast
+from collections.abc import Iterable, Sequence
+from typing import TypeVar, cast
 
 import msgspec
 from msgspec import Struct
@@ -19,6 +19,8 @@ from wirecoder.store.facts import Corrected, CorrectionFact, Order, Undone
 from wirecoder.store.facts.edits import SPLIT, StoriesMoved, VocabularyEdited
 from wirecoder.store.snapshot import Labels, Snapshot
 from wirecoder.store.stored_story import StoredStory
+
+_Recoding = TypeVar("_Recoding", Corrected, Undone)
 
 decode_labels = msgspec.msgpack.Decoder(Labels).decode
 
@@ -81,9 +83,9 @@ def unwritten(snapshot: Snapshot, edits: Sequence[VocabularyEdited]) -> Sequence
         Correction(story_id=move.story_id, add=move.add, remove=move.remove, correction_id=last.id, editor=last.editor)
         for move in moves
     ]
-    missing = {fact.story_id for fact in _unstored(snapshot, [corrected(each, order, None) for each in said])}
-    judged = {story.life.id: story for story in snapshot.stories(snapshot.judged(missing))}
-    return [corrected(each, order, judged.get(each.story_id)) for each in said if each.story_id in missing]
+    missing = _unstored(snapshot, [corrected(each, order, None) for each in said])
+    judged = {story.life.id: story for story in snapshot.stories(snapshot.judged([each.story_id for each in missing]))}
+    return [corrected(each.correction, order, judged.get(each.story_id)) for each in missing]
 
 
 def moves_of(snapshot: Snapshot, split: VocabularyEdited) -> list[Move]:
@@ -93,7 +95,8 @@ def moves_of(snapshot: Snapshot, split: VocabularyEdited) -> list[Move]:
     return msgspec.msgpack.decode(zlib.decompress(cast(StoriesMoved, facts.decode(value)).moves), type=list[Move])
 
 
-def _unstored(snapshot: Snapshot, wanted: Collection[Corrected | Undone]) -> list[Corrected | Undone]:
-    rows = snapshot.session.among("SELECT key FROM records WHERE key IN ({})", (fact.key for fact in wanted))
-    stored = {key for (key,) in rows}
-    return [fact for fact in wanted if fact.key not in stored]
+def _unstored(snapshot: Snapshot, wanted: Iterable[_Recoding]) -> list[_Recoding]:
+    by_key = {fact.key: fact for fact in wanted}
+    for (key,) in snapshot.session.among("SELECT key FROM records WHERE key IN ({})", list(by_key)):
+        del by_key[key]
+    return list(by_key.values())

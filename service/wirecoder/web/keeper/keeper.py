@@ -80,11 +80,14 @@ class Keeper:
         await asyncio.wait([task])
 
     async def _keep_finishing(self) -> None:
+        finisher = None
         while True:
             await asyncio.sleep(_FINISH_EVERY_SECONDS)
             try:
                 if follower := self.desk.service.follower:
+                    if finisher is None or finisher.store is not follower.store:
+                        finisher = editing.Finisher(follower.store)
                     async with self.writing:
-                        await editing.finish_last_edit(follower.store)
+                        await finisher.finish()
             except WirecoderError as error:
                 log.warning("could not check that the last edit of the vocabulary is finished: %s", error)
