@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+from itertools import pairwise
 
 from tests.newsroom import archive, open_newsroom, story
+from tests.web.desk_tools import load_rules
 from tests.web.keeping import call, edit, load, page, request, undo, volumes
 from wirecoder.domain.rules.parsing import parse_rules
 from wirecoder.domain.vocabulary import Concept
@@ -150,3 +152,24 @@ async def test_the_rules_are_shown_with_what_has_become_of_their_codes(running):
     assert [code["current"] for code in shown["rules"][0]["codes"]] == ["topic/rates", None]
     assert (await page(running, "topic/rates"))["rules"] == shown["rules"]
     assert (await page(running, "place/north"))["rules"] == []
+
+
+async def test_a_code_that_only_rules_give_has_a_page_and_is_not_free(running):
+    rule = 'name = "Advert"\nwhen.has = "topic"\nalways = "flag/advert"'
+    await load_rules(running, f'new_codes = ["flag/advert"]\n[[rule]]\n{rule}')
+    (shown,) = (await page(running, "flag/advert"))["rules"]
+    assert codes(shown["codes"]) == ["flag/advert"] and (await volumes(running))["flag/advert"] == 0
+    # To undo that would lead the rule's code to topic/oil.
+    await edit(running, "rename", "topic/oil", 409, new_code="flag/advert")
+    await undo(running, await edit(running, "merge", "topic/oil", into="flag/advert"))
+    assert (await page(running, "flag/advert"))["summary"]["state"] == "in_use"
+
+
+async def test_a_code_may_take_back_any_of_its_old_spellings_and_a_label_must_be_visible(running):
+    for code, new_code in pairwise(["topic/oil", "topic/crude", "topic/brent", "topic/oil"]):
+        await edit(running, "rename", code, new_code=new_code)
+    assert (await volumes(running))["topic/oil"] == 30
+    refusal = await edit(running, "rename", "topic/cocoa", 409, new_code="topic/crude")
+    assert "in use before" in refusal["message"]
+    await edit(running, "rename", "topic/oil", 400, label="\u200b")
+    assert (await edit(running, "rename", "topic/oil", label=" Cr\x00ude \n oil"))["new_label"] == "Crude oil"

@@ -89,6 +89,18 @@ async def test_a_split_is_refused_whole_if_a_story_has_changed_and_never_shows_a
     assert "no story points to topic/whales" in (await call(room, "vocabulary/split/proposal", idea, 400))["message"]
 
 
+async def test_a_story_stays_with_the_kept_code_though_its_old_spelling_leads_to_a_revived_part(room):
+    await edit(room, "rename", "topic/rates", new_code="topic/money")
+    await edit(room, "merge", "topic/money", into=GOODS)
+    split = await proposed_split(room, GOODS, {"code": GOODS}, {"code": "topic/money", "words": ["bonds"]})
+    await call(room, "vocabulary/split", split | {"stories": []}, 409)
+    split["stories"] = [
+        each | {"codes": ["topic/money" if each["id"] == "old-2" else GOODS]} for each in split["stories"]
+    ]
+    await call(room, "vocabulary/split", split)
+    assert await volumes(room) == {GOODS: 89, "topic/money": 1, "place/north": 45, "place/south": 45}
+
+
 async def test_a_large_code_is_split_a_batch_at_a_time(room, monkeypatch):
     monkeypatch.setattr(proposals, "MOST_MOVES", 40)
     await call(room, "vocabulary/split/proposal", {"code": GOODS, "parts": PARTS}, 413)

@@ -5,20 +5,17 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from wirecoder.domain import vocabulary_edit
-from wirecoder.domain.codes import words_of
-from wirecoder.domain.edit_requests import Clash, Merge, Part, Rename, Request, Retire, Split, UndoEdit, revision_of
+from wirecoder.domain.edit_requests import Clash, Merge, Rename, Request, Retire, Split, UndoEdit, revision_of
 from wirecoder.domain.messages import Story
-from wirecoder.domain.newscodes import to_qcode
-from wirecoder.domain.spelling import normal_code
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.domain.vocabulary_edit import Difference, concept_for
 from wirecoder.store import code_index, recoding
 from wirecoder.store.facts.edits import EditKind, VocabularyEdited
+from wirecoder.store.known_codes import Codes, tidy_label
 from wirecoder.store.recoding import Move
-from wirecoder.store.snapshot import Snapshot
 from wirecoder.support.errors import BadInput
 
-Placer = Callable[[Split, Sequence[Story], "Codes"], list[list[str]]]
+Placer = Callable[[Split, Sequence[Story], Codes], list[list[str]]]
 """Gives the parts for each of some stories that the keeper could not review. It must always give the same."""
 
 
@@ -32,54 +29,6 @@ class Plan(Struct):
     moves: Sequence[Move] = ()
     held_moves: Sequence[Move] = ()
     undoes: VocabularyEdited | None = None
-
-
-class Codes:
-    """The codes of one snapshot: those that the vocabulary lists, and those that stories have."""
-
-    def __init__(self, snapshot: Snapshot, vocabulary: Vocabulary) -> None:
-        self.snapshot, self.vocabulary = snapshot, vocabulary
-        self.volumes = code_index.volumes(snapshot.session)
-
-    def spelt(self, typed: str) -> str:
-        code = self.vocabulary.resolve(normal_code(typed))
-        if not words_of(code).strip():
-            raise BadInput(f"{typed!r} is no code: write one such as topic/cocoa")
-        return code if self.exists(code) else to_qcode(code)
-
-    def exists(self, code: str) -> bool:
-        return code in self.vocabulary or code in self.volumes
-
-    def known(self, typed: str) -> str:
-        if not self.exists(code := self.spelt(typed)):
-            raise BadInput(f"there is no code {typed!r} in the vocabulary or on any stored story", "unknown_code")
-        return code
-
-    def in_use(self, typed: str) -> str:
-        concept = concept_for(self.vocabulary, code := self.known(typed))
-        if not concept.assignable:
-            successor = self.vocabulary.current_code(code)
-            raise Clash(
-                f"{code} is {'blocked' if concept.blocked else 'retired'}" + (f": use {successor}" if successor else "")
-            )
-        return code
-
-    def spellings(self, code: str) -> list[str]:
-        return recoding.spellings(code, self.volumes, self.vocabulary)
-
-    def is_free(self, code: str, *, for_part_of: str) -> bool:
-        """Whether a code is new, or was replaced by that one and so may be brought back."""
-        concept = concept_for(self.vocabulary, code)
-        return not self.exists(code) or (concept.replaced_by == for_part_of and not concept.blocked)
-
-    def parts(self, code: str, parts: Sequence[Part]) -> tuple[list[str], dict[str, str | None]]:
-        """Their codes, and the labels of those that are new."""
-        into = [self.spelt(part.code) for part in parts]
-        if len(set(into)) < len(into):
-            raise BadInput("the parts of a split must have different codes")
-        labels = dict(zip(into, (_tidy(part.label) for part in parts), strict=True))
-        new = {each: labels[each] for each in into if self.is_free(each, for_part_of=code)}
-        return [each if each in new else self.in_use(each) for each in into], new
 
 
 def plan(request: Request, codes: Codes, earlier: Sequence[VocabularyEdited], place: Placer) -> Plan:
@@ -102,22 +51,24 @@ def plan(request: Request, codes: Codes, earlier: Sequence[VocabularyEdited], pl
         case Split():
             parts, new = codes.parts(code, request.parts)
             difference = vocabulary_edit.split(vocabulary, code, new, keeps_code=code in parts)
-            moves = _moves(request, code, parts, codes)
+            moves = _moves(request, code, parts, codes, vocabulary_edit.edited(vocabulary, [difference]))
             held = [] if code in parts else _held_moves(request, code, codes, place)
             return Plan("split", code, difference, tuple(parts), tuple(new), moves=moves, held_moves=held)
 
 
 def _rename(request: Rename, code: str, codes: Codes) -> Plan:
-    new, label = codes.spelt(request.new_code or code), _tidy(request.label)
+    new, label = codes.spelt(request.new_code or code), tidy_label(request.label)
     if new == code and label in (None, codes.vocabulary.label(code)):
         raise BadInput(f"give {code} another label or another code")
     if new != code and not codes.is_free(new, for_part_of=code):
-        raise Clash(f"there is already a code {new}: merge {code} into it, or choose another")
+        if concept_for(codes.vocabulary, new).assignable:
+            raise Clash(f"there is already a code {new}: merge {code} into it, or choose another")
+        raise Clash(f"{new} has been in use before, and stories may still have it: choose another")
     made = (new,) if new != code else ()
     return Plan("rename", code, vocabulary_edit.renamed(codes.vocabulary, code, new, label), made, made, label)
 
 
-def _moves(request: Split, code: str, into: Sequence[str], codes: Codes) -> list[Move]:
+def _moves(request: Split, code: str, into: Sequence[str], codes: Codes, after: Vocabulary) -> list[Move]:
     reviewed = {story.id: story for story in request.stories}
     if len(reviewed) < len(request.stories):
         raise BadInput("a story is listed twice in the split")
@@ -128,15 +79,16 @@ def _moves(request: Split, code: str, into: Sequence[str], codes: Codes) -> list
     carriers = code_index.newest(codes.snapshot.session, codes.spellings(code), sum(codes.volumes.values()))
     now = recoding.standings(codes.snapshot, reviewed.keys() & carriers.keys())
     changed = sum(id not in now or now[id].revision != story.revision for id, story in reviewed.items())
-    revived = set(into).intersection(codes.spellings(code)) - {code}
-    if changed := changed + (0 if code in into and not revived else len(carriers.keys() - reviewed.keys())):
+    # A story may be left as it is only if its spelling of the code still leads there. A part may take an old one away.
+    lost = {each for each in codes.spellings(code) if after.current_code(each) != code}
+    if changed := changed + (len(carriers.keys() - reviewed.keys()) if lost else 0):
         raise Clash(f"of the stories of {code}, {changed:,} changed or went unreviewed: propose the split again")
 
     moves = []
     for id, story in sorted(reviewed.items()):
         wanted = {spelt[typed] for typed in story.codes}
         remove = [each for each in recoding.spellings(code, now[id].codes, codes.vocabulary) if each not in wanted]
-        if code in wanted and revived.isdisjoint(now[id].codes):
+        if code in wanted and lost.isdisjoint(now[id].codes):
             wanted, remove = wanted - {code}, []
         if wanted or remove:
             moves.append(Move(id, sorted(wanted), remove))
@@ -184,7 +136,3 @@ def obstacle(edit: VocabularyEdited, vocabulary: Vocabulary, every: Sequence[Voc
         if concept.code in vocabulary_edit.ancestors(vocabulary, concept.code, edit.difference.before):
             return f"{concept.code} would be its own ancestor, as codes have been moved since"
     return None
-
-
-def _tidy(label: str | None) -> str | None:
-    return " ".join((label or "").split()) or None

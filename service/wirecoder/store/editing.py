@@ -13,9 +13,10 @@ from msgspec.structs import replace
 
 from wirecoder.domain.edit_requests import Clash, Request, fingerprint
 from wirecoder.store import edit_log, recoding
-from wirecoder.store.edit_plans import Codes, Placer, plan
+from wirecoder.store.edit_plans import Placer, plan
 from wirecoder.store.facts import Fact
 from wirecoder.store.facts.edits import VocabularyEdited
+from wirecoder.store.known_codes import Codes
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.training_store import TrainingStore
 from wirecoder.support import clock
@@ -62,7 +63,7 @@ def _claim(request: Request, snapshot: Snapshot, earlier: Sequence[VocabularyEdi
         if done.request != digest:
             raise Clash(f"the id {request.id!r} was used for another edit: choose a new one")
         return []
-    planned = plan(request, Codes(snapshot, snapshot.vocabulary()), earlier, place)
+    planned = plan(request, Codes(snapshot, snapshot.vocabulary(), snapshot.rules()), earlier, place)
     # The moves are durable before the turn is claimed, so that anyone can finish the split.
     every = [*planned.moves, *planned.held_moves]
     moves = recoding.moves_fact(digest, every)

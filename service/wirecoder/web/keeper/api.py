@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from wirecoder.domain.edit_requests import Merge, Rename, Request, Retire, Split, UndoEdit
 from wirecoder.domain.messages import Code
 from wirecoder.store import verdicts
-from wirecoder.store.edit_plans import Codes
 from wirecoder.store.facts import Corrected
 from wirecoder.store.facts.edits import VocabularyEdited
+from wirecoder.store.known_codes import Codes
 from wirecoder.store.verdicts import Verdict
 from wirecoder.support import clock
 from wirecoder.support.errors import BadInput
@@ -40,7 +40,7 @@ class PastEdits(Struct):
 
 @routes.get("/v1/desk/vocabulary")
 async def list_codes(keeper: Keeper, asked: Lately) -> list[codes.CodeRow]:
-    """Every code that the vocabulary lists or a stored story has, in order of spelling. `parents` make the tree."""
+    """Every code that the vocabulary lists, a stored story has or a rule adds, in order of spelling."""
     return await codes.every_code(keeper, asked.days)
 
 
@@ -105,7 +105,7 @@ async def edits_made(keeper: Keeper, asked: PastEdits) -> list[Edit]:
 @routes.get("/v1/desk/rules")
 async def rules_in_force(keeper: Keeper, _: Nothing) -> rules.RulesInForce:
     """The editorial rules, each as a sentence with the codes that it names."""
-    return await keeper.query(lambda known: rules.in_force(known, keeper.rules(known.snapshot)))
+    return await keeper.query(rules.in_force)
 
 
 @routes.post("/v1/desk/suspects/verdicts")

@@ -16,7 +16,7 @@ from wirecoder.domain.messages import Story
 from wirecoder.domain.tally import Tally
 from wirecoder.domain.vocabulary_edit import ancestors, concept_for
 from wirecoder.store import code_index, scoreboard
-from wirecoder.store.edit_plans import Codes
+from wirecoder.store.known_codes import Codes
 from wirecoder.support import clock
 from wirecoder.web.desk.cards import Precedent, title_of
 from wirecoder.web.desk.trends import Figures
@@ -103,15 +103,11 @@ class _Rows:
 
 
 async def every_code(keeper: Keeper, days: int) -> list[CodeRow]:
-    def rows(codes: Codes) -> list[CodeRow]:
-        listed = (concept.code for concept in codes.vocabulary.concepts)
-        return _Rows(codes, days).of(sorted({*listed, *map(codes.vocabulary.resolve, codes.volumes)}))
-
-    return await keeper.query(rows)
+    return await keeper.query(lambda codes: _Rows(codes, days).of(sorted(codes.every())))
 
 
 async def page_of(keeper: Keeper, typed: str, days: int) -> CodePage:
-    page, recent, errors = await keeper.query(lambda codes: _without_stories(keeper, codes, codes.known(typed), days))
+    page, recent, errors = await keeper.query(lambda codes: _without_stories(codes, codes.known(typed), days))
     shown = await keeper.public_texts([*recent, *(error.story_id for error in errors)])
     openings = [_opening(shown[story_id]) for story_id in recent if story_id in shown]
     typical = await asyncio.to_thread(most_typical, openings, TYPICAL)
@@ -124,9 +120,7 @@ async def page_of(keeper: Keeper, typed: str, days: int) -> CodePage:
     return page
 
 
-def _without_stories(
-    keeper: Keeper, codes: Codes, code: str, days: int
-) -> tuple[CodePage, list[str], list[code_index.Error]]:
+def _without_stories(codes: Codes, code: str, days: int) -> tuple[CodePage, list[str], list[code_index.Error]]:
     """The page but for its headlines, with the stories to take those from."""
     session, vocabulary, rows = codes.snapshot.session, codes.vocabulary, _Rows(codes, days)
     concept, spellings = concept_for(vocabulary, code), rows.spellings(code)
@@ -143,7 +137,7 @@ def _without_stories(
         children=rows.of(each.code for each in vocabulary.concepts if code in each.parents and each.assignable),
         predecessors=rows.of(each.code for each in vocabulary.concepts if each.replaced_by == code),
         successors=rows.of([] if concept.assignable else vocabulary.current([code])),
-        rules=naming(code, keeper.rules(codes.snapshot), vocabulary),
+        rules=naming(code, codes),
         newest=None if newest is None else clock.moment(newest),
         weeks=[code_index.volume(session, spellings, end - _WEEK, end) for end in ends],
         typical=[],

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from wirecoder.discover.splitting import Seed, share_out
 from wirecoder.domain.edit_requests import Split
 from wirecoder.domain.messages import Story
-from wirecoder.store.edit_plans import Codes
+from wirecoder.store.known_codes import Codes
 
 _EXAMPLES = 300
 """Of each part."""

@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import edit_log
-from wirecoder.store.edit_plans import Codes, obstacle
+from wirecoder.store.edit_plans import obstacle
 from wirecoder.store.facts.edits import EditKind, VocabularyEdited
+from wirecoder.store.known_codes import Codes
 from wirecoder.support import clock
 from wirecoder.web.keeper.named_code import NamedCode
 

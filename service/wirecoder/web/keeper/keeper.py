@@ -11,7 +11,7 @@ from wirecoder.domain.edit_requests import Request
 from wirecoder.domain.messages import Story
 from wirecoder.domain.rules.rule import Rules
 from wirecoder.store import editing, rule_history
-from wirecoder.store.edit_plans import Codes
+from wirecoder.store.known_codes import Codes
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import StoredStory
 from wirecoder.support.errors import WirecoderError
@@ -42,11 +42,11 @@ class Keeper:
         def run() -> Answer:
             vocabulary = store.vocabulary()
             with store.cache.snapshot() as snapshot:
-                return function(Codes(snapshot, vocabulary))
+                return function(Codes(snapshot, vocabulary, self._rules(snapshot)))
 
         return await asyncio.to_thread(run)
 
-    def rules(self, snapshot: Snapshot) -> Rules:
+    def _rules(self, snapshot: Snapshot) -> Rules:
         """The serving model's, unless there is none yet or it has yet to hear of the last load. Blocks."""
         follower = self.desk.service.follower
         model = follower and follower.model

@@ -12,7 +12,7 @@ from wirecoder.domain.codes import words_of
 from wirecoder.domain.edit_requests import MOST_MOVES, MOST_PARTS, Label, Part, revision_of
 from wirecoder.domain.messages import Code, Story, StoryId
 from wirecoder.store import code_index, edit_log, recoding
-from wirecoder.store.edit_plans import Codes
+from wirecoder.store.known_codes import Codes
 from wirecoder.support import clock
 from wirecoder.support.errors import BadInput
 from wirecoder.web.desk.cards import title_of

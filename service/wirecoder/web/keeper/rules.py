@@ -4,10 +4,9 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from wirecoder.domain.rules.rule import CODE_KEYS, Rule, Rules
-from wirecoder.domain.vocabulary import Vocabulary
+from wirecoder.domain.rules.rule import CODE_KEYS, Rule
 from wirecoder.store import rule_history
-from wirecoder.store.edit_plans import Codes
+from wirecoder.store.known_codes import Codes
 from wirecoder.web.keeper.named_code import NamedCode
 
 
@@ -27,20 +26,22 @@ class RulesInForce(Struct):
     rules: list[ShownRule]
 
 
-def in_force(codes: Codes, rules: Rules) -> RulesInForce:
-    shown = [_shown(rule, codes.vocabulary) for rule in rules.rules]
+def in_force(codes: Codes) -> RulesInForce:
     if last := next(iter(rule_history.versions(codes.snapshot.session)), None):
-        return RulesInForce(last.version, last.time, last.file, rules.text, shown)
+        return RulesInForce(last.version, last.time, last.file, codes.rules.text, _shown(codes))
     return RulesInForce(0, None, None, "", [])
 
 
-def naming(code: str, rules: Rules, vocabulary: Vocabulary) -> list[ShownRule]:
+def naming(code: str, codes: Codes) -> list[ShownRule]:
     """Those that name the code, or one that it has replaced."""
-    shown = (_shown(rule, vocabulary) for rule in rules.rules)
-    return [rule for rule in shown if any(code in (each.code, each.current) for each in rule.codes)]
+    return [rule for rule in _shown(codes) if any(code in (each.code, each.current) for each in rule.codes)]
 
 
-def _shown(rule: Rule, vocabulary: Vocabulary) -> ShownRule:
-    named = [*(code for key in CODE_KEYS for code in getattr(rule, key)), *rule.when.has, *rule.unless.has]
-    codes = dict.fromkeys(map(vocabulary.resolve, named))
-    return ShownRule(rule.name, rule.described(), [NamedCode.of(code, vocabulary) for code in codes])
+def _shown(codes: Codes) -> list[ShownRule]:
+    def named_in(rule: Rule) -> list[NamedCode]:
+        # A condition may name a whole scheme.
+        tested = filter(codes.exists, (*rule.when.has, *rule.unless.has))
+        named = map(codes.vocabulary.resolve, (*(code for key in CODE_KEYS for code in getattr(rule, key)), *tested))
+        return [NamedCode.of(code, codes.vocabulary) for code in dict.fromkeys(named)]
+
+    return [ShownRule(rule.name, rule.described(), named_in(rule)) for rule in codes.rules.rules]
