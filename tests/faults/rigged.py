@@ -71,15 +71,17 @@ def rig(trigger):
 
     append, append_to = Tables.append, Tables._append_to
 
-    def rigged_append(tables, messages, position=None):
-        if position and position.group.endswith(".learn"):
+    def rigged_append(tables, messages, positions):
+        groups = {position.group.rpartition(".")[2] for position in positions}
+        if "learn" in groups:
             reach("after-learning")
-        append(tables, messages, position)
-        if position and messages:
+        added = append(tables, messages, positions)
+        if "code" in groups and messages:
             reach("after-commit")
+        return added
 
-    def rigged_append_to(tables, topic, messages):
-        overwritten = append_to(tables, topic, messages)
+    def rigged_append_to(tables, topic, *given):
+        overwritten = append_to(tables, topic, *given)
         if topic.endswith(".assignments"):
             reach("after-send")
         return overwritten

@@ -1,6 +1,7 @@
 """The `Broker` protocol, implemented on the SQLite tables."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -8,6 +9,7 @@ from functools import partial
 from wirecoder.brokers.connection import Connection
 from wirecoder.brokers.embedded.access import TablesThread, group_lock, open_tables
 from wirecoder.brokers.embedded.tables import Position, Tables
+from wirecoder.brokers.embedded.tail import Tail
 from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Pause, Record, Subscription, Watcher
 from wirecoder.brokers.pausing import sit_out
 from wirecoder.brokers.policy import IDLE_SECONDS, RETENTION_MS, check_size
@@ -16,7 +18,8 @@ from wirecoder.domain.registered_schema import Registry
 from wirecoder.support import clock
 from wirecoder.support.backoff import Backoff
 from wirecoder.support.errors import WirecoderError
-from wirecoder.support.tasks import Signal, wait_for_event
+from wirecoder.support.sharing import Shared
+from wirecoder.support.tasks import wait_for_event
 
 FILE_NAME = "broker.sqlite"
 
@@ -24,6 +27,8 @@ _POLL_SECONDS = 0.01
 """How soon another process's write is noticed. This process's own are noticed at once."""
 
 _RETENTION_CHECK_SECONDS = 60
+
+_Write = tuple[Sequence[Outgoing], Position | None]
 
 
 @asynccontextmanager
@@ -40,6 +45,7 @@ async def open_embedded(connection: Connection) -> AsyncIterator[Broker]:
             yield broker
         finally:
             polling.cancel()
+            broker.close()
 
 
 class EmbeddedBroker:
@@ -47,8 +53,12 @@ class EmbeddedBroker:
 
     def __init__(self, connection: Connection, writer: TablesThread, reader: TablesThread) -> None:
         self._connection, self._writer, self._reader = connection, writer, reader
-        self._written = Signal()
+        self._writes: Shared[_Write, None] = Shared(self._commit)
+        self._tails: defaultdict[str, Tail] = defaultdict(Tail)
         self._retention_due = 0.0
+
+    def close(self) -> None:
+        self._writes.close()
 
     async def create_topics(self) -> None:
         """Nothing to do: a topic is created by its first message."""
@@ -56,7 +66,7 @@ class EmbeddedBroker:
     async def publish(self, messages: Sequence[Outgoing]) -> None:
         for message in messages:
             check_size(message, limits.RECORD_BYTES)
-        await self._append(messages)
+        await self._writes.result_of((messages, None))
 
     async def end_offsets(self, topic: str) -> dict[int, int]:
         return {0: await self._reader.run(lambda tables: tables.end(topic))}
@@ -108,18 +118,22 @@ class EmbeddedBroker:
         stop: asyncio.Event,
     ) -> None:
         """Process `topic` until `stop` is set. A batch's results and the group's new offset are one transaction."""
-        backoff = Backoff()
+        backoff, committed = Backoff(), None
         with group_lock(self._connection.data, group):
             while not stop.is_set():
                 async with backoff.on_outage(watcher.interrupted, stop):
+                    # After a failure, only the file knows how far the group got.
+                    position, committed = committed, None
                     await self._enforce_retention()
-                    position = await self._reader.run(lambda tables: tables.position(topic, group))
+                    if position is None:
+                        position = await self._writer.run(lambda tables: tables.position(topic, group))
                     page = await self._next_page(topic, position, IDLE_SECONDS)
                     if page.records:
                         outcome = await work(page.records)
                         reached = outcome.pause.offset if outcome.pause else page.positions[0]
                         messages = [*outcome.messages, *(each.message() for each in outcome.enriched)]
-                        await self._append(messages, Position(topic, group, reached))
+                        await self._writes.result_of((messages, Position(topic, group, reached)))
+                        committed = reached
                         outcome.committed()
                         if outcome.pause:
                             await self._sit_out(topic, outcome.pause, watcher, stop)
@@ -134,29 +148,43 @@ class EmbeddedBroker:
 
         await sit_out(pause, report_progress, stop)
 
-    async def _append(self, messages: Sequence[Outgoing], position: Position | None = None) -> None:
-        await self._writer.run(lambda tables: tables.append(messages, position))
-        self._written.fire()
+    async def _commit(self, writes: list[_Write]) -> list[None]:
+        """All that is waiting to be written shares one transaction, and so one wait for the disk."""
+        messages = [message for some, _ in writes for message in some]
+        positions = [position for _, position in writes if position]
+        for topic, records in (await self._writer.run(lambda tables: tables.append(messages, positions))).items():
+            if topic == self._connection.topics.training:
+                self._tails[topic].forget()  # A record there may have been erased by a later one.
+            else:
+                self._tails[topic].add(records)
+        return [None] * len(writes)
 
     async def _next_page(self, topic: str, position: int, max_wait: float) -> Page:
-        """The records from `position`, waiting at most `patience` seconds for there to be some."""
-        deadline = clock.monotonic() + max_wait
+        """The records from `position`, waiting at most `max_wait` seconds for there to be some."""
+        deadline, tail = clock.monotonic() + max_wait, self._tails[topic]
         while True:
-            written = self._written.next_firing()
-            page = await self._reader.run(lambda tables: tables.page(topic, position))
-            if page.positions[0] != position or (left := deadline - clock.monotonic()) <= 0:
+            changed = tail.changed.next_firing()
+            if page := tail.page(position):
                 return page
-            await wait_for_event(written, left)
+            if position != tail.end or clock.monotonic() >= deadline:
+                page = await self._reader.run(lambda tables: tables.page(topic, position))
+                if page.positions[0] != position or clock.monotonic() >= deadline:
+                    return page
+            await wait_for_event(changed, deadline - clock.monotonic())
 
     async def poll_for_writes(self) -> None:
         """Wake waiting readers when another process commits. Runs until it is cancelled."""
         seen = None
         while True:
-            await asyncio.sleep(_POLL_SECONDS)
             with suppress(WirecoderError):  # The next read hits the same failure, and reports it.
-                if (data_version := await self._reader.run(Tables.data_version)) != seen:
+                if (data_version := await self._writer.run(Tables.data_version)) != seen:
                     seen = data_version
-                    self._written.fire()
+                    self._forget_tails()
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _forget_tails(self) -> None:
+        for tail in self._tails.values():
+            tail.forget()
 
     async def _enforce_retention(self) -> None:
         """Delete expired records, a limited number at each call. Once none is left, check only once a minute."""
@@ -175,6 +203,8 @@ class EmbeddedBroker:
         dropped = 0
         for topic, group in readers.items():
             dropped += await self._writer.run(partial(Tables.expire, topic=topic, before=before, group=group))
-        if not dropped:
+        if dropped:
+            self._forget_tails()
+        else:
             await self._writer.run(Tables.truncate_wal)
             self._retention_due = clock.monotonic() + _RETENTION_CHECK_SECONDS

@@ -7,10 +7,12 @@ from contextlib import closing
 from pathlib import Path
 
 from msgspec import Struct, json, msgpack
+from msgspec.structs import astuple
 
 from wirecoder.brokers.interface import Outgoing, Page, Record
 from wirecoder.brokers.policy import BATCH_BYTES, BATCH_RECORDS
 from wirecoder.support import clock, erasable, sqlite
+from wirecoder.support.database import Session
 from wirecoder.support.errors import WirecoderError
 
 FORMAT = 1
@@ -102,21 +104,23 @@ class Tables:
         rows = self._db.execute(f"{_SELECT} AND offset IN (SELECT value FROM json_each(?))", (topic, wanted))
         return {record.offset: record for record in self._records(topic, rows)}
 
-    def append(self, messages: Sequence[Outgoing], position: Position | None = None) -> None:
-        """Store the messages and move the group's position, in one transaction."""
+    def append(self, messages: Sequence[Outgoing], positions: Sequence[Position] = ()) -> dict[str, list[Record]]:
+        """Store the messages and move the groups' positions, in one transaction. Gives each topic's new records."""
         by_topic = defaultdict(list)
         for message in messages:
             by_topic[message.topic].append(message)
+        added, overwritten = {}, 0
         with sqlite.transaction(self._db, write=True):
-            overwritten = sum(self._append_to(topic, some) for topic, some in by_topic.items())
-            if position is not None:
-                row = (position.topic, position.group, position.offset)
-                self._db.execute("INSERT OR REPLACE INTO positions VALUES (?, ?, ?)", row)
+            for topic, some in by_topic.items():
+                topic_id, added[topic] = self._numbered(topic, some)
+                overwritten += self._append_to(topic, topic_id, added[topic])
+            Session(self._db).write("INSERT OR REPLACE INTO positions VALUES {}", map(astuple, positions))
         if overwritten:
             self.truncate_wal()
+        return added
 
-    def _append_to(self, topic: str, messages: list[Outgoing]) -> int:
-        """On the compacted topic, a message erases the earlier record with its key. Returns how many were erased."""
+    def _numbered(self, topic: str, messages: list[Outgoing]) -> tuple[int, list[Record]]:
+        """The topic's id, and the messages with its next offsets."""
         # Timestamps never run backwards, even if the clock does: corrections are ordered by them.
         topic_id, end, now = self._db.execute(
             """INSERT INTO topics (name, next_offset, newest) VALUES (?, ?, ?) ON CONFLICT DO UPDATE
@@ -124,17 +128,24 @@ class Tables:
                RETURNING id, next_offset, newest""",
             (topic, len(messages), clock.now()),
         ).fetchone()
-        rows = [
-            (topic_id, offset, now, m.key, msgpack.encode(m.headers) if m.headers else None, m.value)
+        return topic_id, [
+            Record(topic, 0, offset, now, m.key, m.value, list(m.headers) if m.headers else ())
             for offset, m in enumerate(messages, end - len(messages))
         ]
+
+    def _append_to(self, topic: str, topic_id: int, records: list[Record]) -> int:
+        """On the compacted topic, a record erases the earlier one with its key. Returns how many were erased."""
+        rows = [
+            (topic_id, r.offset, r.timestamp, r.key, msgpack.encode(r.headers) if r.headers else None, r.value)
+            for r in records
+        ]
         if topic != self._compacted_topic:
-            self._db.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, 0, NULL, NULL)", rows)
+            Session(self._db).write("INSERT INTO records SELECT *, 0, NULL, NULL FROM (VALUES {})", rows)
             return 0
         overwritten = 0
-        for row, message in zip(rows, messages, strict=True):
-            overwritten += self._erase(topic_id, message.key)
-            value = message.value
+        for row, record in zip(rows, records, strict=True):
+            overwritten += self._erase(topic_id, record.key)
+            value = record.value
             storage = (None, erasable.fill(self._db, value), len(value)) if value else (value, None, None)
             self._db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, 1, ?, ?)", (*row[:-1], *storage))
         return overwritten
