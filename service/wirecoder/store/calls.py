@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Mapping
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from wirecoder.support.database import Database
 
@@ -51,7 +50,8 @@ class Calls:
 
     def add(self, calls: Iterable[Call], positions: Mapping[int, int]) -> None:
         """`positions` say how far the calls topic has been read, if these came from it."""
-        rows = ((*astuple(call)[:-1], msgspec.msgpack.encode(call.incoming)) for call in calls)
+        encode = msgspec.msgpack.encode
+        rows = ((c.story_id, c.at, c.assignment_id, c.is_audit, c.is_enriched, encode(c.incoming)) for c in calls)
         with self._database.writing() as session:
             session.write("INSERT OR IGNORE INTO calls VALUES {}", rows)
             session.write("INSERT OR REPLACE INTO call_positions VALUES {}", positions.items())

@@ -27,10 +27,14 @@ class _Change(NamedTuple):
 
 def codes_by_giver(assignment: Assignment) -> tuple[list[str], list[str], list[str]]:
     """The model's codes with those that rules gave, the editors', and the derived ones."""
-    own, pinned, derived = (
-        [code.code for code in assignment.codes if code.by in givers]
-        for givers in (("model", "rule"), ("editor",), ("derived",))
-    )
+    own, pinned, derived = [], [], []
+    for code in assignment.codes:
+        if code.by == "editor":
+            pinned.append(code.code)
+        elif code.by == "derived":
+            derived.append(code.code)
+        else:
+            own.append(code.code)
     return own, pinned, derived
 
 

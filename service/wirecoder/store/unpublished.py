@@ -5,6 +5,7 @@ No ledger has it, so the id itself carries what a correction needs. Any replica 
 
 import base64
 import binascii
+import struct
 import zlib
 from typing import Annotated
 
@@ -17,6 +18,9 @@ from wirecoder.store.judging import codes_by_giver, near_copies
 
 _RAW_DEFLATE = -9
 """The smallest window, and no header: the quickest to set up, for a few hundred bytes."""
+
+_FEWEST_COMPRESSED = 100
+"""Compressing fewer bytes saves next to nothing, and takes as long as reading the story."""
 
 
 class _Packed(Struct, array_like=True):
@@ -34,12 +38,17 @@ def id_for(assignment: Assignment) -> str:
     copies = near_copies(assignment)
     versions = assignment.story_version, assignment.index_version
     packed = _Packed(*versions, *codes_by_giver(assignment), copies, assignment.review == "audit")
-    deflater = zlib.compressobj(wbits=_RAW_DEFLATE, memLevel=1)
-    deflated = deflater.compress(msgspec.msgpack.encode(packed)) + deflater.flush()
-    suffix = "#" + base64.urlsafe_b64encode(deflated).decode().rstrip("=")
+    suffix = "#" + base64.urlsafe_b64encode(_deflated(msgspec.msgpack.encode(packed))).decode().rstrip("=")
     if len(suffix) > limits.ID_LENGTH:
         suffix = ""
     return assignment.assignment_id[: limits.ID_LENGTH - len(suffix)] + suffix
+
+
+def _deflated(data: bytes) -> bytes:
+    if (size := len(data)) < _FEWEST_COMPRESSED:
+        return struct.pack("<BHH", 1, size, size ^ 0xFFFF) + data  # One last block, stored as it is: RFC 1951, 3.2.4.
+    deflater = zlib.compressobj(wbits=_RAW_DEFLATE, memLevel=1)
+    return deflater.compress(data) + deflater.flush()
 
 
 def assignment_in(assignment_id: str | None, story_id: str) -> Assignment | None:

@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler
 from prometheus_client import ProcessCollector
 
 from wirecoder.domain import limits
+from wirecoder.runtime.cms.answering import Answerer
 from wirecoder.runtime.metrics import StateCollector
 from wirecoder.runtime.service import Service
 from wirecoder.runtime.settings import Role
@@ -72,7 +73,7 @@ def application(service: Service) -> web.Application:
         return response
 
     app = web.Application(client_max_size=limits.MESSAGE_BYTES, middlewares=[answer])
-    app.add_routes([*probes(service), *api.routes.given(service)])
+    app.add_routes([*probes(service), *api.routes.given(Answerer(service))])
     if has_desk:
         _add_desk(app, Desk(service), sessions)
     return app

@@ -3,6 +3,7 @@
 from base64 import b64decode
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -16,6 +17,7 @@ OPEN_PATHS = frozenset({"/healthz", "/readyz", "/metrics"})
 _SIGNING_IN = frozenset({("POST", "/"), ("GET", "/sign-in.css"), ("POST", "/sign-out")})
 
 
+@lru_cache
 def is_loopback(host: str) -> bool:
     """Nothing is looked up, so another name for this machine counts as an outside address."""
     try:
@@ -43,7 +45,7 @@ class Guard:
                 raise Refused(401, "unauthorized", "sign in, or give the token as `Authorization: Bearer`")
         elif not is_loopback(self.host):
             raise Refused(403, "no_token", "off loopback, only probes and metrics are served without WIRECODER_TOKEN")
-        elif not _is_addressed_to_loopback(request):
+        elif not _names_loopback(request.headers.get("Host", "localhost")):
             # A site can point its own name at 127.0.0.1, and its pages are then of the same origin as ours.
             raise Refused(403, "unknown_host", "use localhost or 127.0.0.1; any other name needs WIRECODER_TOKEN")
 
@@ -57,9 +59,10 @@ def _is_from_another_site(request: web.Request) -> bool:
     return site not in ("same-origin", "none") and not follows_link
 
 
-def _is_addressed_to_loopback(request: web.Request) -> bool:
+@lru_cache
+def _names_loopback(host_header: str) -> bool:
     try:
-        return is_loopback(urlsplit("//" + request.headers.get("Host", "localhost")).hostname or "")
+        return is_loopback(urlsplit("//" + host_header).hostname or "")
     except ValueError:
         return False
 

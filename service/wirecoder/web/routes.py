@@ -95,11 +95,14 @@ async def read_body(request: web.Request) -> bytes:
     """What is declared too large is refused unread, and the rest as soon as it passes the limit."""
     if request.headers.get("Content-Encoding", "identity").lower() != "identity":
         raise Refused(415, "compressed", "send the body as it is, with no Content-Encoding")
-    if (request.content_length or 0) > limits.MESSAGE_BYTES:
-        raise BadInput(_TOO_LARGE, "too_large")
     try:
-        return await request.read()
+        if request.content.is_eof():  # As most do, it came with its headers.
+            if len(body := request.content.read_nowait()) <= limits.MESSAGE_BYTES:
+                return body
+        elif (request.content_length or 0) <= limits.MESSAGE_BYTES:
+            return await request.read()
     except web.HTTPRequestEntityTooLarge:
-        raise BadInput(_TOO_LARGE, "too_large") from None
+        pass
     except (web.RequestPayloadError, ConnectionError):
         raise BadInput("the body was cut short", "malformed") from None
+    raise BadInput(_TOO_LARGE, "too_large")

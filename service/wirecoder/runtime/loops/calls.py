@@ -11,7 +11,7 @@ from contextlib import aclosing, suppress
 
 import msgspec
 
-from wirecoder.brokers.interface import Broker, Outgoing, Record
+from wirecoder.brokers.interface import Broker, Outgoing, Page, Record
 from wirecoder.runtime.health import LoopHealth
 from wirecoder.store.calls import Call, Calls
 from wirecoder.support.errors import Unavailable, WirecoderError
@@ -46,8 +46,9 @@ class CallSender:
         self._is_failing = False
 
     def note(self, calls: Sequence[Call]) -> None:
+        if not self._unsent:
+            self._noted.fire()
         self._unsent.extend(calls)
-        self._noted.fire()
 
     async def run(self, stop: asyncio.Event) -> None:
         await first_of(self._keep_sending(), stop.wait())
@@ -124,9 +125,22 @@ class CallReader:
         async with aclosing(self._broker.follow(self._topic, saved)) as pages:
             async for page in pages:
                 if page.records:
-                    await asyncio.to_thread(self._calls.add, _calls_in(page.records), page.positions)
+                    await self._add(page)
                 self._positions, self._is_stuck = page.positions, False
                 self._moved.fire()
+
+    async def _add(self, page: Page) -> None:
+        """This replica's own calls come back in the order in which they were noted, and need not be saved twice."""
+        async with self._saving:
+            calls = await asyncio.to_thread(self._add_read, page)
+            for call in calls:
+                if self._unsaved and self._unsaved[0] == call:
+                    self._unsaved.popleft()
+
+    def _add_read(self, page: Page) -> list[Call]:
+        calls = list(_calls_in(page.records))
+        self._calls.add(calls, page.positions)
+        return calls
 
     async def _keep_saving(self) -> None:
         while True:
