@@ -26,7 +26,7 @@ USUAL = (
     "formats",
     "clustering",
 )
-ON_REQUEST = ("interfaces", "histories", "million", "soak")
+ON_REQUEST = ("http", "interfaces", "histories", "million", "soak")
 
 
 def parse_arguments() -> argparse.Namespace:
