@@ -87,7 +87,8 @@ class StateCollector(Collector):
             if self._feedback is None or self._feedback[0] != state:
                 self._feedback = state, Feedback(snapshot, vocabulary, since)
             feedback, ledger_loop = self._feedback[1], self._service.ledger_loop
-            answers = response(feedback.audits, ledger_loop.ledger, snapshot) if ledger_loop else None
+            judged_at = (score.at for score in feedback.audits)
+            answers = response(judged_at, ledger_loop.ledger, snapshot) if ledger_loop else None
         holdout: dict[str, Tally] = {}
         with suppress(WirecoderError):
             holdout = self._service.model.coder.holdout

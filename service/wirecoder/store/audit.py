@@ -1,6 +1,6 @@
 """How far the audit's figures can be trusted: their intervals, and how much of the audit editors answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -28,9 +28,10 @@ def window_start() -> int:
     return (clock.now() // clock.DAY - WINDOW_DAYS + 1) * clock.DAY
 
 
-def response(audits: Sequence[Score], ledger: Ledger, snapshot: Snapshot) -> AuditResponse:
+def response(judged_at: Iterable[int], ledger: Ledger, snapshot: Snapshot) -> AuditResponse:
+    """From the times at which audit stories were first judged."""
     since = window_start()
-    answered = sum(score.at >= since for score in audits)
+    answered = sum(at >= since for at in judged_at)
     drawn = ledger.drawn_for_audit(since)
     unjudged = drawn.keys() - snapshot.judged(drawn)
     # Most have one assignment and nothing else. Only the rest have a history that could take them out of the audit.
@@ -53,13 +54,13 @@ def _awaits_audit(history: StoryHistory, since: int) -> bool:
     )
 
 
-def intervals(audits: Sequence[Score], counted: Callable[[str], bool] = lambda _: True) -> dict[str, Interval | None]:
-    """The 95% intervals of `precision` and `recall`, over the codes that are `counted`."""
+def intervals(audits: Sequence[Score]) -> dict[str, Interval | None]:
+    return intervals_of([(len(score.right), len(score.wrong), len(score.missed)) for score in audits])
 
-    def count(codes: list[str]) -> int:
-        return sum(map(counted, codes))
 
+def intervals_of(stories: Sequence[Sequence[int]]) -> dict[str, Interval | None]:
+    """The 95% intervals of `precision` and `recall`, from each story's counts of right, wrong and missed codes."""
     return {
-        "precision": interval([(count(score.right), count(score.wrong)) for score in audits]),
-        "recall": interval([(count(score.right), count(score.missed)) for score in audits]),
+        "precision": interval([(right, wrong) for right, wrong, _ in stories]),
+        "recall": interval([(right, missed) for right, _, missed in stories]),
     }

@@ -89,9 +89,15 @@ def by_code(session: Session, since: int = 0, vocabulary: Vocabulary = _AS_STORE
     return tallies
 
 
-def scores(session: Session, since: int) -> list[Score]:
-    """With their codes as they were stored."""
-    return [score for (stored,) in session.run("SELECT score FROM scores") if (score := _decode(stored)).at >= since]
+def changes(session: Session, since: int) -> dict[str, Score | None]:
+    """The score, if any, of each story that has gained a fact after that position. Codes are as they were stored."""
+    if since:
+        rows = session.run(
+            "SELECT id, score FROM stories LEFT JOIN scores ON story_id = id WHERE changed > ?", (since,)
+        )
+    else:
+        rows = session.run("SELECT story_id, score FROM scores")
+    return {story_id: _decode(score) if score else None for story_id, score in rows}
 
 
 def latest_with_candidates(session: Session, limit: int) -> list[Score]:

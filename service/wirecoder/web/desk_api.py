@@ -131,7 +131,9 @@ async def quality(desk: Desk, asked: requests.Scope) -> trends.Trend:
     """Precision and recall over time, by scheme and by code."""
     since, vocabulary = _time(asked.since) or 0, await asyncio.to_thread(desk.service.store.vocabulary)
     return await desk.query(
-        lambda ledger, snapshot: trends.trend(snapshot, ledger, vocabulary, since, asked.scheme, asked.code)
+        lambda ledger, snapshot: trends.trend(
+            desk.scores, snapshot, ledger, vocabulary, since, asked.scheme, asked.code
+        )
     )
 
 

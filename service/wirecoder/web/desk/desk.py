@@ -17,6 +17,7 @@ from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.story_history import StoryHistory, histories
 from wirecoder.support.errors import Unavailable
 from wirecoder.web.desk.cards import Card, current_story, public_title, story_card
+from wirecoder.web.desk.score_table import ScoreTable
 
 Answer = TypeVar("Answer")
 
@@ -39,6 +40,7 @@ class Coded(NamedTuple):
 class Desk:
     def __init__(self, service: Service) -> None:
         self.service = service
+        self.scores = ScoreTable()
         self._kept: dict[Entry, Published] = {}
         """The last used is last."""
 

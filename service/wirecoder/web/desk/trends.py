@@ -1,12 +1,11 @@
 """Precision and recall over time, from the stories that editors have judged."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
 from datetime import datetime
-from itertools import chain
-from operator import attrgetter
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from wirecoder.domain.codes import scheme_of
 from wirecoder.domain.renaming import name_today
@@ -14,12 +13,12 @@ from wirecoder.domain.spelling import normal_code
 from wirecoder.domain.tally import Tally, most_used
 from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store import scoreboard
-from wirecoder.store.audit import AuditResponse, Interval, intervals, response
-from wirecoder.store.coding import Score
+from wirecoder.store.audit import AuditResponse, Interval, intervals_of, response
 from wirecoder.store.ledger import Ledger
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.support import clock
 from wirecoder.web.desk.cards import labels_of
+from wirecoder.web.desk.score_table import JUDGED, Rows, ScoreTable
 
 _MOST_STEPS = 40
 _STEPS = (10_000, 60_000, 300_000, 3_600_000, 6 * 3_600_000, clock.DAY, 7 * clock.DAY, 30 * clock.DAY)
@@ -64,61 +63,67 @@ class Trend(Struct):
 
 
 def trend(
-    snapshot: Snapshot, ledger: Ledger, vocabulary: Vocabulary, since: int, scheme: str | None, code: str | None
+    scores: ScoreTable,
+    snapshot: Snapshot,
+    ledger: Ledger,
+    vocabulary: Vocabulary,
+    since: int,
+    scheme: str | None,
+    code: str | None,
 ) -> Trend:
     scheme, code = scheme and normal_code(scheme), code and normal_code(code)
-    scores = scoreboard.scores(snapshot.session, since)
-    # There are many scores and few codes, so whatever can be is decided once for each code.
-    counts = [Counter(codes) for codes in _codes_by_outcome(scores)]
-    names = {stored: name_today(stored, vocabulary) for stored in set().union(*counts)}
-    in_scheme = {stored for stored, name in names.items() if scheme in (None, scheme_of(name))}
-    chosen = {stored for stored in in_scheme if code in (None, names[stored])}
+    ever, spellings = scores.read(snapshot)
+    rows = ever.compress(ever["at"] >= since)
 
     by_scheme, by_code = defaultdict[str, Tally](Tally), defaultdict[str, Tally](Tally)
-    for stored, name in names.items():
-        tally = Tally(*(count[stored] for count in counts))
+    is_chosen = np.zeros(len(spellings), bool)
+    for number, counts in _counts_by(rows["code"], rows).items():
+        name, tally = name_today(spellings[number], vocabulary), Tally(*counts)
         by_scheme[scheme_of(name)] += tally
-        if stored in in_scheme and name != scoreboard.UNNAMED:
-            by_code[name] += tally
+        if scheme in (None, scheme_of(name)):
+            is_chosen[number] = code in (None, name)
+            if name != scoreboard.UNNAMED:
+                by_code[name] += tally
 
-    step = _step_for([score.at for score in scores])
+    step = _step_for(rows["at"])
     if scheme or code:
-        scores = [score for score in scores if not chosen.isdisjoint((*score.right, *score.wrong, *score.missed))]
-    audits, steps = [score for score in scores if score.audit], _tallies_by_step(scores, step, chosen)
+        rows = rows.compress(is_chosen[rows["code"]] & (rows["outcome"] != JUDGED))
+    audits = rows.compress(rows["audit"])
+    by_story = list(_counts_by(audits["story"], audits).values())
+    steps = {number * step: Tally(*counts) for number, counts in _counts_by(rows["at"] // step, rows).items()}
     return Trend(
-        len(scores),
+        _stories_in(rows),
         Figures.of(sum(steps.values(), Tally())),
-        len(audits),
-        Figures.of(_tally(audits, chosen)),
-        intervals(audits, chosen.__contains__),
-        response(scoreboard.audit_scores(snapshot.session), ledger, snapshot),
+        _stories_in(audits),
+        Figures.of(Tally(*map(sum, zip(*by_story, strict=True)))),
+        intervals_of(by_story),
+        response(ever["at"][ever["audit"] & (ever["outcome"] == JUDGED)].tolist(), ledger, snapshot),
         step // 1000,
-        [Step(clock.moment(start), Figures.of(steps[start])) for start in sorted(steps) if steps[start] != Tally()],
+        [Step(clock.moment(start), Figures.of(tally)) for start, tally in steps.items()],
         _table(by_scheme),
         _table(by_code),
         labels_of(by_code, vocabulary),
     )
 
 
-def _step_for(times: Sequence[int]) -> int:
-    span = max(times, default=0) - min(times, default=0)
+def _step_for(times: NDArray[np.int64]) -> int:
+    span = np.ptp(times) if len(times) else 0
     return next((step for step in _STEPS if span <= step * _MOST_STEPS), _STEPS[-1])
 
 
-def _tallies_by_step(scores: Sequence[Score], step: int, chosen: set[str]) -> dict[int, Tally]:
-    grouped = defaultdict(list)
-    for score in scores:
-        grouped[score.at // step * step].append(score)
-    return {start: _tally(some, chosen) for start, some in grouped.items()}
+def _stories_in(rows: Rows) -> int:
+    return int(np.count_nonzero(np.bincount(rows["story"])))
 
 
-def _tally(scores: Sequence[Score], chosen: set[str]) -> Tally:
-    return Tally(*(sum(map(chosen.__contains__, codes)) for codes in _codes_by_outcome(scores)))
-
-
-def _codes_by_outcome(scores: Sequence[Score]) -> list[Iterator[str]]:
-    """The right, the wrong and the missed."""
-    return [chain.from_iterable(map(attrgetter(outcome), scores)) for outcome in Tally.__struct_fields__]
+def _counts_by(keys: NDArray[np.integer], rows: Rows) -> dict[int, list[int]]:
+    """The right, wrong and missed codes under each key that has any, in order. Keys must lie close together."""
+    if not len(keys):
+        return {}
+    least, kinds = keys.min(), JUDGED + 1
+    cells = np.bincount((keys - least) * kinds + rows["outcome"], minlength=(np.ptp(keys) + 1) * kinds)
+    counts = cells.reshape(-1, kinds)[:, :JUDGED]
+    used = np.flatnonzero(counts.any(axis=1))
+    return dict(zip((used + least).tolist(), counts[used].tolist(), strict=True))
 
 
 def _table(tallies: dict[str, Tally]) -> dict[str, Figures]:
