@@ -3,9 +3,12 @@
 from msgspec.structs import replace
 
 from wirecoder.domain.messages import Correction
+from wirecoder.domain.renaming import name_today
+from wirecoder.domain.vocabulary import Vocabulary
 from wirecoder.store.coding import coding_of
 from wirecoder.store.corrections import in_force_at
 from wirecoder.store.facts import Corrected, CorrectionFact
+from wirecoder.store.facts.edits import VERDICT
 from wirecoder.store.snapshot import Snapshot
 from wirecoder.store.stored_story import StoredStory
 
@@ -21,6 +24,16 @@ def effect_of(fact: CorrectionFact, story: StoredStory, snapshot: Snapshot) -> t
     before = coding_of(story.life.codes, [*_in_force_before(fact, story, snapshot), confirmation]).codes or []
     shown = {*before, *(fact.judged.derived if fact.judged else ())}
     return [code for code in said.codes if code not in shown], [code for code in before if code not in said.codes]
+
+
+def is_rejection(fact: CorrectionFact, story: StoredStory, snapshot: Snapshot, vocabulary: Vocabulary) -> bool:
+    """Whether it is a verdict that pins a code as it already stood, and so changes nothing."""
+    if not isinstance(fact, Corrected) or fact.order[1] != VERDICT:
+        return False
+    before = coding_of(story.life.codes, _in_force_before(fact, story, snapshot)).codes or []
+    said, had = fact.correction, {name_today(code, vocabulary) for code in before}
+    was_given = any(name_today(code, vocabulary) in had for code in (*said.add, *said.remove))
+    return was_given == bool(said.add)
 
 
 def _in_force_before(fact: Corrected, story: StoredStory, snapshot: Snapshot) -> list[Corrected]:

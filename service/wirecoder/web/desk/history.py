@@ -19,7 +19,7 @@ from wirecoder.store.story_history import StoryHistory, histories
 from wirecoder.support import clock
 from wirecoder.web.desk.cards import labels_of, public_title
 from wirecoder.web.desk.desk import Desk
-from wirecoder.web.desk.effects import effect_of
+from wirecoder.web.desk.effects import effect_of, is_rejection
 from wirecoder.web.desk.requests import Past
 from wirecoder.web.desk.undoing import redo_id
 
@@ -28,13 +28,18 @@ _MISTYPED_NAME = 0.7
 
 
 class Event(Struct):
-    """A correction, what it changed, and its story's headline. A killed story has none."""
+    """A correction, what it changed, and its story's headline. A killed story has none.
+
+    The rejection of a suspect changes nothing: its code is `kept` on the story, or `kept_off` it.
+    """
 
     correction: Remark
     headline: str | None
     killed: bool
     added: list[str]
     removed: list[str]
+    kept: list[str]
+    kept_off: list[str]
     labels: dict[str, str]
     waiting: bool
     redone: bool
@@ -82,14 +87,16 @@ def _page(
 
 def _event(fact: CorrectionFact, place: str, story: StoryHistory, snapshot: Snapshot, vocabulary: Vocabulary) -> Event:
     stored, redo = story.stored, redo_id(fact)
-    added, removed = effect_of(fact, stored, snapshot)
+    effect = effect_of(fact, stored, snapshot)
+    nothing: tuple[list[str], list[str]] = [], []
+    changed, unchanged = (nothing, effect) if is_rejection(fact, stored, snapshot, vocabulary) else (effect, nothing)
     return Event(
         Remark.of(fact, fact.order in stored.undone),
         public_title(story),
         story.life.killed,
-        added,
-        removed,
-        labels_of([*added, *removed], vocabulary),
+        *changed,
+        *unchanged,
+        labels_of([*effect[0], *effect[1]], vocabulary),
         waiting=isinstance(fact, facts.Waiting),
         redone=any(each.name == redo for each in (*stored.corrections, *stored.waiting)),
         place=place,

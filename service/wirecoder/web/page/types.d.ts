@@ -102,6 +102,8 @@ interface HistoryEvent {
   killed: boolean;
   added: string[];
   removed: string[];
+  kept: string[];
+  kept_off: string[];
   labels: Record<string, string>;
   waiting: boolean;
   redone: boolean;

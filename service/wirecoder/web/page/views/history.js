@@ -11,12 +11,17 @@ const MOST = 500;
 const KEEPERS_WORK = { split: "Part of a split", verdict: "Verdict on a suspect" };
 
 /** @param {HistoryEvent} event @param {boolean} hasLinks */
-function changes({ correction, added, removed, labels, waiting }, hasLinks) {
+function changes({ correction, added, removed, kept, kept_off, labels, waiting }, hasLinks) {
   const name = (/** @type {string} */ code) => (hasLinks ? codeLink : labelOf)({ code, label: labels[code] ?? null });
   /** @param {string} sign @param {string} kind */
   const chip = (sign, kind) => (/** @type {string} */ code) =>
     h("span", { class: `chip ${kind}`, title: code }, `${sign} `, name(code));
-  const chips = [...added.map(chip("+", "given")), ...removed.map(chip("−", "taken"))];
+  const chips = [
+    ...added.map(chip("+", "given")),
+    ...removed.map(chip("−", "taken")),
+    ...kept.map(chip("Kept", "")),
+    ...kept_off.map(chip("Did not add", "")),
+  ];
   return h(
     "span",
     { class: "chips" },
