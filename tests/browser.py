@@ -27,8 +27,21 @@ _OFFLINE = [
 _QUICK_POLLS = """
 const wait = setTimeout;
 window.polls = true;
-window.setTimeout = (work, time) =>
-  time === 2000 ? wait(function poll() { window.polls ? work() : wait(poll, 20); }, 150) : wait(work, time);
+function pollUnlessStopped(work) {
+  if (window.polls) return work();
+  dispatchEvent(new Event("stopped"));
+  wait(pollUnlessStopped, 20, work);
+}
+window.setTimeout = (work, time) => (time === 2000 ? wait(pollUnlessStopped, 150, work) : wait(work, time));
+"""
+
+_STOP_POLLS = """
+window.polls = false;
+new Promise((resolve) => addEventListener("stopped", () => resolve(), { once: true }));
+"""
+
+_STOP_KEY_CLOCK = """
+void Object.defineProperty(KeyboardEvent.prototype, "timeStamp", { value: performance.now(), configurable: true });
 """
 
 
@@ -64,16 +77,42 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
-async def press_enter(page):
+@asynccontextmanager
+async def leaving_view(page):
+    """Ends once the view has gone. The browser announces a new address late, and a locator would match the old view."""
+    await page.locator("main > *").first.evaluate("element => element.toggleAttribute('data-left')")
+    yield
+    await expect(page.locator("[data-left]")).to_have_count(0)
+
+
+async def go_to(page, view):
+    """To an address other than the present one."""
+    async with leaving_view(page):
+        await page.goto(f"{page.url.partition('#')[0]}#{view}")
+
+
+async def follow(page, name):
+    """A link of the header."""
+    async with leaving_view(page):
+        await page.get_by_role("banner").get_by_role("link", name=name, exact=True).click()
+
+
+async def press_enter(page, keys="Enter"):
     """After a moment's reading, since the desk takes two in quick succession for one."""
     await asyncio.sleep(0.31)
-    await page.keyboard.press("Enter")
+    await page.keyboard.press(keys)
+
+
+async def type_without_pause(page, text):
+    """The desk tells typing from shortcuts by the pauses, which a slow machine would put in."""
+    await page.evaluate(_STOP_KEY_CLOCK)
+    await page.keyboard.type(text)
+    await page.evaluate("delete KeyboardEvent.prototype.timeStamp")
 
 
 async def stop_polling(page):
-    """From now on the page hears of a change only when it writes."""
-    await page.evaluate("window.polls = false")
-    await asyncio.sleep(0.4)
+    """Once the poll under way has ended, the page hears of a change only when it writes."""
+    await page.evaluate(_STOP_POLLS)
 
 
 async def fail_once(page, path, *, arrives):

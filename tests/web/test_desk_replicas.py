@@ -6,12 +6,12 @@ from types import SimpleNamespace
 
 from playwright.async_api import expect
 
-from tests.browser import open_desk, open_page, press_enter, stop_polling
+from tests.browser import button, go_to, open_desk, open_page, press_enter, stop_polling
 from tests.faults.replica import Replica
 from tests.newsroom import archive, eventually, open_newsroom, story
 from tests.web.desk_tools import in_force
 from tests.web.test_guard import TOKEN
-from tests.web.test_page_keeps_work import add, button
+from tests.web.test_page_keeps_work import add
 from tests.web.test_sign_in import tls_proxy
 
 
@@ -30,6 +30,17 @@ async def two_replicas(folder, kafka, **settings):
             process.kill()
 
 
+async def until_shown(page, replica, count):
+    """A replica has a correction a moment after another has stored it."""
+
+    async def has_them():
+        headers = {"Authorization": f"Bearer {TOKEN}"}
+        response = await page.request.get(f"{replica.address}/v1/desk/history", headers=headers)
+        return len(await response.json()) == count
+
+    await eventually(has_them)
+
+
 async def test_two_editors_at_two_replicas(tmp_path, kafka):
     sent = story("a", "topic/oil", "place/south", headline="zebrafish scoop")
     async with two_replicas(tmp_path, kafka) as (room, second):
@@ -42,8 +53,8 @@ async def test_two_editors_at_two_replicas(tmp_path, kafka):
             await room.code(sent | {"version": 2, "status": "withheld"})
             for page in (day, night):
                 await expect(page.locator("body")).not_to_contain_text("zebrafish")
-            await expect(night.locator(".pane")).to_contain_text("Your changes are kept.")
-            await night.goto(f"{second.address}/#review?open=a")
+            await expect(night.locator(".pane .empty")).to_contain_text("Your changes are kept.")
+            await go_to(night, "review?open=a")
             await expect(night.locator(".code.added")).to_contain_text("topic/cocoa")
 
 
@@ -65,7 +76,7 @@ async def a_clash(room, _, day, night):
 
 
 async def an_undo_at_the_other(room, second, day, night):
-    await night.goto(f"{second.address}/#history?by=day")
+    await go_to(night, "history?by=day")
     await night.locator(".events li").get_by_role("button", name="Undo").click()
     await expect(day.locator(".news")).to_contain_text("A correction has been undone.")
     assert [each.editor for each in in_force(room)] == ["night-desk"]
@@ -74,7 +85,7 @@ async def an_undo_at_the_other(room, second, day, night):
 
 async def saves_that_cross(room, second, day, night):
     """Whichever way they cross, an editor hears of it, and neither change is lost."""
-    await night.goto(f"{second.address}/#wire")
+    await go_to(night, "wire")
     await day.reload()
     for page, code in ((day, "place/north"), (night, "place/south")):
         await expect(button(page, "Confirm")).to_be_visible()
@@ -105,11 +116,12 @@ async def a_kill_in_mid_save(room, second, _, night):
         second.process.kill()
         await route.continue_()
 
+    await until_shown(night, second, 4)
     await night.reload()
     await button(night, "Remove place/north").click()
     await night.route("**/v1/desk/save", die, times=1)
     await press_enter(night)
-    await expect(night.get_by_role("status")).to_have_text("The service cannot be reached.")
+    await expect(night.get_by_role("status")).to_have_text("Could not save. The service cannot be reached.")
     await expect(night.locator(".code.removed")).to_contain_text("place/north")
     await room.until(lambda store: store.count_corrections() == 5)
 
@@ -145,13 +157,15 @@ async def test_an_editor_works_behind_tls_and_a_prefix(tmp_path, kafka, monkeypa
         await expect(status).to_contain_text("Undid 1 correction.")
         await page.keyboard.press("Control+Shift+z")
         await expect(status).to_contain_text("Redid 1 correction.")
+        for replica in (room, second):
+            await until_shown(page, replica, 2)
         await page.get_by_role("link", name="Corrections").click()
         await expect(page.locator(".events li")).to_have_count(2)
 
         for link in await page.get_by_role("navigation").get_by_role("link").all():
             await link.click()
             await expect(link).to_have_attribute("aria-current", "page")
-        await page.goto(f"{address}#search?q=zebrafish")
+        await go_to(page, "search?q=zebrafish")
         await expect(button(page, "Remove topic/rates")).to_be_visible()
         await button(page, "Sign out").click()
         await expect(page.get_by_label("Token")).to_be_visible()

@@ -4,7 +4,16 @@ import textwrap
 
 from playwright.async_api import expect
 
-from tests.browser import accessibility_faults, open_desk, open_page, press_enter
+from tests.browser import (
+    accessibility_faults,
+    button,
+    go_to,
+    leaving_view,
+    open_desk,
+    open_page,
+    press_enter,
+    type_without_pause,
+)
 from tests.newsroom import archive, coded, eventually, story
 from tests.web.desk_tools import in_force, load_rules, load_vocabulary
 from wirecoder.domain.vocabulary import Concept
@@ -43,7 +52,7 @@ async def test_an_editor_signs_in_and_works_through_the_queue_from_the_keyboard(
         numbers = await page.locator(".code-name b").all_inner_texts()
         await page.keyboard.type(f"{numbers.index('place/north') + 1}arat\n")
         await expect(page.locator(".code-name b")).to_have_text([*numbers, "topic/rates"])
-        await press_enter(page)
+        await press_enter(page, "Control+Enter")
         await expect(page.get_by_text("All caught up")).to_be_visible()
 
         await newsroom.until(lambda store: store.count_corrections() == 2)
@@ -78,15 +87,35 @@ async def test_review_keeps_its_place_and_its_numbers(newsroom):
         await expect(dateline).to_contain_text("s1")
         await newsroom.code(*(story(f"flood{n}", "topic/cocoa") for n in range(70)))
         await expect(page.get_by_role("button", name="Newer stories")).to_be_visible()
-        await page.keyboard.type("gq")
+        await type_without_pause(page, "gq")
         await expect(page.get_by_role("heading", name="Quality")).to_be_visible()
-        await page.keyboard.type("gr")
+        await type_without_pause(page, "gr")
         await expect(page.get_by_role("button", name="Newer stories")).to_be_visible()
         await expect(dateline).to_contain_text("s1")
         await press_enter(page)
         await expect(dateline).to_contain_text("s0")
         await press_enter(page)
         await expect(dateline).to_contain_text("flood")
+
+
+async def test_review_leads_on_from_a_story_that_was_judged_long_ago(newsroom):
+    await newsroom.import_stories(archive())
+    await newsroom.start(audit_share=1)
+    await newsroom.code(story("judged-one", "topic/oil"))
+    await newsroom.correct({"story_id": "judged-one", "confirm": True})
+    await newsroom.code(*(story(f"due{n}", "topic/cocoa") for n in range(20)))
+    async with open_desk(newsroom, "review?open=judged-one") as page:
+        await expect(page.get_by_role("option")).to_have_count(21)
+        await expect(page.get_by_role("option", selected=True)).to_be_in_viewport()
+        await button(page, "Keys").click()
+        await button(page, "Close").click()
+        await page.keyboard.press("j")
+        await expect(page.locator(".story .dateline")).to_contain_text("due")
+
+        await page.keyboard.press("Enter")
+        await button(page, "Undo").click()
+        await expect(page.get_by_role("status")).to_contain_text("Undid 1 correction.")
+        await expect(page.get_by_role("listbox", name="Review")).to_be_focused()
 
 
 async def test_a_rule_is_named_and_its_suggestion_is_accepted_with_one_key(running):
@@ -96,7 +125,8 @@ async def test_a_rule_is_named_and_its_suggestion_is_accepted_with_one_key(runni
         await expect(page.locator(".code.suggested")).to_contain_text("Rule: Check oil")
         await expect(page.locator(".codes")).to_contain_text("place/south was taken away by the rule “No south”.")
         assert await accessibility_faults(page) == []
-        await page.keyboard.type("s\n")
+        await page.keyboard.press("s")
+        await page.keyboard.press("Control+Enter")
         (only,) = await eventually(lambda: in_force(running))
     assert (only.add, only.remove) == (["topic/oil"], [])
 
@@ -108,7 +138,7 @@ async def test_search_goes_by_words_by_label_or_by_local_days(newsroom):
     await load_vocabulary(newsroom, Concept("topic/oil", ("Petroleum",)), Concept("topic/rates"))
     async with open_desk(newsroom, "search", timezone_id="America/New_York", locale="en-US") as page:
         heading, rows = page.get_by_role("heading", name="Results"), page.locator(".stories li")
-        await page.get_by_role("combobox", name="Code").fill("petrolium")
+        await page.get_by_role("combobox", name="Code", exact=True).fill("petrolium")
         await page.keyboard.press("Enter")
         await expect(heading).to_contain_text("31 stories")
         await page.get_by_role("button", name="Stop filtering by Petroleum").click()
@@ -126,7 +156,7 @@ async def test_search_goes_by_words_by_label_or_by_local_days(newsroom):
         await page.get_by_role("button", name="Search").click()
         await expect(page.get_by_role("status")).to_have_text("The period ends before it begins.")
 
-        await page.goto(f"{newsroom.address}/#search?like=absent")
+        await go_to(page, "search?like=absent")
         await expect(page.locator("#trouble")).to_have_text("There is no story 'absent' to show.")
         await page.get_by_label("Words").fill("chocolate pods " * 1000)
         await page.keyboard.press("Enter")
@@ -141,12 +171,13 @@ async def test_quality_sorts_refreshes_and_leads_to_a_codes_errors(running):
         await page.get_by_role("button", name="Show all 212 codes").click()
         await expect(codes.locator("tbody tr")).to_have_count(212)
         await running.correct({"story_id": "a", "remove": ["place/south"]})
-        await page.clock.set_fixed_time("2100-01-01")
+        await page.evaluate("{ let now = Date.now(); Date.now = () => (now += 60_000); } null")
         await expect(codes.locator("tbody tr")).to_have_count(213)
         await codes.get_by_role("button", name="Precision").press("Enter")
         await expect(codes.get_by_role("button", name="Precision")).to_be_focused()
         await expect(codes.locator("tbody tr").first).to_contain_text("place/south")
-        await codes.get_by_role("link", name="1 error").first.click()
+        async with leaving_view(page):
+            await codes.get_by_role("link", name="1 error").first.click()
         await expect(page.get_by_role("option")).to_contain_text(["Wrongly given"])
         await expect(page.locator(".story h2")).to_have_text("Slip")
 
@@ -167,17 +198,17 @@ async def test_every_view_passes_axe_in_light_and_dark(newsroom):
         "history?by=day": ".events",
         "review?open=held": ".code",
     }
-    async with open_desk(newsroom, "wire") as page:
+    async with open_desk(newsroom, "try") as page:
         for number, (view, drawn) in enumerate(views.items()):
             await page.emulate_media(color_scheme=("light", "dark")[number % 2])
-            await page.goto(f"{newsroom.address}/#{view}")
+            await go_to(page, view)
             await expect(page.locator(drawn).first).to_be_visible()
             assert await accessibility_faults(page) == [], view
         await page.emulate_media(color_scheme="light")
         await page.keyboard.type("1atopic")
         await expect(page.get_by_role("listbox", name="Codes")).to_be_visible()
         assert await accessibility_faults(page) == []
-        await page.get_by_role("option", name="Make a new code").click()
+        await page.get_by_role("option", name="Make a new code “topic”").click()
         await expect(page.get_by_role("dialog")).to_be_visible()
         assert await accessibility_faults(page) == []
 

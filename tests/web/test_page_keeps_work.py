@@ -5,7 +5,17 @@ import re
 
 from playwright.async_api import expect
 
-from tests.browser import accessibility_faults, button, fail_once, open_desk, press_enter, stop_polling
+from tests.browser import (
+    accessibility_faults,
+    button,
+    fail_once,
+    follow,
+    go_to,
+    open_desk,
+    press_enter,
+    stop_polling,
+    type_without_pause,
+)
 from tests.newsroom import archive, eventually, story
 from tests.web.desk_tools import in_force, load_vocabulary
 from wirecoder.domain.vocabulary import Concept
@@ -28,17 +38,17 @@ async def test_typing_never_edits_a_story(running):
         await expect(page.get_by_label("Words")).to_have_value("crude 1987")
         await expect(page).to_have_url(re.compile(r"#search\?q=crude\+1987&open=old-\d+$"))
 
-        await page.goto(f"{running.address}/#review?open=a")
+        await go_to(page, "review?open=a")
         await expect(button(page, "Remove topic/oil")).to_be_visible()
         for stray in ("1987\n", "uk budget 12\n", "12 people\n"):
-            await page.keyboard.type(stray)
+            await type_without_pause(page, stray)
             await expect(page.get_by_role("status")).to_contain_text("Typing does nothing here")
             await expect(page.locator(".code.removed")).to_have_count(0)
             await page.keyboard.press("Escape")
         await page.keyboard.type("21")
         await page.keyboard.press("Control+z")
         await expect(page.locator(".code.removed")).to_have_count(1)
-        await page.keyboard.press("Enter")
+        await page.keyboard.press("Control+Enter")
         await expect(page.get_by_role("status")).to_contain_text("Saved.")
     (only,) = await eventually(lambda: in_force(running))
     assert (only.story_id, len(only.remove)) == ("a", 1)
@@ -54,21 +64,24 @@ async def test_a_number_whose_digits_all_name_codes_saves_nothing(running):
         await page.keyboard.type(" 1987\n")
         await expect(page.get_by_label("Words")).to_have_value("crude 1987")
 
-        await page.goto(f"{running.address}/#wire")
+        await go_to(page, "wire")
         await page.locator(".stories li").click()
         await expect(page.locator(".code")).to_have_count(9)
-        await page.keyboard.type(" 1987\n")
+        await type_without_pause(page, " 1987\n")
         await expect(page.get_by_role("status")).to_contain_text("Typing does nothing here")
-        for hesitation in (0, 1.1):
-            await page.keyboard.press("Escape")
-            await page.keyboard.type("1987")
-            await asyncio.sleep(hesitation)
+        await page.keyboard.press("Escape")
+        for stray in ("1987", "9"):
+            await page.keyboard.type(stray)
+            await page.reload()
+            await expect(page.locator(".code.removed")).to_have_count(len(stray))
             await press_enter(page)
-            await expect(page.get_by_role("dialog")).to_contain_text("Save 4 changes?")
+            await expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"They removed .*org/6"))
             await page.keyboard.press("Enter")
             await expect(page.locator(".code.removed")).to_have_count(0)
         await page.keyboard.type("12")
-        await asyncio.sleep(0.31)
+        await expect(button(page, "Save changes")).to_have_attribute("aria-keyshortcuts", "Control+Enter")
+        await press_enter(page)
+        await expect(page.get_by_role("dialog")).to_be_visible()
         await page.keyboard.press("Control+Enter")
         await expect(page.get_by_role("status")).to_contain_text("Saved.")
     await running.until(lambda store: store.count_corrections() == 2)
@@ -111,12 +124,12 @@ async def test_a_draft_outlasts_all_that_happens_to_its_story(running):
         await expect(kept).to_be_visible()
 
         await running.code(sent | {"id": "b", "version": 2, "embargo_until": "2100-01-01T00:00:00Z"})
-        await expect(page.locator(".pane")).to_contain_text("Your changes are kept.")
-        await page.get_by_role("link", name="Try it").click()
+        await expect(page.locator(".pane .empty")).to_contain_text("Your changes are kept.")
+        await follow(page, "Try it")
         await page.get_by_role("textbox", name="Story", exact=True).fill("chocolate pods")
-        await page.get_by_role("link", name="1 unsaved story").click()
+        await follow(page, "1 unsaved story")
         await expect(kept).to_be_visible()
-        await page.get_by_role("link", name="Try it").click()
+        await follow(page, "Try it")
         await expect(page.get_by_role("textbox", name="Story", exact=True)).to_have_value("chocolate pods")
         await page.go_back()
         await page.reload()
@@ -135,7 +148,7 @@ async def test_a_draft_outlasts_all_that_happens_to_its_story(running):
 
         await fail_once(page, "save", arrives=True)
         await press_enter(page)
-        await expect(page.get_by_role("status")).to_have_text("The service cannot be reached.")
+        await expect(page.get_by_role("status")).to_have_text("Could not save. The service cannot be reached.")
         await running.until(lambda store: store.count_corrections() == 3)
         await press_enter(page)
         await expect(page.get_by_role("status")).to_contain_text("Saved.")
@@ -163,7 +176,7 @@ async def test_a_new_code_is_made_only_on_purpose(newsroom):
         await add(page, "Theobroma", "Cocoa")
 
         await page.keyboard.type("atopic/zzyzx")
-        await offers.get_by_role("option", name="Make a new code").click()
+        await offers.get_by_role("option", name="Make a new code “topic/zzyzx”").click()
         await expect(page.get_by_role("status")).to_contain_text("Unknown code 'topic/zzyzx'")
         await box.fill("org/zzyzx")
         await page.keyboard.type("\n\n")
@@ -183,13 +196,13 @@ async def test_undo_takes_back_only_what_was_meant_and_can_be_redone(running):
         return sorted(each.story_id for each in in_force(running))
 
     await running.code(story("a", "topic/oil"), story("b", "topic/cocoa"))
-    async with open_desk(running, "review?open=a") as page:
+    async with open_desk(running, "wire") as page:
         status = page.get_by_role("status")
-        for count, story_id in enumerate("ab", 1):
-            await page.goto(f"{running.address}/#review?open={story_id}")
-            await expect(page.locator(".story .dateline")).to_contain_text(story_id)
+        for story_id in "ab":
+            await go_to(page, f"search?like={story_id}&open={story_id}")
             await button(page, "Confirm").dblclick()
-            await running.until(lambda store, count=count: store.count_corrections() == count)
+            await expect(page.locator(".story .dateline")).to_contain_text("judged")
+        await running.until(lambda store: store.count_corrections() == 2)
         await fail_once(page, "history/undo", arrives=True)
         await page.keyboard.press("Control+z")
         await expect(status).to_contain_text("Could not undo that.")
@@ -200,7 +213,7 @@ async def test_undo_takes_back_only_what_was_meant_and_can_be_redone(running):
         await expect(status).to_contain_text("Redid 1 correction.")
         assert corrected() == ["a", "b"]
 
-        await page.get_by_role("link", name="History").click()
+        await follow(page, "History")
         await expect(page.locator(".events li")).to_have_count(3)
         await running.correct({"story_id": "old-0", "add": ["topic/oil"], "editor": "day-desk"})
         await expect(button(page, "Show newer corrections")).to_be_visible()
@@ -257,22 +270,25 @@ async def test_nothing_is_left_of_a_story_that_is_held_or_killed(newsroom):
         async def vanishes(number, status):
             await expect(page.locator("main")).to_contain_text(f"libel{number}")
             await newsroom.code({"id": f"l{number}", "status": status})
-            await expect(page.locator("body")).not_to_contain_text(f"libel{number}")
-            assert f"libel{number}" not in await page.content()
+
+            async def is_gone():
+                return f"libel{number}" not in await page.content()
+
+            await eventually(is_gone, 30)
 
         await vanishes(0, "canceled")
-        await page.goto(f"{newsroom.address}/#search?q=zebrafish")
+        await go_to(page, "search?q=zebrafish")
         await vanishes(1, "withheld")
         await newsroom.correct({"story_id": "l2", "add": ["topic/oil"]})
-        await page.goto(f"{newsroom.address}/#history")
+        await go_to(page, "history")
         await vanishes(2, "canceled")
-        await page.goto(f"{newsroom.address}/#wire")
+        await go_to(page, "wire")
         await page.get_by_role("option", name="libel3").click()
         await expect(page.locator(".story h2")).to_contain_text("libel3")
         await page.keyboard.press("Enter")
         await expect(page.get_by_role("status")).to_contain_text("Confirmed.")
         await vanishes(3, "withheld")
-        await page.goto(f"{newsroom.address}/#review?open=l4")
+        await go_to(page, "review?open=l4")
         await vanishes(4, "canceled")
 
 
@@ -284,8 +300,8 @@ async def test_a_cluster_gives_its_code_to_the_stories_seen_and_ticked_once(news
         group = page.locator(".group").first
         await expect(group.get_by_role("button", name="Show 3 more")).to_be_visible()
         await group.get_by_role("checkbox").first.uncheck()
-        await page.get_by_role("link", name="Wire").click()
-        await page.get_by_role("link", name="Discover").click()
+        await follow(page, "Wire")
+        await follow(page, "Discover")
         await expect(group.locator("input:checked")).to_have_count(4)
         ticked = await group.locator("li:has(:checked)").evaluate_all("rows => rows.map(row => row.dataset.story)")
 

@@ -95,6 +95,9 @@ export function action(attributes, work, ...children) {
   return button;
 }
 
+/** For a part whose controls a click should not give the focus, so that keys still go to the editor's work. */
+export const LEAVES_FOCUS = { onmousedown: (/** @type {Event} */ event) => event.preventDefault() };
+
 /** A form that never leaves the page. @param {Attributes} attributes @param {() => unknown} submit @param {Child[]} children */
 export function form(attributes, submit, ...children) {
   function onsubmit(/** @type {Event} */ event) {

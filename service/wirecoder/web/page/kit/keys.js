@@ -1,14 +1,12 @@
 // Shortcuts. A key goes to the nearest element around the focus that has a use for it, and never leaves a field.
 //
 // A character that is no shortcut shows that the editor is typing in the wrong place. What the keys just before it did
-// is taken back, and no key counts until the typing stops. A number such as 12 may be shortcuts throughout, so
-// after several changes in quick succession, Enter asks first.
+// is taken back, and no key counts until the typing stops. A number such as 12 may be shortcuts throughout:
+// `keyed.js` keeps that from being saved.
 
-import { ask } from "./dialog.js";
-import { h } from "./dom.js";
 import { notify } from "./notice.js";
 
-/** @typedef {Record<string, (() => unknown) | undefined>} Keys By `j`, `Enter`, `Ctrl+z` or, for two in turn, `g w`. */
+/** @typedef {Record<string, (() => unknown) | undefined>} Keys By `j`, `Enter`, `Ctrl+z` or, for two in turn, `g w`. `Ctrl+enter` is `Enter` unless it is given. */
 
 const PAUSE_MILLISECONDS = 1000;
 /** Nobody has read what one Enter brought up if the next comes sooner than this. */
@@ -18,8 +16,8 @@ const REPEATING = /^(j|k|ArrowUp|ArrowDown)$/;
 /** @type {WeakMap<EventTarget, () => Keys>} */
 const bound = new WeakMap();
 
-/** The keys pressed since the last pause or click. The last `changes` of them each changed something. */
-const newRun = () => ({ at: 0, prefix: "", isTyping: false, changes: 0, reversals: /** @type {Function[]} */ ([]) });
+/** The keys pressed since the last pause or click. */
+const newRun = () => ({ at: 0, prefix: "", isTyping: false, reversals: /** @type {Function[]} */ ([]) });
 let run = newRun();
 let enteredAt = -Infinity;
 
@@ -41,19 +39,10 @@ function nameOf({ key, ctrlKey, metaKey, shiftKey }) {
   return ctrlKey || metaKey ? `Ctrl+${shiftKey ? "Shift+" : ""}${key.toLowerCase()}` : key;
 }
 
-/** @param {() => unknown} save @param {Function[]} reversals */
-async function askFirst(save, reversals) {
-  const advice = "Those keys were shortcuts, and have changed codes. If you were typing, Cancel puts them back.";
-  const content = [h("p", {}, advice), h("p", { class: "soft" }, "Ctrl+Enter saves without this question.")];
-  if (await ask(`Save ${reversals.length} changes?`, content, "Save")) save();
-  else for (const reversal of reversals) reversal();
-}
-
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   if (/^(Shift|Control|Meta|Alt.*)$/.test(event.key) || event.altKey) return;
   const isTaken = belongsToTarget(event);
-  const reversals = run.reversals.slice(0, run.changes);
   if (isTaken || event.timeStamp - run.at > PAUSE_MILLISECONDS || /^(Escape|Tab)$/.test(event.key)) run = newRun();
   if (isTaken) return;
 
@@ -66,23 +55,21 @@ function onKey(event) {
       .map((each) => bound.get(each)?.()),
   );
   const isCharacter = [...nameOf(event)].length === 1;
-  const name = run.prefix + nameOf(event).replace("Ctrl+enter", "Enter");
-  const shortcut = keys[name];
+  const name = run.prefix + nameOf(event);
+  const isEnter = name === "Enter" || name === "Ctrl+enter";
+  const shortcut = keys[name] ?? (isEnter ? keys.Enter : undefined);
   Object.assign(run, { at: event.timeStamp, prefix: "" });
 
-  if (run.isTyping && (isCharacter || name === "Enter")) {
+  if (run.isTyping && (isCharacter || isEnter)) {
     if (name !== " ") notify(`Typing does nothing here. Press ${keys.a ? "a to add a code, or " : ""}/ to search.`);
-  } else if (name === "Enter" && shortcut) {
-    const isMeant = !event.repeat && event.timeStamp - enteredAt > DOUBLE_MILLISECONDS;
-    if (isMeant && reversals.length > 1 && nameOf(event) === "Enter") askFirst(shortcut, reversals);
-    else if (isMeant) shortcut();
+  } else if (isEnter && shortcut) {
+    if (!event.repeat && event.timeStamp - enteredAt > DOUBLE_MILLISECONDS) shortcut();
     event.preventDefault();
     [run, enteredAt] = [newRun(), event.timeStamp];
   } else if (shortcut) {
     event.preventDefault();
     const reversal = (!event.repeat || REPEATING.test(name)) && shortcut();
     if (typeof reversal === "function") run.reversals.unshift(reversal);
-    run.changes = typeof reversal === "function" ? run.changes + 1 : 0;
   } else if (Object.keys(keys).some((each) => each.startsWith(`${name} `))) {
     run.prefix = `${name} `;
   } else if (isCharacter) {

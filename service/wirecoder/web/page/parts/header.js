@@ -2,14 +2,14 @@
 
 import { addressOf, lastAddress } from "../kit/address.js";
 import { ask } from "../kit/dialog.js";
-import { action, fill, h } from "../kit/dom.js";
+import { action, fill, h, LEAVES_FOCUS } from "../kit/dom.js";
 import { count } from "../kit/format.js";
 import { draftEvents, unsavedIds } from "../work/drafts.js";
 import { account } from "../work/editor.js";
 
 const KEYS = {
   Enter: "Confirm the codes, or save your changes",
-  "Ctrl+Enter": "Save, without a question after several quick changes",
+  "Ctrl+Enter": "Save, without the question that Enter asks after a number or s",
   "j k": "Next and previous story",
   a: "Add a code",
   "1 … 9": "Remove that code, or put it back",
@@ -65,5 +65,8 @@ export function header(views) {
     links.map(({ link }) => link),
   );
   const keys = action({ id: "show-keys", class: "plain" }, showKeys, "Keys");
-  return { element: h("header", {}, h("span", { class: "name" }, "wirecoder"), menu, unsaved, keys, account), show };
+  return {
+    element: h("header", LEAVES_FOCUS, h("span", { class: "name" }, "wirecoder"), menu, unsaved, keys, account),
+    show,
+  };
 }

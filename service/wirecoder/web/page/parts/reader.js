@@ -43,6 +43,7 @@ export function reader({
   /** Stories that have been held or killed. The open one stays in the listing unseen, to mark the editor's place. */
   const absent = /** @type {Set<string>} */ (new Set());
   let chosen = first;
+  let hasLoaded = false;
   let isAtWork = queue || Boolean(first);
   /** @type {{card: Card, sheet: ReturnType<typeof sheet>} | undefined} */
   let open;
@@ -121,8 +122,10 @@ export function reader({
     const ahead = (
       step > 0 ? listing.cards.slice(place + 1) : listing.cards.slice(0, Math.max(0, place)).reverse()
     ).filter(isShown);
-    // An editor whose story has gone must have a way on, even if it was the last.
-    const next = ahead[0] ?? (absent.has(listing.cards[place]?.id ?? chosen ?? "") && listing.cards.find(isShown));
+    // An editor whose story has gone, or has left the queue, must have a way on, even if it was the last.
+    const here = listing.cards[place];
+    const isStranded = absent.has(here?.id ?? chosen ?? "") || (step > 0 && here && !isDue(here));
+    const next = ahead[0] ?? (isStranded && listing.cards.find(isShown));
     if (next) pick(next.id);
     if (step > 0 && ahead.length <= ROWS_AHEAD && listing.hasMore) more.click();
     else if (step < 0 && !ahead[0] && listing.hasNewer) newer.click();
@@ -152,6 +155,8 @@ export function reader({
     for (const card of cards) if (!goesBy(card, chosen)) absent.delete(card.id);
     listing.replace(cards, chosen);
     draw();
+    if (!hasLoaded) list.reveal();
+    hasLoaded = true;
     if (chosen) return;
     const due = listing.cards.find(isDue);
     await (due || !listing.hasNewer ? choose(due?.id) : rewind());

@@ -1,8 +1,10 @@
 // One story, open for correction. It only shows the story and its draft: `work/drafts.js` owns the changes.
 
 import { addressOf } from "../kit/address.js";
-import { isRefusal } from "../kit/api.js";
+import { Refusal } from "../kit/api.js";
 import { action, fill, h, onChange } from "../kit/dom.js";
+import { listed } from "../kit/format.js";
+import { wereKeysMeant } from "../kit/keyed.js";
 import { notify } from "../kit/notice.js";
 import { basisOf, clashWith, isJudged, openDraft } from "../work/drafts.js";
 import { news } from "./news.js";
@@ -13,6 +15,10 @@ import { codeList, codeSummary, labelOf, storyText } from "./story.js";
 /** @typedef {import("./story.js").ShownCode} ShownCode */
 
 const LAST_DIGIT = 9;
+
+/** @param {import("../work/writes.js").Change[]} changes */
+const inWords = (changes) =>
+  `They ${listed(changes.map((change) => `${change.wanted ? "added" : "removed"} ${labelOf(change)}`))}.`;
 
 /**
  * @param {Card} first
@@ -34,7 +40,7 @@ export function sheet(first, { reload, done, changed, rest, found }) {
     h("div", { class: "summary", role: "group", tabindex: "0", "aria-label": "All codes" }),
   ];
   const banner = news();
-  const button = action({ class: "main", "aria-keyshortcuts": "Enter" }, save);
+  const button = action({ class: "main" }, save);
   const discard = action({ class: "plain" }, discardChanges, "Discard changes");
   const more = h("a", {}, "More like this");
   const past = h("a", {}, "Corrections");
@@ -55,7 +61,7 @@ export function sheet(first, { reload, done, changed, rest, found }) {
     if (!code.number) return null;
     const verb = code.state === "removed" ? "Put back" : code.state === "suggested" ? "Accept" : "Remove";
     function onclick(/** @type {MouseEvent} */ event) {
-      toggle(code);
+      toggle(code, false);
       // After a click, Enter should save. Someone who came by Tab keeps their place.
       if (event.detail) rest();
     }
@@ -84,19 +90,21 @@ export function sheet(first, { reload, done, changed, rest, found }) {
     drawStory([{ ...card, judged: isJudged(card) }, rows(card, draft)]);
     banner.draw({ clash: clashWith(opened, card), wasRefused, isUnsaved: draft.isUnsaved });
     drawButton(draft.isUnsaved ? "Save changes" : "Confirm");
+    button.ariaKeyShortcuts = draft.keyed.length ? "Control+Enter" : "Enter";
     discard.hidden = !draft.isUnsaved;
     changed();
   }
 
   /** Gives a function that takes the change back. @param {CodeName} code @param {boolean} wanted */
-  function want(code, wanted) {
-    draft.want(card, code, wanted);
+  function want(code, wanted, isByKey = false) {
+    draft.want(card, code, wanted, { isByKey });
     draw();
-    return () => want(code, !wanted);
+    return () => want(code, !wanted, isByKey);
   }
 
   /** @param {ShownCode | undefined} code */
-  const toggle = (code) => code && want(code, code.state === "removed" || code.state === "suggested");
+  const toggle = (code, isByKey = true) =>
+    code && want(code, code.state === "removed" || code.state === "suggested", isByKey);
 
   function takeBack() {
     draft.takeBack();
@@ -117,7 +125,8 @@ export function sheet(first, { reload, done, changed, rest, found }) {
       await draft.save(card);
       return true;
     } catch (error) {
-      if (!isRefusal(error, 409)) throw error;
+      if (!(error instanceof Refusal)) throw error;
+      if (error.status !== 409) throw new Error(`Could not save. ${error.message}`);
       await reload();
       return false;
     }
@@ -126,6 +135,7 @@ export function sheet(first, { reload, done, changed, rest, found }) {
   async function save() {
     if (isBusy || draft.saving) return;
     isBusy = true;
+    draft.keyed = [];
     try {
       if (!(await adder.settle())) return;
       rest();
@@ -140,6 +150,12 @@ export function sheet(first, { reload, done, changed, rest, found }) {
       isBusy = false;
       draw();
     }
+  }
+
+  async function saveIfMeant() {
+    const { keyed } = draft;
+    if (!keyed.length || (await wereKeysMeant(inWords(keyed), "Cancel takes that back."))) return save();
+    for (const change of keyed) want(change, !change.wanted);
   }
 
   adder.input.value = draft.typed;
@@ -164,7 +180,8 @@ export function sheet(first, { reload, done, changed, rest, found }) {
     keys: () => ({
       // While there are unsaved changes, those are what an editor means to undo.
       ...(draft.changes.length > 0 && { "Ctrl+z": takeBack }),
-      Enter: save,
+      Enter: saveIfMeant,
+      "Ctrl+enter": save,
       a: () => adder.input.focus(),
       s: () => toggle(rows(card, draft).find(({ state }) => state === "suggested")),
       m: () => more.hidden || more.click(),

@@ -56,6 +56,8 @@ export class Draft {
   changes = [];
   /** @type {Change[] | null} Those of a save that is under way. */
   saving = null;
+  /** @type {Change[]} What single keys have done, until the editor shows that it was meant. */
+  keyed = [];
   /** What was left in the box for adding a code. */
   typed = "";
 
@@ -74,7 +76,10 @@ export class Draft {
   }
 
   /** @param {Card} card @param {CodeName} name @param {boolean} wanted */
-  want(card, name, wanted) {
+  want(card, name, wanted, { isByKey = false } = {}) {
+    const others = this.keyed.filter(({ code }) => code !== name.code);
+    // A second key for the same code takes the first back.
+    this.keyed = isByKey && !has(this.keyed, name.code) ? [...others, { ...nameOf(name), wanted }] : others;
     this.changes = this.changes.filter(({ code }) => code !== name.code);
     if (has(this.codes(card), name.code) !== wanted) this.changes.push({ ...nameOf(name), wanted });
     keep();
@@ -94,9 +99,10 @@ export class Draft {
       await save(card, sent);
       this.basis = basisOf(card);
     } catch (error) {
-      const later = this.changes;
+      const { changes: later, keyed } = this;
       [this.saving, this.changes] = [null, sent];
       for (const change of later) this.want(card, change, change.wanted);
+      this.keyed = keyed;
       throw error;
     } finally {
       this.saving = null;
@@ -105,12 +111,13 @@ export class Draft {
   }
 
   takeBack() {
+    this.keyed = this.keyed.filter(({ code }) => code !== this.changes.at(-1)?.code);
     this.changes = this.changes.slice(0, -1);
     keep();
   }
 
   discard() {
-    [this.changes, this.typed] = [[], ""];
+    [this.changes, this.keyed, this.typed] = [[], [], ""];
     keep();
   }
 }
@@ -131,16 +138,16 @@ export const unsavedIds = () => [...drafts].filter(([, draft]) => draft.isUnsave
 
 function keep() {
   const unsaved = [...drafts].filter(([, draft]) => draft.isUnsaved);
-  const kept = unsaved.map(([id, { basis, typed, saving, changes }]) => {
+  const kept = unsaved.map(([id, { basis, typed, keyed, saving, changes }]) => {
     const unanswered = (saving ?? []).filter(({ code }) => !has(changes, code));
-    return { id, basis, typed, changes: [...unanswered, ...changes] };
+    return { id, basis, typed, keyed, changes: [...unanswered, ...changes] };
   });
   sessionStorage.setItem("drafts", JSON.stringify(kept));
   draftEvents.dispatchEvent(new Event("change"));
 }
 
-for (const { id, basis, typed, changes } of JSON.parse(sessionStorage.getItem("drafts") ?? "[]")) {
-  drafts.set(id, Object.assign(new Draft(basis), { typed, changes }));
+for (const { id, basis, ...rest } of JSON.parse(sessionStorage.getItem("drafts") ?? "[]")) {
+  drafts.set(id, Object.assign(new Draft(basis), rest));
 }
 
 addEventListener("beforeunload", (event) => unsavedIds().length && event.preventDefault());
