@@ -1,11 +1,13 @@
 """Ranks stories by their cosine with some words or with another story, and filters them by code and date."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from typing import NamedTuple
 
 import numpy as np
 
+from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.matrix import TermMatrix
 from wirecoder.classifier.text.lexicon import weigh
 from wirecoder.classifier.text.terms import read
@@ -43,30 +45,50 @@ class Filter:
         return self.admits(codes, clock.milliseconds(story.published) if story.published else None)
 
 
+class Unread(NamedTuple):
+    """Stories that are not ranked, but count in a term's rarity: how many they are, and how many have each term."""
+
+    stories: int
+    frequencies: Callable[[Rows], Array]
+
+
 def as_query(words: str) -> Story:
     return Story(id="query", body=words)
 
 
-def rank(stories: Sequence[Story], query: Story, wanted: Filter, limit: int) -> list[tuple[Story, float]]:
+def rank(
+    stories: Sequence[Story], query: Story, wanted: Filter, limit: int, unread: Unread | None = None
+) -> list[tuple[Story, float]]:
     """The best `limit` stories with their cosines. For a single query, one pass costs less than building an index.
 
     A query that is one of the stories is not among its own results. Ties are ordered by id.
     """
-    stories = sorted(stories, key=lambda story: story.id)
+    stories = sorted((story for story in stories if not story.is_notice), key=lambda story: story.id)
     if not stories:
         return []
-    matrix = TermMatrix(stories)
+    matrix, terms = TermMatrix(stories), read([query]).terms
     lexicon, vectors = matrix.lexicon, matrix.vectors
-    vector = weigh(lexicon.numbered(read([query]).terms), lexicon.idf(len(stories)))
+    numbered, idf = lexicon.numbered(terms), lexicon.idf(len(stories))
+    query_idf = idf[numbered.keys]
+    if unread:
+
+        def true_idf(some: Rows) -> Array:
+            frequencies = lexicon.frequencies[lexicon.numbered(some).keys] + unread.frequencies(some)
+            return lexicon._replace(frequencies=frequencies).idf(len(stories) + unread.stories)
+
+        vectors = weigh(vectors, true_idf(terms._replace(keys=lexicon.hashes)) / idf[:-1])
+        query_idf = true_idf(terms)
+    # Terms that none of these stories has share one number, but each has its own rarity.
+    vector = weigh(terms._replace(keys=np.arange(len(terms.keys), dtype=np.uint32)), query_idf)
     weights = np.zeros(lexicon.width, np.float32)
-    weights[vector.keys] = vector.values
+    weights[numbered.keys] = vector.values
     cosines = np.bincount(vectors.owners, weights[vectors.keys] * vectors.values, len(stories))
 
     found: list[tuple[Story, float]] = []
     for row in np.argsort(-cosines, kind="stable")[: np.count_nonzero(cosines)].tolist():
         if len(found) == limit:
             break
-        if stories[row] is not query and wanted.admits_story(stories[row]):
+        if stories[row] != query and wanted.admits_story(stories[row]):
             found.append((stories[row], round(min(float(cosines[row]), 1.0), 4)))
     return found
 

@@ -1,5 +1,6 @@
 """`search`."""
 
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -38,30 +39,43 @@ def search(
 ) -> None:
     """Print the stories most like some words or another story, one a line, the likest first."""
     from wirecoder.analysis.search import Filter, as_query, rank
-    from wirecoder.domain.archive import current_stories
-    from wirecoder.formats.archive import read_archive, read_story_files
-    from wirecoder.web.desk.cards import title_of
 
     if bool(query) == bool(like):
         raise WirecoderError("give either words to look for or --like ID")
+    wanted = Filter.of(code or (), since, until)
 
-    async def stored(store: "TrainingStore") -> list[Story]:
-        with store.cache.snapshot() as snapshot:
-            return list(snapshot.coded_stories(clock.now()))
-
-    read = read_archive if code else read_story_files
-    stories = current_stories(read(archive, mapping)) if archive else with_store(connection, stored)
-    stories = [story for story in stories if not story.is_notice]
-    sought = as_query(" ".join(query)) if query else next((each for each in stories if each.id == like), None)
-    if sought is None:
+    def sought(story_with: Callable[[str], Story | None]) -> Story:
+        if found := story_with(like) if like else as_query(" ".join(query or ())):
+            return found
         raise WirecoderError(f"there is no story {like!r} to start from")
 
-    found = rank(stories, sought, Filter.of(code or (), since, until), limit)
+    async def in_store(store: "TrainingStore") -> list[tuple[Story, float]]:
+        from wirecoder.runtime import saved_models
+        from wirecoder.runtime.store_search import StoreSearch
+
+        with store.cache.snapshot() as snapshot:
+            stored = StoreSearch(snapshot, saved_models.load_any(store.cache, snapshot.position), clock.now())
+            return stored.ranked(sought(stored.story), wanted, limit)
+
+    def in_files(paths: list[Path]) -> list[tuple[Story, float]]:
+        from wirecoder.domain.archive import current_stories
+        from wirecoder.formats.archive import read_archive, read_story_files
+
+        read = read_archive if code else read_story_files
+        stories = {story.id: story for story in current_stories(read(paths, mapping)) if not story.is_notice}
+        return rank(list(stories.values()), sought(stories.get), wanted, limit)
+
+    _print(in_files(archive) if archive else with_store(connection, in_store), as_json=as_json)
+
+
+def _print(found: list[tuple[Story, float]], *, as_json: bool) -> None:
     if not found:
         remark("No story matches.")
     elif as_json:
         print_json_lines(Neighbour(story.id, similarity) for story, similarity in found)
     else:
+        from wirecoder.web.desk.cards import title_of
+
         for story, similarity in found:
             line = f"{similarity:.3f}  {story.id}  {title_of(story)}"
             print("".join(each if each.isprintable() else " " for each in line))

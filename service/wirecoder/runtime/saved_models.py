@@ -1,6 +1,7 @@
 """The models fitted from a cache, kept beside it so that a restart needs no fit. A refused model is never saved."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +44,15 @@ def load_newest(cache: Cache, recipe: Recipe, *, ancestors: bool, meaning: Choic
         except WirecoderError:
             pass
         shutil.rmtree(path, ignore_errors=True)
+    return None
+
+
+def load_any(cache: Cache, position: int) -> ServingModel | None:
+    """The newest that is not ahead of `position`, of any recipe. It deletes nothing, as a service may be running."""
+    for version, imports, path in sorted(_saved(cache, "*"), reverse=True):
+        if version <= position:
+            with suppress(WirecoderError):
+                return ServingModel.of(Coder.load(path), version, imports, ancestors=False)
     return None
 
 

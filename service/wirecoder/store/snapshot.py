@@ -83,6 +83,10 @@ class Snapshot:
         for story_id, labels, text in self.session.run(query, {"since": since}):
             yield story_id, _read_training_story(story_id, labels, text) if labels else None
 
+    def training_changed_ids(self, since: int) -> list[str]:
+        """The ids of `training_changes`."""
+        return self._column("SELECT id FROM stories WHERE changed > ? AND training_changed > ?", since, since)
+
     def has_training_stories(self) -> bool:
         return bool(self.session.value("SELECT 1 FROM stories WHERE text_key NOTNULL LIMIT 1"))
 
@@ -95,6 +99,15 @@ class Snapshot:
         """
         for row in self.session.run(f"{_TRAINING_STORIES} WHERE text_key NOTNULL ORDER BY id"):
             yield _coded_story(_read_training_story(*row), vocabulary)
+        yield from self.released(now, vocabulary)
+
+    def coded_among(self, ids: Iterable[str]) -> list[CodedStory]:
+        """Those of `coded_stories` that have these ids, less the `released`."""
+        rows = self.session.among(f"{_TRAINING_STORIES} WHERE +text_key NOTNULL AND id IN ({{}})", ids)
+        return [_coded_story(_read_training_story(*row), None) for row in rows]
+
+    def released(self, now: int, vocabulary: Vocabulary | None = None) -> Iterator[CodedStory]:
+        """The coded stories whose embargo has ended, and that no service has yet put in the index."""
         for some in batched(
             self._column("SELECT id FROM stories WHERE due <= ? AND state = 'held' ORDER BY +id", now), _STORIES_AT_ONCE
         ):

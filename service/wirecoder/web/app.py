@@ -3,6 +3,7 @@
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import cast
 
 from aiohttp import web
@@ -20,6 +21,7 @@ from wirecoder.web import api, desk_api, sign_in
 from wirecoder.web.connection import Connection
 from wirecoder.web.desk.desk import Desk
 from wirecoder.web.desk.suspects import Suspects
+from wirecoder.web.desk.warming import warming
 from wirecoder.web.guard import Guard, is_loopback
 from wirecoder.web.keeper import api as keeper_api
 from wirecoder.web.keeper.keeper import Keeper
@@ -86,6 +88,7 @@ def _add_desk(app: web.Application, desk: Desk, sessions: Sessions | None) -> No
     keeper = Keeper(desk)
     app.add_routes([*keeper_api.routes.given(keeper), *sign_in.routes(sessions)])
     app.cleanup_ctx.append(keeper.finishing_edits)
+    app.cleanup_ctx.append(partial(warming, desk.service))
 
 
 @asynccontextmanager
