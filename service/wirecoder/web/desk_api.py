@@ -16,7 +16,7 @@ from wirecoder.web.desk.cards import Card, card_of
 from wirecoder.web.desk.desk import Desk
 from wirecoder.web.desk.search import Results, find
 from wirecoder.web.desk.suggestions import Suggestion, suggest
-from wirecoder.web.desk.suspects import SuspectCard, Suspects
+from wirecoder.web.desk.suspects import SuspectCard, SuspectQueue, Suspects
 from wirecoder.web.routes import Routes
 
 routes = Routes[Desk]()
@@ -147,6 +147,12 @@ async def errors(desk: Desk, asked: requests.Errors) -> list[mistakes.Mistake]:
 async def suspect_codings(suspects: Suspects, asked: requests.Likeliest) -> list[SuspectCard]:
     """Stored codes that are probably wrong or missing, the likeliest first. 503 until the first list has been made."""
     return await suspects.cards(asked.limit)
+
+
+@suspects_routes.get("/v1/desk/suspects/queue")
+async def suspect_queue(suspects: Suspects, asked: requests.Likeliest) -> SuspectQueue:
+    """The same list at once, as last made, and whether a new one is being made."""
+    return await suspects.queue(asked.limit)
 
 
 @routes.get("/v1/desk/history")
