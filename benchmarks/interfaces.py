@@ -80,7 +80,8 @@ def costs(bench: Bench, size: int) -> Iterator[tuple[str, Cost]]:
 
 
 def posting(replica: Replica, path: str, stories: Sequence[CodedStory]) -> Cost:
-    """One story a request, one request at a time, over one connection."""
+    """One story a request, one request at a time, over one connection, once the replica has no earlier work left."""
+    replica.process.wait_until(lambda: not replica.metric("lag"))
     bodies = [msgspec.json.encode(as_fields(story, story.id)) for story in stories[::POST_EVERY]]
 
     def post() -> None:

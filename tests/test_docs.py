@@ -20,6 +20,7 @@ def test_settings_names_every_command_and_every_option_of_the_service():
     for module in COMMAND_MODULES:
         import_module(f"wirecoder.cli.{module}")
     commands = typer.main.get_command(app).commands
+    assert set(commands) == {name for names in COMMAND_MODULES.values() for name in names}
     names = {*commands, *(option.opts[0] for option in commands["serve"].params)}
     assert names <= set(re.findall(r"`([a-z-]+)`", (ROOT / "docs/settings.md").read_text()))
 

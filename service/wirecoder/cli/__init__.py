@@ -1,31 +1,39 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
 
 from wirecoder.support.errors import WirecoderError
 
-COMMAND_MODULES: list[str] = [
-    "serve",
-    "importing",
-    "store",
-    "rules",
-    "imports",
-    "backup",
-    "models",
-    "stream",
-    "offline",
-    "evaluate",
-    "matching",
-    "panel",
-    "cluster",
-    "search",
-    "suspects",
-]
+COMMAND_MODULES: dict[str, tuple[str, ...]] = {
+    "serve": ("serve", "demo"),
+    "importing": ("import",),
+    "store": ("export", "undo", "vocabulary"),
+    "rules": ("rules",),
+    "imports": ("imports",),
+    "backup": ("backup", "restore"),
+    "models": ("models",),
+    "stream": ("send", "correct", "tail", "dead-letters"),
+    "offline": ("fit", "classify"),
+    "evaluate": ("evaluate",),
+    "matching": ("map",),
+    "panel": ("panel",),
+    "cluster": ("cluster",),
+    "search": ("search",),
+    "suspects": ("suspects",),
+}
+"""With the commands of each, so that running one loads no other module."""
 
 
 def main() -> None:
+    # Imports and batches make many objects and few cycles. By default the collector scans them over and over, and
+    # once more at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
     import typer
 
     from wirecoder.cli.app import app
@@ -33,12 +41,13 @@ def main() -> None:
     # Results are UTF-8 in any locale, as the files that they may be read back from must be.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    for module in COMMAND_MODULES:
+    arguments = sys.argv[1:] or ["--help"]
+    for module in [module for module, names in COMMAND_MODULES.items() if arguments[0] in names] or COMMAND_MODULES:
         import_module(f"wirecoder.cli.{module}")
-    commands = typer.main.get_command(app)
-    commands.rich_markup_mode = None  # type: ignore[attr-defined]  # Loading Rich would double the time of `--help`.
+    commands = typer.main.get_group(app)
+    commands.rich_markup_mode = None  # Loading Rich would double the time of `--help`.
     try:
-        sys.exit(commands(sys.argv[1:] or ["--help"], prog_name="wirecoder", standalone_mode=False))
+        sys.exit(commands(arguments, prog_name="wirecoder", standalone_mode=False))
     except typer.TyperException as error:
         print(f"wirecoder: {error.format_message()}", file=sys.stderr)
         sys.exit(2)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -29,6 +29,9 @@ from wirecoder.support.errors import WirecoderError
 if TYPE_CHECKING:
     from wirecoder.analysis.sources import Sources
     from wirecoder.classifier.coder import Coder
+    from wirecoder.pretrained.models import Choice
+
+Item = TypeVar("Item")
 
 
 def fitted(
@@ -103,41 +106,56 @@ def classify(
     mapping: MappingOptions,
 ) -> None:
     """Print each story's assignment as a line of JSON, in the order of the input."""
-    from wirecoder.classifier.coder import Coder
-    from wirecoder.classifier.index.intake import batches
     from wirecoder.formats.archive import read_story_files
-    from wirecoder.formats.message_files import Message, read_message_files
 
     if (model and archive) or not (model or archive or meaning):
         raise WirecoderError("give either --model DIR or --archive FILE, or with neither --meaning and --vocabulary")
-    if model and uncoded:
-        raise WirecoderError("a saved model learns nothing more: give --meaning and --uncoded to `fit`")
-    given: Iterable[Story] = read_story_files(files, mapping)
-    messages: Iterable[Message] = read_message_files(files, mapping)
-    if enriched and meaning:
-        messages = list(messages)
-        given = [story for message in messages for story in message.stories]
-    if model:
-        coder = Coder.load(model)
-        if meaning and not coder.is_provisional:
-            remark("--meaning has no effect on a saved model: give it to `fit`.")
+
+    def coder_for(stories: Iterable[Story]) -> "Coder":
+        if model:
+            coder = _loaded(model, recipe, meaning, uncoded)
+        else:
+            sources = sources_of(vocabulary, meaning, uncoded, mapping)
+            # With --meaning, the stories in hand are uncoded too, and the best guide to themselves.
+            sources = replace(sources, uncoded=[*sources.uncoded, *stories]) if meaning else sources
+            coder = fitted(archive or [], recipe, mapping, sources)
+        coder = coder.with_vocabulary(vocabulary or coder.vocabulary, ancestors=ancestors)
+        return coder if rules is None else coder.with_rules(rules)
+
+    def rereadable(items: Iterable[Item]) -> Iterable[Item]:
+        """Standard input cannot be read twice."""
+        return list(items) if meaning and not model else items
+
+    if enriched:
+        from wirecoder.formats.message_files import read_message_files
+
+        messages = rereadable(read_message_files(files, mapping))
+        write_enriched(messages, coder_for(story for each in messages for story in each.stories), mapping, enriched)
     else:
-        sources = sources_of(vocabulary, meaning, uncoded, mapping)
-        if meaning:
-            # The stories in hand are uncoded too, and the best guide to themselves.
-            given = list(given)
-            sources = replace(sources, uncoded=[*sources.uncoded, *given])
-        coder = fitted(archive or [], recipe, mapping, sources)
-    coder = coder.with_vocabulary(vocabulary or coder.vocabulary, ancestors=ancestors)
-    coder = coder if rules is None else coder.with_rules(rules)
+        stories = rereadable(read_story_files(files, mapping))
+        _print_assignments(stories, coder_for(stories), reasons=not no_reasons)
+
+
+def _loaded(model: Path, recipe: Recipe, meaning: "Choice | None", uncoded: list[Path] | None) -> "Coder":
+    """The other arguments are options that only a fit can use."""
+    from wirecoder.classifier.coder import Coder
+
+    if uncoded:
+        raise WirecoderError("a saved model learns nothing more: give --meaning and --uncoded to `fit`")
+    coder = Coder.load(model)
+    if meaning and not coder.is_provisional:
+        remark("--meaning has no effect on a saved model: give it to `fit`.")
     if recipe not in (Recipe(), coder.recipe):
         raise WirecoderError("a saved model keeps the method and thresholds it was fitted with: give those to `fit`")
-    if enriched:
-        write_enriched(messages, coder, mapping, enriched)
-        return
+    return coder
+
+
+def _print_assignments(stories: Iterable[Story], coder: "Coder", *, reasons: bool) -> None:
+    from wirecoder.classifier.index.intake import batches
+
     with progress_bar() as progress:
         done = 0
-        for stories in batches(given):
-            print_json_lines(coder.classify(stories, reasons=not no_reasons))
-            done += len(stories)
+        for batch in batches(stories):
+            print_json_lines(coder.classify(batch, reasons=reasons))
+            done += len(batch)
             progress("Coding", done, None)

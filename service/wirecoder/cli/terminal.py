@@ -6,12 +6,15 @@ from contextlib import contextmanager
 
 import msgspec
 
+from wirecoder.support.iterables import batched
 from wirecoder.support.progress import Progress, silent
+
+_LINES_AT_ONCE = 256
 
 
 def print_json_lines(values: Iterable[object]) -> None:
-    encode = msgspec.json.Encoder().encode
-    sys.stdout.buffer.writelines(encode(value) + b"\n" for value in values)
+    encode = msgspec.json.Encoder().encode_lines
+    sys.stdout.buffer.writelines(map(encode, batched(values, _LINES_AT_ONCE)))
     sys.stdout.buffer.flush()
 
 

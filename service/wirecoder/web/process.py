@@ -45,9 +45,7 @@ def run_service(settings: Settings, log_format: LogFormat) -> None:
     _load_parsers()
     # A correction crosses threads many times on its way to the index, and waits this long for the GIL at each.
     sys.setswitchinterval(0.001)
-    # A batch makes many thousands of objects and no cycles; at the default, the collector scans them over and over.
-    gc.freeze()
-    gc.set_threshold(100_000)
+    gc.freeze()  # What has been imported need never be scanned for cycles.
     asyncio.run(run())
 
 
