@@ -109,6 +109,15 @@ async def test_edits_and_loads_keep_each_others_work_and_the_tree_stays_whole(ru
     assert len(await call(running, "vocabulary/history")) == 3
 
 
+async def test_a_merge_can_be_undone_after_the_same_vocabulary_is_loaded_again(running):
+    await load(running, *TREE)
+    before = await call(running, "vocabulary")
+    merged = await edit(running, "merge", "topic/goods", into="topic/oil")
+    await load(running, *TREE)
+    await undo(running, merged)
+    assert await call(running, "vocabulary") == before
+
+
 async def test_of_two_keepers_on_two_replicas_one_wins_a_clash_and_both_win_otherwise(either_newsroom, tmp_path):
     one, connection = either_newsroom, either_newsroom.connection
     await one.import_stories(archive())

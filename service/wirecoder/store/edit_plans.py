@@ -130,7 +130,8 @@ def obstacle(edit: VocabularyEdited, vocabulary: Vocabulary, every: Sequence[Voc
             moved_its_stories = later.kind == "split" and later.code in heirs
             if moved_its_stories or changed & later.difference.codes or set(edit.made) & set(later.into):
                 return f"the later {later.kind} of {later.code} depends on it: undo that first"
-    if changed:
+    # A load of the same file again puts labels and parents back, which is what the undo would do.
+    if changed := changed - {each.code for each in edit.difference.before if vocabulary.concept(each.code) == each}:
         return f"{min(changed)} has been changed since, by a load of the vocabulary or an undo"
     for concept in edit.difference.before:
         if concept.code in vocabulary_edit.ancestors(vocabulary, concept.code, edit.difference.before):
