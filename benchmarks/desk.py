@@ -204,9 +204,11 @@ def table(visitor: Visitor, size: int, views: list[str] | None) -> Table:
     if views is None or "Wire" in views:
         correct(visitor, codes[-1])
     if views is None or "Suspects" in views:
-        began = time.perf_counter()
+        began, queue = time.perf_counter(), get("suspects/queue", limit=50)
+        visitor.write("Suspects", "before there is a list", queue)
         visitor.wait_for(get("suspects", limit=1))
         title += f". The first list of suspects took {time.perf_counter() - began:,.0f} seconds"
+        visitor.read("Suspects", "the likeliest 50", queue)
         visitor.read("Suspects", "the likeliest 500", get("suspects"))
     if views is None or "Codes" in views:
         edit(visitor, codes[0], codes[1])

@@ -1,12 +1,16 @@
 import asyncio
 import json
 import sys
+from contextlib import closing
 
 from tests.analysis.test_suspects import miscoded
 from tests.commands import printed
-from tests.newsroom import archive
+from tests.newsroom import archive, coded, eventually
 from tests.web.test_desk import call
+from wirecoder.analysis.suspects import Suspect
 from wirecoder.runtime import fitting
+from wirecoder.runtime.suspects import Found, load, save
+from wirecoder.store.cache import Cache
 from wirecoder.web.desk import suspects
 
 
@@ -42,9 +46,59 @@ async def test_a_list_that_is_slow_or_fails_holds_up_nothing(newsroom, monkeypat
     monkeypatch.setattr(fitting, "fit_command", lambda *_: [sys.executable, "-c", programs.pop(0)])
     for _ in range(2):
         assert "no memory" in (await call(newsroom, "suspects", status=503))["message"]
+    failed = await call(newsroom, "suspects/queue")
+    assert failed["state"] == "failed" and "no memory" in failed["failure"]
 
     monkeypatch.setattr(suspects, "_REST_AFTER_FAILURE", 0)
     monkeypatch.setattr(suspects, "_WAIT_SECONDS", 0.1)
     assert "ask again" in (await call(newsroom, "suspects", status=503))["message"]
     assert await call(newsroom, "wire") == []
     await asyncio.wait_for(newsroom.stop(), 60)
+
+
+async def test_the_queue_never_waits_and_keeps_its_last_list_through_a_restart(running, monkeypatch):
+    searches, results = [], asyncio.Queue()
+
+    async def search(cache, *_):
+        searches.append(position := cache.position())
+        return Found(position, [Suspect(await results.get(), "place/north", "wrong", 0.9, [])])
+
+    async def has(state, *ids):
+        queue = await call(running, "suspects/queue")
+        assert (queue["made"] is None) == (not queue["suspects"])
+        return (queue["state"], *(each["story_id"] for each in queue["suspects"])) == (state, *ids)
+
+    monkeypatch.setattr(fitting, "in_subprocess", search_only(search))
+    assert await has("working")
+    results.put_nowait("old-0")
+    await eventually(lambda: has("ready", "old-0"))
+
+    await running.stop()
+    await running.start(refit_every=0.001)
+    await running.service.store.write_heartbeat()
+    await running.caught_up()
+    assert await has("ready", "old-0") and len(searches) == 1
+
+    await running.import_stories([coded("late", "topic/oil")])
+    assert await has("working", "old-0")
+    results.put_nowait("old-2")
+    await eventually(lambda: has("ready", "old-2"))
+    await running.correct({"story_id": "old-1", "add": ["topic/cocoa"]})
+    assert await has("working", "old-2")
+
+
+def search_only(search, in_subprocess=fitting.in_subprocess):
+    """Refits stay real."""
+    return lambda cache, job, kind: (search if kind is Found else in_subprocess)(cache, job, kind)
+
+
+def test_a_kept_list_that_is_damaged_or_ahead_of_the_cache_is_not_used(tmp_path):
+    with closing(Cache(tmp_path)) as cache:
+        assert load(cache) is None
+        save(cache, found := Found(0, [Suspect("a", "topic/oil", "wrong", 0.5, [])]))
+        assert load(cache) == found
+        (file,) = tmp_path.glob("suspects*")
+        file.write_bytes(file.read_bytes()[:-3])
+        assert load(cache) is None
+        save(cache, Found(1, []))
+        assert load(cache) is None

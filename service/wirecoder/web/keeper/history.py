@@ -27,6 +27,7 @@ class Edit(Struct):
     new_label: str | None
     stories: int
     undoes: str | None
+    undoes_kind: EditKind | None
     undone: bool
     obstacle: str | None
 
@@ -34,7 +35,7 @@ class Edit(Struct):
 def edits(codes: Codes, is_wanted: Callable[[VocabularyEdited], bool], limit: int) -> list[Edit]:
     """Newest first."""
     every, vocabulary = edit_log.edits(codes.snapshot.session), codes.vocabulary
-    ids: dict[int | None, str] = {edit.turn: edit.id for edit in every}
+    by_turn = {edit.turn: edit for edit in every}
     undone = {edit.undoes for edit in every}
     return [
         Edit(
@@ -47,7 +48,8 @@ def edits(codes: Codes, is_wanted: Callable[[VocabularyEdited], bool], limit: in
             [NamedCode.of(code, vocabulary) for code in edit.into],
             edit.label,
             edit.stories,
-            ids.get(edit.undoes),
+            by_turn[edit.undoes].id if edit.undoes else None,
+            by_turn[edit.undoes].kind if edit.undoes else None,
             edit.turn in undone,
             obstacle(edit, vocabulary, every),
         )

@@ -51,6 +51,7 @@ interface Edit {
   into: NamedCode[];
   new_label: string | null;
   stories: number;
+  undoes_kind: Edit["kind"] | null;
   undone: boolean;
   obstacle: string | null;
 }
@@ -75,6 +76,13 @@ interface SuspectCard extends CodeName {
   kind: "wrong" | "missing";
   confidence: number;
   precedents: Precedent[];
+}
+
+interface SuspectQueue {
+  state: "ready" | "working" | "failed";
+  failure: string | null;
+  made: string | null;
+  suspects: SuspectCard[];
 }
 
 interface ProposedStory {

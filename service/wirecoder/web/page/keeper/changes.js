@@ -25,13 +25,23 @@ async function change(kind, { summary, revision }, content, verb, fields) {
 
 const advice = (/** @type {Child[]} */ ...said) => h("p", { class: "soft" }, said);
 
+/** A slip here would move every story of the code. @param {CodeRow} from @param {string} code */
+function schemeWarning(from, code) {
+  const prefix = from.code.match(/^.*?[/:]/)?.[0] ?? "";
+  return !code.trim().startsWith(prefix) && `That is outside the scheme “${from.scheme}”.`;
+}
+
 /** @param {CodePage} page */
 export function rename(page, { label = page.summary.label, code = page.summary.code } = {}) {
   const labelBox = h("input", { value: label, maxlength: 512, dir: "auto" });
-  const codeBox = h("input", { value: code, maxlength: 512, required: true, spellcheck: "false" });
+  const warning = h("p", { class: "news", role: "status" }, schemeWarning(page.summary, code));
+  const oninput = () => fill(warning, schemeWarning(page.summary, codeBox.value));
+  /** @type {HTMLInputElement} */
+  const codeBox = h("input", { value: code, maxlength: 512, required: true, spellcheck: "false", oninput });
   const content = [
     field("Label", labelBox),
     field("Code", codeBox),
+    warning,
     advice("The old label stays as a synonym. If you change the code, assignments carry the new one from now on."),
   ];
   return change("rename", page, content, "Rename", () => ({ label: labelBox.value, new_code: codeBox.value }));
@@ -48,7 +58,8 @@ export function merge(page, into) {
   function choose(name) {
     into = name;
     const heir = [h("b", {}, labelOf(name)), name.label && ` (${name.code})`];
-    fill(outcome, heir, ` takes its ${count(page.summary.stories, "story", "stories")}, narrower codes and rules.`);
+    const taken = ` takes its ${count(page.summary.stories, "story", "stories")}, narrower codes and rules. `;
+    fill(outcome, heir, taken, schemeWarning(page.summary, name.code));
   }
 
   async function fields() {

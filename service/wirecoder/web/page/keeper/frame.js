@@ -1,9 +1,11 @@
-// What the keeper's views have in common: their menu, and the way back to a split in progress.
+// What the keeper's views have in common: their menu, and the way back to unfinished work.
 
 import { addressOf, lastAddress } from "../kit/address.js";
 import { h } from "../kit/dom.js";
+import { count } from "../kit/format.js";
 import { labelOf } from "../parts/story.js";
 import { splitsInProgress } from "../work/splits.js";
+import { markCount } from "./marks.js";
 
 const TABS = { vocabulary: "Codes", suspects: "Suspects", edits: "Edits", rules: "Rules" };
 
@@ -15,7 +17,9 @@ export function tabs(current) {
   const splits = splitsInProgress().map(({ name }) =>
     h("a", { class: "unsaved", href: addressOf("split", { code: name.code }) }, `Unfinished split of ${labelOf(name)}`),
   );
-  return h("nav", { class: "tabs", "aria-label": "Vocabulary" }, links, current !== "split" && splits);
+  const verdicts = h("a", { class: "unsaved", href: addressOf("suspects") }, count(markCount(), "unsaved verdict"));
+  const unsaved = [current !== "split" && splits, current !== "suspects" && markCount() > 0 && verdicts];
+  return h("nav", { class: "tabs", "aria-label": "Vocabulary" }, links, unsaved);
 }
 
 /** @param {string} current @param {string} title @param {string} advice @param {Child[]} children */

@@ -11,14 +11,15 @@ import { announce } from "../work/writes.js";
 import { merge, rename, retire } from "./changes.js";
 
 /** @param {Edit} edit @returns {Child} */
-function inWords({ kind, code, into, new_label, stories }) {
+function inWords({ kind, code, into, new_label, stories, undoes_kind }) {
   const [subject, heirs] = [codeLink(code), into.map((name, place) => [place > 0 && ", ", codeLink(name)])];
   const names = [new_label && `“${new_label}”`, new_label && into[0] && ", ", into[0]?.code];
   if (kind === "rename") return ["Renamed ", subject, " to ", names];
   if (kind === "merge") return ["Merged ", subject, " into ", heirs];
   if (kind === "retire") return ["Retired ", subject];
   const recoded = stories > 0 && `, which re-coded ${count(stories, "story", "stories")}`;
-  return [kind === "split" ? ["Split ", subject, " into ", heirs] : ["Undid an edit of ", subject], recoded];
+  if (kind === "split") return ["Split ", subject, " into ", heirs, recoded];
+  return [`Undid the ${undoes_kind === "retire" ? "retirement" : undoes_kind} of `, subject, recoded];
 }
 
 /** Sets the edit up as it was, for the keeper to agree to, since the code may have changed. @param {Edit} edit */

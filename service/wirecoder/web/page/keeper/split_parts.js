@@ -8,9 +8,13 @@ import { keepSplit } from "../work/splits.js";
 const ADVICE =
   "A story goes to the parts whose words it uses, or else to the one that it is most like. You review the outcome before anything changes.";
 
-/** @param {import("../work/splits.js").SplitDraft} draft @param {() => Promise<unknown>} propose @param {Child} discard */
-export function splitParts(draft, propose, discard) {
+/**
+ * @param {import("../work/splits.js").SplitDraft} draft @param {() => Promise<unknown>} propose @param {Child} discard
+ * @param {string} [trouble] Why the parts as they are gave no proposal.
+ */
+export function splitParts(draft, propose, discard, trouble) {
   const list = h("ol", { class: "entries", tabindex: "-1" });
+  const failure = h("p", { class: "news", role: "alert" }, trouble);
   const box = picker({
     label: "Add a part",
     placeholder: "Add a part: a code, old or new",
@@ -65,9 +69,10 @@ export function splitParts(draft, propose, discard) {
   const draw = () => fill(list, draft.parts.map(row));
 
   async function submit() {
+    fill(failure);
     if (!(await box.settle())) return;
-    if (draft.parts.length + Number(draft.isKept) < 2) throw new Error("A split needs at least two parts.");
-    await propose();
+    if (draft.parts.length + Number(draft.isKept) < 2) return fill(failure, "A split needs at least two parts.");
+    await propose().catch((error) => fill(failure, error.message));
   }
 
   const button = action({ type: "submit", class: "main" }, submit, "Propose the split");
@@ -85,6 +90,7 @@ export function splitParts(draft, propose, discard) {
       kept,
       `Keep ${labelOf(draft.name)} for the stories that fit no part. If not, it is retired.`,
     ),
+    failure,
     h("div", { class: "buttons" }, button, discard),
   );
   return { element, focus: () => box.input.focus() };

@@ -1,6 +1,6 @@
 // The second step of a split: its stories, a page at a time. Filters choose which are shown, and given away in bulk.
 
-import { afterPause, onlyLatest, post } from "../kit/api.js";
+import { afterPause, onlyLatest, post, unlessOvertaken } from "../kit/api.js";
 import { action, choice, field, fill, form, h, soft } from "../kit/dom.js";
 import { count, hasWords } from "../kit/format.js";
 import { bind } from "../kit/keys.js";
@@ -34,6 +34,9 @@ export function splitReview(sharing, buttons) {
   /** As of the last change of filter. A story that is moved stays under the keeper's hand. */
   let matching = /** @type {ProposedStory[]} */ ([]);
   let start = 0;
+  const filters = () => ({ part: part.value, kind: kind.value, find: sought.value });
+  /** The last page asked for, which may yet be on its way, and the filters that chose its stories. */
+  let asked = { from: 0, stories: matching, by: filters() };
 
   /** Gives a function that takes it back. @param {ProposedStory[]} stories @param {string[]} codes */
   function give(stories, codes) {
@@ -72,25 +75,29 @@ export function splitReview(sharing, buttons) {
     const [from, to, all] = [start + 1, start + shown.length, matching.length].map((each) => each.toLocaleString());
     fill(range, shown.length ? `${from} to ${to} of ${all}` : "No story matches");
     fill(bulk, `Give all ${all} to`);
-    [earlier.hidden, later.hidden, bulk.disabled] = [matching.length <= PAGE, matching.length <= PAGE, !shown.length];
+    [earlier.hidden, later.hidden] = [matching.length <= PAGE, matching.length <= PAGE];
+    // Until the list has caught up with the filters, "all" would be other stories than they say.
+    const isCurrent = matching === asked.stories && JSON.stringify(asked.by) === JSON.stringify(filters());
+    bulk.disabled = !(shown.length && isCurrent);
   }
 
-  /** @param {Set<string>} ids */
-  function forget(ids) {
-    proposal.stories = proposal.stories.filter(({ id }) => !ids.has(id));
-    matching = matching.filter(({ id }) => !ids.has(id));
+  /** @param {Set<string>} ids @returns {Promise<void>} */
+  function drop(ids) {
+    const rest = (/** @type {ProposedStory[]} */ stories) => stories.filter(({ id }) => !ids.has(id));
+    [proposal.stories, matching] = [rest(proposal.stories), rest(matching)];
+    return show({ ...asked, stories: rest(asked.stories) });
   }
 
-  /** The proposal may be old, so no page is shown until its stories are known to be still public. @param {number} from */
-  async function show(from, among = matching) {
-    const at = Math.max(0, Math.min(from, Math.floor((among.length - 1) / PAGE) * PAGE));
-    const ids = among.slice(at, at + PAGE).map(({ id }) => id);
+  /** The proposal may be old, so no page is shown until its stories are known to be still public. @param {typeof asked} page */
+  async function show(page) {
+    const { from, stories, by } = page;
+    asked = page;
+    const at = Math.max(0, Math.min(from, Math.floor((stories.length - 1) / PAGE) * PAGE));
+    const ids = stories.slice(at, at + PAGE).map(({ id }) => id);
     const gone = new Set(await latest(post("gone", ids)));
-    const left = among.filter(({ id }) => !gone.has(id));
-    forget(gone);
-    if (gone.size) return show(at, left);
-    [matching, start] = [among, at];
-    draft.place = { part: part.value, kind: kind.value, find: sought.value, start: String(start) };
+    if (gone.size) return drop(gone);
+    [matching, start] = [stories, at];
+    draft.place = { ...by, start: String(start) };
     if (element.isConnected) keepSplit(draft);
     draw();
   }
@@ -98,7 +105,7 @@ export function splitReview(sharing, buttons) {
   /** Gives the first story of the new page, if there is one. @param {1 | -1} step */
   async function turn(step) {
     if (!matching[start + step * PAGE]) return;
-    await show(start + step * PAGE);
+    await show({ ...asked, from: start + step * PAGE });
     list.rewind();
     return matching[start];
   }
@@ -113,12 +120,11 @@ export function splitReview(sharing, buttons) {
         (marked ? marked.has(story.id) : !kind.value || story.ground === kind.value) &&
         hasWords(story.headline, sought.value),
     );
-    return show(from, wanted);
+    return show({ from, stories: wanted, by: filters() });
   }
 
   const refilter = afterPause(filter);
   function oninput() {
-    // Until the list has caught up with the filters, "all" would be other stories than they say.
     bulk.disabled = true;
     refilter();
   }
@@ -139,14 +145,6 @@ export function splitReview(sharing, buttons) {
     list.element,
   );
   bind(element, () => ({ "Ctrl+z": takeBack }));
-  return {
-    element,
-    focus: list.focus,
-    load: () => filter(Number(place.start ?? 0)),
-    /** @param {Set<string>} ids */
-    drop(ids) {
-      forget(ids);
-      return show(start);
-    },
-  };
+  const load = () => filter(Number(place.start ?? 0)).catch(unlessOvertaken);
+  return { element, focus: list.focus, load, drop };
 }

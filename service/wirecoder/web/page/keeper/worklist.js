@@ -33,7 +33,7 @@ export function worklist({ title, storyOf, keyOf = storyOf, row, keys, grounds, 
     const card = await latest(
       get("story", { id }).catch((error) => (isRefusal(error, 404) ? null : Promise.reject(error))),
     );
-    if (!card || !chosen || storyOf(chosen) !== id) return;
+    if (!card || chosen !== item) return;
     const open = h("a", { href: storyAddress(id) }, "Open this story");
     const codes = h(
       "p",
@@ -42,16 +42,16 @@ export function worklist({ title, storyOf, keyOf = storyOf, row, keys, grounds, 
       open,
     );
     fill(pane, h("div", { "data-story": id }, grounds?.(item), codes, storyText(card, [], found?.())));
-    pane.scrollTop = 0;
   }
 
   /** @param {Item | undefined} item */
   function choose(item) {
-    const isNew = item === undefined || chosen === undefined || keyOf(item) !== keyOf(chosen);
+    const before = chosen;
     chosen = item;
     for (const [each, line] of lines) line.ariaCurrent = each === item ? "true" : null;
-    if (isNew) fill(pane);
-    if (isNew && item) read(item);
+    if (!item || !before || keyOf(item) !== keyOf(before)) fill(pane);
+    // A list that has been loaded again has new items, and their stories' codes may have changed.
+    if (item && item !== before) read(item);
   }
 
   /** @param {Item | undefined} item */

@@ -4,7 +4,7 @@ import { merge, rename, retire } from "../keeper/changes.js";
 import { tabs } from "../keeper/frame.js";
 import { editList, ruleList } from "../keeper/records.js";
 import { addressOf, codeAddress } from "../kit/address.js";
-import { atMostEvery, get, onlyLatest } from "../kit/api.js";
+import { atMostEvery, get, onlyLatest, unlessOvertaken } from "../kit/api.js";
 import { action, fill, h, onChange, soft } from "../kit/dom.js";
 import { time } from "../kit/format.js";
 import { weeklyBars } from "../parts/chart.js";
@@ -99,7 +99,8 @@ export function code(query) {
       action(
         { "data-key": text },
         async () => {
-          const heir = (await change(page).finally(refresh))?.into[0];
+          // A poll may overtake this refresh, which must not hide what came of the change.
+          const heir = (await change(page).finally(() => refresh().catch(unlessOvertaken)))?.into[0];
           if (heir) location.assign(codeAddress(heir.code));
         },
         text,

@@ -1,7 +1,7 @@
 import { keeperPage } from "../keeper/frame.js";
 import { editList } from "../keeper/records.js";
 import { get, onlyLatest } from "../kit/api.js";
-import { action, empty, fill, h } from "../kit/dom.js";
+import { action, empty, fill, h, onChange } from "../kit/dom.js";
 
 const PAGE = 100;
 const ADVICE = "What has been done to the vocabulary. An edit can be undone unless a later one depends on it.";
@@ -10,20 +10,33 @@ const ADVICE = "What has been done to the vocabulary. An edit can be undone unle
 export function edits() {
   const content = h("div", { tabindex: "-1" });
   const latest = onlyLatest();
-  let shown = /** @type {Edit[]} */ ([]);
+  let pages = 1;
 
-  /** @param {Edit[]} kept */
-  async function show(kept) {
-    /** @type {Edit[]} */
-    const found = await latest(get("vocabulary/history", { before: kept.at(-1)?.turn, limit: PAGE }));
-    shown = [...kept, ...found];
+  const draw = onChange((/** @type {[Edit[], boolean]} */ [shown, hasMore]) =>
     fill(
       content,
       shown.length ? editList(shown) : empty("No edits", "Rename, merge, split or retire a code from its page."),
-      found.length === PAGE && action({ class: "plain", "data-key": "more" }, () => show(shown), "Show older edits"),
-    );
+      hasMore && action({ class: "plain", "data-key": "more" }, showMore, "Show older edits"),
+    ),
+  );
+
+  /** All the pages in sight, as an undo may change what any of them says. */
+  async function load() {
+    const found = /** @type {Edit[]} */ ([]);
+    for (let page = 0; page < pages && found.length === page * PAGE; page++)
+      found.push(...(await get("vocabulary/history", { before: found.at(-1)?.turn, limit: PAGE })));
+    return found;
   }
 
-  const refresh = () => show([]);
+  async function refresh() {
+    const shown = await latest(load());
+    draw([shown, shown.length === pages * PAGE]);
+  }
+
+  function showMore() {
+    pages++;
+    return refresh();
+  }
+
   return { element: keeperPage("edits", "Edits", ADVICE, content), refresh, revised: refresh };
 }

@@ -34,10 +34,11 @@ export function split({ code = "" }) {
 
   const discarding = () => action({ class: "plain" }, discard, "Discard");
 
-  function showParts() {
+  /** @param {string} [trouble] */
+  function showParts(trouble) {
     [review, draft.isProposed] = [undefined, false];
     keepSplit(draft);
-    const parts = splitParts(draft, propose, discarding());
+    const parts = splitParts(draft, propose, discarding(), trouble);
     fill(content, parts.element);
     parts.focus();
   }
@@ -49,7 +50,7 @@ export function split({ code = "" }) {
     draft.isProposed = true;
     const sharing = new Sharing(draft, proposal, earlier);
     const applying = action({ class: "main" }, () => apply(sharing), "Apply the split…");
-    review = splitReview(sharing, [discarding(), action({}, showParts, "Change the parts"), applying]);
+    review = splitReview(sharing, [discarding(), action({}, () => showParts(), "Change the parts"), applying]);
     fill(content, review.element);
     review.focus();
     await review.load();
@@ -69,24 +70,32 @@ export function split({ code = "" }) {
       if (!(await ask(title, outcome, "Apply", () => sendEdit("split", request)))) return;
     } catch (error) {
       if (!isRefusal(error, 409)) throw error;
-      await propose(proposal);
+      await proposeAgain(proposal);
       return notify("Nothing was applied: the code or its stories have changed. Your other choices are kept.");
     }
     if (!proposal.more) return leave();
     draft = { ...draft, choices: [], place: {}, before: proposal.more };
     keepSplit(draft);
-    await propose();
+    await proposeAgain();
   }
 
-  async function refresh() {
-    draft.name = await get("code", { code });
-    if (!draft.isProposed) return showParts();
-    await propose().catch((error) => {
-      // Asking again would not mend these. The parts can be changed, or the split discarded.
-      if (![400, 409, 413].some((status) => isRefusal(error, status))) throw error;
-      showParts();
-      notify(error.message);
+  /** Asking again would not mend a refusal. The parts can be changed, or the split discarded. @param {Proposal} [earlier] */
+  const proposeAgain = (earlier) =>
+    propose(earlier).catch((error) => {
+      if (![400, 404, 409, 413].some((status) => isRefusal(error, status))) throw error;
+      showParts(error.message);
     });
+
+  async function refresh() {
+    if (draft.parts.length) draft.name = await get("code", { code });
+    else {
+      /** @type {CodePage} */
+      const { summary } = await get("vocabulary/code", { code });
+      if (!content.isConnected) return;
+      if (summary.state !== "in_use") return location.replace(codeAddress(summary.code));
+      draft = splitOf(summary);
+    }
+    await (draft.isProposed ? proposeAgain() : showParts());
   }
 
   return { element: [tabs("split"), content], refresh, drop: (ids) => review?.drop(ids) };

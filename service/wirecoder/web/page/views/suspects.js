@@ -1,27 +1,22 @@
 // The queue of suspect codings. Verdicts are marked, and then saved together.
 
 import { tabs } from "../keeper/frame.js";
+import { keepOnly, keyOf, markedAmong, markOf, setMark } from "../keeper/marks.js";
+import { absence, age, lengthen, loadQueue } from "../keeper/queue.js";
 import { worklist } from "../keeper/worklist.js";
-import { get, isRefusal, onlyLatest } from "../kit/api.js";
-import { action, empty, fill, h, soft } from "../kit/dom.js";
+import { get, isRefusal, onlyLatest, unlessOvertaken } from "../kit/api.js";
+import { action, fill, h, onChange, soft } from "../kit/dom.js";
 import { count, percent } from "../kit/format.js";
+import { wereKeysMeant } from "../kit/keyed.js";
 import { bind } from "../kit/keys.js";
+import { notify } from "../kit/notice.js";
 import { chip, labelOf, precedentList } from "../parts/story.js";
 import { judge } from "../work/writes.js";
 
-const PAGE = 50;
-const MOST = 1000;
 const KINDS = {
   wrong: { claim: "Should not have", accept: "Remove it", reject: "Keep it", precedents: "without" },
   missing: { claim: "Should have", accept: "Add it", reject: "Leave it out", precedents: "with" },
 };
-
-/** Whether each suspect is accepted, until that is saved. It outlasts a visit to another view. */
-const marks = /** @type {Map<string, boolean>} */ (new Map());
-let limit = PAGE;
-
-/** @param {SuspectCard} suspect */
-const keyOf = ({ story_id, code, kind }) => JSON.stringify([story_id, code, kind]);
 
 /** @param {SuspectCard} suspect */
 function grounds(suspect) {
@@ -33,13 +28,13 @@ function grounds(suspect) {
 export function suspects() {
   let shown = /** @type {SuspectCard[]} */ ([]);
   const latest = onlyLatest();
-  const marked = () => shown.filter((suspect) => marks.has(keyOf(suspect)));
+  /** @type {SuspectQueue | undefined} */
+  let loaded;
 
   /** Gives a function that takes the mark back. @param {SuspectCard} suspect @param {boolean | undefined} accept */
   function mark(suspect, accept) {
-    const before = marks.get(keyOf(suspect));
-    if (accept === undefined || accept === before) marks.delete(keyOf(suspect));
-    else marks.set(keyOf(suspect), accept);
+    const before = markOf(suspect);
+    setMark(suspect, accept === before ? undefined : accept);
     draw();
     return () => mark(suspect, before);
   }
@@ -49,7 +44,7 @@ export function suspects() {
     const words = KINDS[suspect.kind];
     function verdict(/** @type {boolean} */ accept) {
       const attributes = {
-        "aria-pressed": String(marks.get(keyOf(suspect)) === accept),
+        "aria-pressed": String(markOf(suspect) === accept),
         "aria-keyshortcuts": accept ? "y" : "n",
         "data-key": `${keyOf(suspect)} ${accept}`,
       };
@@ -81,52 +76,74 @@ export function suspects() {
     keyOf,
     row,
     grounds,
-    keys: (suspect) => ({ y: () => mark(suspect, true), n: () => mark(suspect, false), Enter: () => saving.click() }),
+    keys: (suspect) => ({
+      y: () => mark(suspect, true),
+      n: () => mark(suspect, false),
+      Enter: saveIfMeant,
+      "Ctrl+enter": () => saving.click(),
+    }),
     beyond: (step) => step > 0 && !more.hidden && more.click(),
   });
-  const saving = action({ class: "main", "aria-keyshortcuts": "Enter", disabled: true }, save, "Save");
+  const saving = action({ class: "main", "aria-keyshortcuts": "Control+Enter", disabled: true }, save, "Save");
   const more = action({ class: "plain", hidden: true }, showMore, "Show more");
   const counted = soft();
-  const nothing = h(
-    "div",
-    {},
-    empty("Looking for suspects…", "The first search of a large store takes a few minutes."),
+  const status = h("div", { role: "status" });
+  const drawStatus = onChange((/** @type {[SuspectQueue, boolean]} */ [queue, isEmpty]) =>
+    fill(status, isEmpty ? absence(queue) : age(queue)),
   );
 
   function draw() {
     list.draw(shown);
-    [list.element.hidden, nothing.hidden] = [!shown.length, shown.length > 0];
-    fill(saving, `Save ${count(marked().length, "verdict")}`);
-    fill(counted, `${shown.length}${more.hidden ? "" : "+"} codings that are probably mistakes, the likeliest first`);
-    saving.disabled = !marked().length;
+    list.element.hidden = !shown.length;
+    if (loaded) drawStatus([loaded, !shown.length]);
+    const marked = markedAmong(shown).length;
+    fill(saving, `Save ${count(marked, "verdict")}`);
+    const total = more.hidden ? count(shown.length, "coding") : `${shown.length}+ codings`;
+    fill(counted, shown.length > 0 && `${total} that may be wrong, the likeliest first`);
+    saving.disabled = !marked;
+  }
+
+  async function saveIfMeant() {
+    const marked = count(markedAmong(shown).length, "suspect");
+    if (!saving.disabled && (await wereKeysMeant(`They marked ${marked}.`, "Cancel saves nothing."))) saving.click();
   }
 
   async function save() {
-    const verdicts = marked().map((suspect) => ({ suspect, accept: Boolean(marks.get(keyOf(suspect))) }));
+    const verdicts = markedAmong(shown);
     try {
       await judge(verdicts);
     } catch (error) {
       if (!isRefusal(error, 409) && !isRefusal(error, 404)) throw error;
-      await refresh();
+      await refresh().catch(unlessOvertaken);
       throw new Error("Nothing was saved: some of these have been settled meanwhile. Your other verdicts are kept.");
     }
-    for (const { suspect } of verdicts) marks.delete(keyOf(suspect));
-    await refresh();
+    for (const { suspect } of verdicts) setMark(suspect, undefined);
+    await refresh().catch(unlessOvertaken);
     list.focus();
   }
 
   function showMore() {
-    limit = Math.min(MOST, limit + PAGE);
+    lengthen();
     return refresh();
   }
 
   async function refresh() {
     const isFirst = list.element.hidden;
-    shown = await latest(get("suspects", { limit }));
-    more.hidden = shown.length < limit || limit === MOST;
-    fill(nothing, empty("No suspects", "No stored coding looks like a mistake."));
+    const { suspects, isCut, ...rest } = await latest(loadQueue());
+    if (!element.isConnected) return;
+    [shown, loaded, more.hidden] = [suspects, { ...rest, suspects: [] }, !isCut];
+    const lost = rest.made ? keepOnly(shown) : 0;
+    if (lost) notify(`Dropped ${count(lost, "verdict")} on what is no longer a suspect.`);
     draw();
     if (isFirst && document.activeElement?.tagName === "MAIN") list.focus();
+  }
+
+  /** Until the list is made. */
+  async function poll() {
+    if (loaded?.state === "ready") return;
+    /** @type {SuspectQueue} */
+    const { state, made } = await get("suspects/queue", { limit: 1 });
+    if (state !== loaded?.state || made !== loaded.made) await refresh();
   }
 
   /** @param {Set<string>} ids */
@@ -134,6 +151,7 @@ export function suspects() {
     shown = shown
       .filter(({ story_id }) => !ids.has(story_id))
       .map((suspect) => ({ ...suspect, precedents: suspect.precedents.filter(({ id }) => !ids.has(id)) }));
+    if (loaded?.made) keepOnly(shown);
     draw();
   }
 
@@ -144,11 +162,11 @@ export function suspects() {
     h("h1", {}, "Suspects", counted),
     h("span", { class: "buttons" }, more, saving),
   );
-  const element = h("div", { class: "results" }, bar, nothing, list.element);
+  const element = h("div", { class: "results" }, bar, list.element, status);
   // While there are unsaved verdicts, the last save is not what the keeper means to undo.
   bind(element, () => {
-    const last = shown.find((suspect) => keyOf(suspect) === [...marks.keys()].at(-1));
+    const last = markedAmong(shown).at(-1)?.suspect;
     return last ? { "Ctrl+z": () => mark(last, undefined) } : {};
   });
-  return { element: [tabs("suspects"), element], refresh, drop, revised: refresh };
+  return { element: [tabs("suspects"), element], refresh, poll, drop, revised: refresh };
 }
