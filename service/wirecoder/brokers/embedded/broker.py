@@ -13,6 +13,7 @@ from wirecoder.brokers.embedded.tail import Tail
 from wirecoder.brokers.interface import Broker, Outcome, Outgoing, Page, Pause, Record, Subscription, Watcher
 from wirecoder.brokers.pausing import sit_out
 from wirecoder.brokers.policy import IDLE_SECONDS, RETENTION_MS, check_size
+from wirecoder.brokers.rush import Rush
 from wirecoder.domain import limits
 from wirecoder.domain.registered_schema import Registry
 from wirecoder.support import clock
@@ -55,6 +56,7 @@ class EmbeddedBroker:
         self._connection, self._writer, self._reader = connection, writer, reader
         self._writes: Shared[_Write, None] = Shared(self._commit)
         self._tails: defaultdict[str, Tail] = defaultdict(Tail)
+        self._rush = Rush()
         self._retention_due = 0.0
 
     def close(self) -> None:
@@ -140,6 +142,8 @@ class EmbeddedBroker:
                             continue
                     watcher.advanced(page.lag)
                     backoff.reset()
+                    if topic == self._connection.topics.stories:
+                        await self._rush.give_way(page)
 
     async def _sit_out(self, topic: str, pause: Pause, watcher: Watcher, stop: asyncio.Event) -> None:
         async def report_progress() -> None:
@@ -151,6 +155,7 @@ class EmbeddedBroker:
     async def _commit(self, writes: list[_Write]) -> list[None]:
         """All that is waiting to be written shares one transaction, and so one wait for the disk."""
         messages = [message for some, _ in writes for message in some]
+        self._rush.note(sum(some[0].topic == self._connection.topics.stories for some, _ in writes if some))
         positions = [position for _, position in writes if position]
         for topic, records in (await self._writer.run(lambda tables: tables.append(messages, positions))).items():
             if topic == self._connection.topics.training:

@@ -13,6 +13,7 @@ from wirecoder.brokers.kafka.failures import with_retries
 from wirecoder.brokers.kafka.producer import Producer
 from wirecoder.brokers.kafka.topics import TopicInfo, describe_topic
 from wirecoder.brokers.policy import check_size
+from wirecoder.brokers.rush import Rush
 from wirecoder.support import clock
 from wirecoder.support.errors import Unavailable
 from wirecoder.support.iterables import batched
@@ -31,6 +32,7 @@ class Publisher:
 
     def __init__(self, cluster: Cluster, client: Client, topics: Topics) -> None:
         self._cluster, self._client, self._topics = cluster, client, topics
+        self.rush = Rush()
         self._producer: Producer | None = None
         self._starting: asyncio.Task[None] | None = None
         self._topic_info: dict[str, tuple[float, TopicInfo]] = {}
@@ -53,6 +55,8 @@ class Publisher:
 
     async def _write(self, writes: list[_Write]) -> list[None]:
         messages, topic_info = [message for some, _ in writes for message in some], writes[-1][1]
+        if self._topics.stories in topic_info:
+            self.rush.note(len(writes))
         if self._producer is None or self._starting is None:
             self._producer = Producer(self._cluster)
             self._starting = asyncio.create_task(self._producer.start())
