@@ -115,9 +115,14 @@ async def test_an_edit_counts_once_through_a_double_click_a_lost_answer_and_a_cl
 
         await button(page, "Retire…").press("Enter")
         await edit(running, "rename", "topic/oil", label="Brent")
+        refreshes = asyncio.Queue()
+        await page.route("**/v1/desk/vocabulary/code?*", lambda route: refreshes.put_nowait(route), times=1)
         await button(dialog, "Retire").click()
-        await expect(notice).to_contain_text("topic/oil has been changed since you opened it")
+        overtaken = await refreshes.get()
+        await page.evaluate("import('./page/work/writes.js').then(({ announce }) => announce([]))")
         await expect(heading).to_contain_text("Brent")
+        await overtaken.continue_()
+        await expect(notice).to_contain_text("topic/oil has been changed since you opened it")
 
         await button(page, "Merge…").press("Enter")
         await expect(dialog.get_by_role("combobox")).to_be_focused()

@@ -3,9 +3,12 @@ import json
 import sys
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from tests.analysis.test_suspects import miscoded
 from tests.commands import printed
 from tests.newsroom import archive, coded, eventually
+from tests.web.keeping import edit
 from tests.web.test_desk import call
 from wirecoder.analysis.suspects import Suspect
 from wirecoder.runtime import fitting
@@ -59,15 +62,16 @@ async def test_a_list_that_is_slow_or_fails_holds_up_nothing(newsroom, monkeypat
 async def test_the_queue_never_waits_and_keeps_its_last_list_through_a_restart(running, monkeypatch):
     searches, results = [], asyncio.Queue()
 
-    async def search(cache, *_):
-        searches.append(position := cache.position())
-        return Found(position, [Suspect(await results.get(), "place/north", "wrong", 0.9, [])])
+    async def search(cache, job, _):
+        searches.append(begun := await asyncio.to_thread(job.run, cache))
+        return replace(begun, suspects=[Suspect(await results.get(), "place/north", "wrong", 0.9, [])])
 
     async def has(state, *ids):
         queue = await call(running, "suspects/queue")
         assert (queue["made"] is None) == (not queue["suspects"])
         return (queue["state"], *(each["story_id"] for each in queue["suspects"])) == (state, *ids)
 
+    monkeypatch.setattr(fitting, "find_suspects", lambda *_: [])
     monkeypatch.setattr(fitting, "in_subprocess", search_only(search))
     assert await has("working")
     results.put_nowait("old-0")
@@ -83,8 +87,14 @@ async def test_the_queue_never_waits_and_keeps_its_last_list_through_a_restart(r
     assert await has("working", "old-0")
     results.put_nowait("old-2")
     await eventually(lambda: has("ready", "old-2"))
-    await running.correct({"story_id": "old-1", "add": ["topic/cocoa"]})
+    await edit(running, "rename", "topic/oil", label="Crude")
+    assert await has("ready", "old-2")
+    await edit(running, "merge", "topic/oil", into="topic/cocoa")
     assert await has("working", "old-2")
+    results.put_nowait("old-4")
+    await eventually(lambda: has("ready", "old-4"))
+    await running.correct({"story_id": "old-1", "add": ["topic/rates"]})
+    assert await has("working", "old-4")
 
 
 def search_only(search, in_subprocess=fitting.in_subprocess):

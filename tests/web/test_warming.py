@@ -1,8 +1,9 @@
 import subprocess
 import sys
 
-from tests.newsroom import archive
+from tests.newsroom import archive, eventually
 from wirecoder import Coder
+from wirecoder.web.desk import warming
 
 # In a process of its own, as other tests have loaded every kernel into this one.
 PROGRAM = """
@@ -37,3 +38,11 @@ assert cold < warmed == loaded(), loaded() - warmed
 def test_the_desk_needs_no_kernel_that_it_has_not_warmed(tmp_path):
     Coder.fit(archive(30)).save(tmp_path / "model")
     subprocess.run([sys.executable, "-c", PROGRAM, tmp_path / "model"], check=True)
+
+
+async def test_a_desk_warms_its_kernels_unasked(newsroom, monkeypatch):
+    warmed = []
+    monkeypatch.setattr(warming, "warm", warmed.append)
+    monkeypatch.setattr(warming, "_LOOK_SECONDS", 0.02)
+    await newsroom.start(start_empty=True)
+    assert isinstance((await eventually(lambda: warmed))[0], Coder)

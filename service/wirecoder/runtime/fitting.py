@@ -20,7 +20,7 @@ from wirecoder.pretrained.meaning import Meaning
 from wirecoder.pretrained.models import Choice
 from wirecoder.runtime import saved_models
 from wirecoder.runtime.comparison import FEWEST_STORIES, Comparison
-from wirecoder.runtime.suspects import MOST_SUSPECTS, Found, stories_to_check
+from wirecoder.runtime.suspects import MOST_SUSPECTS, Found, outdated_codes, stories_to_check
 from wirecoder.runtime.training_set import TrainingSet
 from wirecoder.runtime.trial import Side, Teacher, fit_as_served, run_trial
 from wirecoder.store import models
@@ -109,8 +109,8 @@ class ShadowTrial(_Fitting):
 class FindSuspects(Struct, tag=True):
     def run(self, cache: Cache) -> Found:
         with cache.snapshot() as snapshot:
-            stories = stories_to_check(snapshot)
-        return Found(snapshot.position, find_suspects(stories, MOST_SUSPECTS))
+            stories, outdated = stories_to_check(snapshot), outdated_codes(snapshot, snapshot.vocabulary())
+        return Found(snapshot.position, find_suspects(stories, MOST_SUSPECTS), outdated=outdated)
 
 
 Job = Refit | ShadowTrial | FindSuspects

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from wirecoder.analysis.suspects import Suspect
 from wirecoder.domain.messages import CodedStory
 from wirecoder.domain.vocabulary import Vocabulary
-from wirecoder.store import verdicts
+from wirecoder.store import code_index, verdicts
 from wirecoder.store.cache import Cache
 from wirecoder.store.facts.edits import KEEPERS_WORK
 from wirecoder.store.safe_file import replacing
@@ -33,6 +33,8 @@ class Found(Struct):
     position: int
     suspects: list[Suspect]
     at: int = msgspec.field(default_factory=clock.now)
+    outdated: dict[str, str | None] = {}
+    """The `outdated_codes` then."""
 
 
 def save(cache: Cache, found: Found) -> None:
@@ -57,6 +59,12 @@ def stories_to_check(snapshot: Snapshot) -> list[CodedStory]:
     """Those that may be shown, with their codes as today's vocabulary spells them."""
     vocabulary = snapshot.vocabulary()
     return [replace(story, codes=vocabulary.current(story.codes)) for story in snapshot.coded_stories(clock.now())]
+
+
+def outdated_codes(snapshot: Snapshot, vocabulary: Vocabulary) -> dict[str, str | None]:
+    """What has become of the stored codes that are no longer in use. Nothing else of a vocabulary bears on a list."""
+    today = {code: vocabulary.current_code(code) for code in code_index.volumes(snapshot.session)}
+    return {code: current for code, current in today.items() if current != code}
 
 
 def still_open(

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from wirecoder.analysis.suspects import Kind, Suspect
 from wirecoder.runtime import fitting
-from wirecoder.runtime.suspects import Found, ids_in, load, save, still_open
+from wirecoder.runtime.suspects import Found, ids_in, load, outdated_codes, save, still_open
 from wirecoder.store.training_store import TrainingStore
 from wirecoder.store.verdicts import ruled_among
 from wirecoder.support import clock
@@ -54,7 +54,7 @@ class _Changes(NamedTuple):
 
     is_importing: bool
     imports: bool
-    vocabulary: bool
+    codes: bool
     stories: bool
 
 
@@ -109,10 +109,10 @@ class Suspects:
             return changes
 
     def _is_due(self, changes: _Changes) -> bool:
-        """At once after an import or a change of vocabulary. Corrections wait for `refit_every`."""
+        """At once after an import, or when stored codes are merged or retired. Corrections wait for `refit_every`."""
         if changes.is_importing or (self._failure and clock.monotonic() - self._failed_at < _REST_AFTER_FAILURE):
             return False
-        if self._found is None or changes.imports or changes.vocabulary:
+        if self._found is None or changes.imports or changes.codes:
             return True
         return changes.stories and clock.now() - self._found.at >= 1000 * self._desk.service.settings.refit_every
 
@@ -165,11 +165,12 @@ def _unruled(suspects: Sequence[Suspect], store: TrainingStore) -> list[Suspect]
 
 
 def _changes_since(found: Found | None, store: TrainingStore) -> _Changes:
-    position = found.position if found else -1
+    position, outdated = (found.position, found.outdated) if found else (-1, {})
+    vocabulary = store.vocabulary()
     with store.cache.snapshot() as snapshot:
         return _Changes(
             snapshot.is_importing(clock.now()),
             snapshot.import_version() > position,
-            snapshot.vocabulary_version() > position,
+            snapshot.vocabulary_version() > position and outdated_codes(snapshot, vocabulary) != outdated,
             any(snapshot.training_changes(position)),
         )
