@@ -87,6 +87,8 @@ class Newsroom:
         try:
             self.length(topic)
         except KafkaException:
+            # The client would go on believing an answer that it got before the broker had the topic.
+            self._admin.list_topics(topic, timeout=30)
             return False
         return True
 
