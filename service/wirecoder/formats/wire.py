@@ -25,6 +25,9 @@ from wirecoder.support.errors import BadInput
 _FAST_PATH_BYTES = 256 * 1024
 """A larger message is rare, and takes the general path, which checks every limit before it spends memory."""
 
+_OBJECT_STARTS = frozenset(b"{\xde\xdf" + bytes(range(0x80, 0x90)))
+"""The first byte of a JSON object or a MessagePack map."""
+
 # With any other field a message may be ninjs, or a wrapper that has an `id` of its own.
 _Native = strict_fields(("codes", list[str] | None, None), forbid_unknown_fields=True)
 _native_json = msgspec.json.Decoder(_Native).decode
@@ -44,7 +47,7 @@ def read_stories(
     The `key` matters only for a row that was deleted.
     """
     # The hot path: a native story skips the registry. Whatever fails here is read, or refused, by the general path.
-    if value and len(value) <= _FAST_PATH_BYTES and not (mapping and mapping.rules):
+    if value and value[0] in _OBJECT_STARTS and len(value) <= _FAST_PATH_BYTES and not (mapping and mapping.rules):
         try:
             # No `check_size`: the message is small, and the decoder has seen that its text is UTF-8.
             fields = (_native_msgpack if value[0] & 0x80 else _native_json)(value)

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterator
 from html import unescape
 from html.entities import html5
-from typing import cast
+from typing import Any, cast
 
 from wirecoder.domain.validation.shortcodes import without_shortcodes
 from wirecoder.domain.validation.values import read_text
+from wirecoder.support.threads import per_thread
 
 _SKIPPED_TAGS = frozenset({
     "head", "title", "script", "style", "template", "nav", "header", "footer", "figcaption", "svg", "rt", "iframe",
@@ -81,17 +82,31 @@ def is_html(text: str) -> bool:
 
 def text_of_html(html: str) -> str:
     """One paragraph a line. Where no tag marks paragraphs, as in WordPress's classic editor, line breaks do."""
-    from lxml import etree
-
-    paragraphs = Paragraphs(keeps_lines=not _PARAGRAPH_TAG.search(html))
-    target = cast("etree.ParserTarget[str]", paragraphs)
-    parser = etree.HTMLParser(target=target, encoding="utf-8", no_network=True, huge_tree=True)
+    # One that has failed halfway is not given back, and so is never used again.
+    idle = _idle_parsers()
+    parser, paragraphs = idle.pop() if idle else _new_parser()
     for chunk in _chunks(_with_text_escaped(read_text(html, "markup"))):
         if paragraphs.open_tags > _MAX_OPEN_TAGS:
             parser.close()
         parser.feed(chunk.encode())
     parser.close()
-    return paragraphs.text()
+    text = paragraphs.take_text(keeps_lines=not _PARAGRAPH_TAG.search(html))
+    idle.append((parser, paragraphs))
+    return text
+
+
+@per_thread
+def _idle_parsers() -> list[tuple[Any, "Paragraphs"]]:
+    """To make a parser costs more than to parse a story."""
+    return []
+
+
+def _new_parser() -> tuple[Any, "Paragraphs"]:
+    from lxml import etree
+
+    paragraphs = Paragraphs()
+    target = cast("etree.ParserTarget[str]", paragraphs)
+    return etree.HTMLParser(target=target, encoding="utf-8", no_network=True, huge_tree=True), paragraphs
 
 
 def _chunks(html: str) -> Iterator[str]:
@@ -120,37 +135,42 @@ def _character(reference: re.Match[str]) -> str:
 class Paragraphs:
     """An lxml parser target that collects the text, and starts a new line at each block element."""
 
-    def __init__(self, *, keeps_lines: bool = False) -> None:
+    def __init__(self) -> None:
         self.open_tags = 0
-        self._keeps_lines = keeps_lines
-        self._lines: list[list[str]] = [[]]
+        self._lines: list[str] = []
+        self._line: list[str] = []
         self._hidden = 0
 
     def start(self, tag: str, attributes: object) -> None:
         self.open_tags += 1
         self._hidden += tag in _SKIPPED_TAGS
-        self._separate(tag)
+        if self._line:
+            self._separate(tag)
 
     def end(self, tag: str) -> None:
         self.open_tags -= 1
         self._hidden -= tag in _SKIPPED_TAGS
-        self._separate(tag)
+        if self._line:
+            self._separate(tag)
 
-    def data(self, text: str) -> None:
+    def data(self, text: str | None) -> None:
         if text and not self._hidden:
-            self._lines[-1].append(text)
+            self._line.append(text)
 
     def close(self) -> None:
         self.open_tags = self._hidden = 0
 
-    def text(self) -> str:
-        lines = ["".join(line) for line in self._lines]
-        if self._keeps_lines:
+    def take_text(self, *, keeps_lines: bool = False) -> str:
+        """All that it has collected, which it then forgets."""
+        lines = [*self._lines, "".join(self._line)]
+        self._lines, self._line = [], []
+        if keeps_lines:
             lines = "\n".join(lines).split("\n")
-        return "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
+        return "\n".join([" ".join(words) for words in map(str.split, lines) if words])
 
     def _separate(self, tag: str) -> None:
         if tag in _CELLS:
             self.data(" ")
-        elif tag not in _INLINE_TAGS and self._lines[-1]:
-            self._lines.append([])
+        elif tag not in _INLINE_TAGS:
+            self._lines.append("".join(self._line))
+            self._line = []

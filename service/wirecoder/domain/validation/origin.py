@@ -19,15 +19,17 @@ def read_origin(fields: Fields) -> dict[str, Any]:
 
 def read_name(value: object) -> str | None:
     """One line of text: from text, a number, an object with a name, or a list of those."""
-    if value is None:
+    if value is None or (type(value) is str and not value):
         return None
-    entries = value[: limits.AGENCY_CODES] if isinstance(value, list) else [value]
-    text = ", ".join(filter(None, map(_name_in, entries)))
+    if isinstance(value, list):
+        text = ", ".join(filter(None, map(_name_in, value[: limits.AGENCY_CODES])))
+    else:
+        text = _name_in(value)
     return read_text(" ".join(text[: limits.ORIGIN_LENGTH].split()), "a name") or None
 
 
 def _name_in(entry: object) -> str:
-    if isinstance(entry, Mapping):
+    if type(entry) is not str and isinstance(entry, Mapping):
         return next(filter(None, (scalar(entry.get(key)) for key in _NAME_KEYS)), "")
     return scalar(entry)
 

@@ -109,11 +109,12 @@ def version_fields(version: object, created: datetime | None) -> Fields:
 
     Other text cannot be ordered, so the item's time in Unix seconds replaces it.
     """
+    dotted = _dotted(version)
     try:
-        number = int(dotted[1]) if (dotted := _dotted(version)) else read_version(version)
+        number = int(dotted[1]) if dotted else read_version(version)
     except BadInput:
         number = max(1, int(created.timestamp())) if created else 1
-    return {"version": number, "published": created, "revised": revision_time(version, created)}
+    return {"version": number, "published": created, "revised": revision_time(version, created) if dotted else created}
 
 
 def revision_time(version: object, created: datetime | None) -> datetime | None:

@@ -67,7 +67,10 @@ def _field_names(keys: tuple[object, ...]) -> tuple[str, ...]:
 
 def by_field_name(record: Mapping[Any, Any]) -> dict[str, Any]:
     """The record with its keys folded by `field_name`. Of two keys that fold together, the lower-case one wins."""
-    names = _field_names(tuple(record)) if len(record) <= _MAX_CACHED_KEYS else map(field_name, record)
+    keys = tuple(record)
+    names = _field_names(keys) if len(keys) <= _MAX_CACHED_KEYS else tuple(map(field_name, keys))
+    if names == keys:
+        return dict(record)
     named = dict(zip(names, record.values(), strict=True))
     if len(named) < len(record):
         named |= {field_name(key): value for key, value in record.items() if isinstance(key, str) and key.islower()}
@@ -88,6 +91,8 @@ def scalar(value: object) -> str:
     """A string or a whole number as trimmed text, and anything else as an empty string."""
     if isinstance(value, str):
         return value.strip()
+    if value is None:
+        return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     return str(value) if isinstance(value, Integral) and not isinstance(value, bool) else ""

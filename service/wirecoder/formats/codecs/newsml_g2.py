@@ -13,7 +13,8 @@ from wirecoder.formats.code_lists.newsml_g2 import code_list
 from wirecoder.formats.codecs.nitf import body_of, headline_of
 from wirecoder.formats.interface import ReadOptions
 from wirecoder.formats.syntax.html import line_of, text_of_element, text_of_string
-from wirecoder.formats.syntax.xml import Element, attribute, find, find_all, language_of, name_of, value_at, xml_codec
+from wirecoder.formats.syntax.xml import Element, attribute, find_all, language_of, name_of, value_at, xml_codec
+from wirecoder.formats.syntax.xml_outline import Outline
 
 _ROOTS = ("newsItem", "newsMessage", "packageItem", "planningItem", "conceptItem", "knowledgeItem")
 _FACETS = {"geoArea": "place", "poi": "place", "person": "person", "organisation": "organisation", "event": "event"}
@@ -23,45 +24,48 @@ _REPLACING = ("evolvedFrom", "previousVersion")
 
 def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
     ignore_empty_embargo = options.mapping.ignore_empty_embargo
-    for item in [root] if name_of(root) == "newsItem" else find_all(root, "itemSet/newsItem"):
-        embargo = value_at(item, "itemMeta/embargoed")
-        embargoed = bool(embargo) if ignore_empty_embargo else find(item, "itemMeta/embargoed") is not None
-        status = value_at(item, "itemMeta/pubStatus@qcode") or value_at(item, "itemMeta/pubStatus@uri")
-        times = (time_or_none(value_at(item, path)) for path in _TIMES)
+    for element in [root] if name_of(root) == "newsItem" else find_all(root, "itemSet/newsItem"):
+        item = Outline(element)
+        embargo = item.value_at("itemMeta/embargoed")
+        embargoed = bool(embargo) if ignore_empty_embargo else item.find("itemMeta/embargoed") is not None
+        status = item.value_at("itemMeta/pubStatus@qcode") or item.value_at("itemMeta/pubStatus@uri")
+        times = map(time_or_none, filter(None, map(item.value_at, _TIMES)))
         code_of = partial(_code, catalog=_catalog(item))
         fields = {
-            "id": attribute(item, "guid"),
-            **version_fields(attribute(item, "version"), next(filter(None, times), None)),
+            "id": attribute(element, "guid"),
+            **version_fields(attribute(element, "version"), next(filter(None, times), None)),
             **status_fields(_local(status), embargoed=embargoed, until=embargo),
             "headline": _headline(item),
             "body": next(filter(None, _bodies(item)), ""),
-            "language": value_at(item, "contentMeta/language@tag") or language_of(item),
+            "language": item.value_at("contentMeta/language@tag") or language_of(element),
             "replaces": _replaces(item),
             "desk": _named(item, "itemMeta/service"),
             "source": _named(item, "itemMeta/provider"),
-            "slug": value_at(item, "contentMeta/slugline"),
-            "byline": line_of(find(item, "contentMeta/by")),
-            "dateline": value_at(item, "contentMeta/dateline") or _named(item, "contentMeta/located"),
-            "codes": list(map(code_of, filter(_was_given_by_person, find_all(item, "contentMeta/subject")))),
+            "slug": item.value_at("contentMeta/slugline"),
+            "byline": line_of(item.find("contentMeta/by")),
+            "dateline": item.value_at("contentMeta/dateline") or _named(item, "contentMeta/located"),
+            "codes": list(map(code_of, filter(_was_given_by_person, item.find_all("contentMeta/subject")))),
         }
-        yield options.with_code_list(fields, code_list, item, code_of)
+        yield options.with_code_list(fields, code_list, element, code_of)
 
 
 def _local(qcode_or_uri: str) -> str:
     return qcode_or_uri.rpartition(":")[2].rpartition("/")[2]
 
 
-def _named(item: Element, path: str) -> str:
+def _named(item: Outline, path: str) -> str:
     """A concept's name, or else the last part of its identifier."""
-    identifiers = (value_at(item, f"{path}@{name}") for name in ("qcode", "literal", "uri"))
-    return value_at(item, f"{path}/name") or _local(next(filter(None, identifiers), "").rstrip("/"))
+    if not item.find_all(path):
+        return ""
+    identifiers = (item.value_at(f"{path}@{name}") for name in ("qcode", "literal", "uri"))
+    return item.value_at(f"{path}/name") or _local(next(filter(None, identifiers), "").rstrip("/"))
 
 
-def _headline(item: Element) -> str:
+def _headline(item: Outline) -> str:
     """Prefers the main headline or one with no role, then any other, then the one in the inline content."""
-    headlines = sorted(find_all(item, "contentMeta/headline"), key=_is_secondary)
+    headlines = sorted(item.find_all("contentMeta/headline"), key=_is_secondary)
     return next(filter(None, map(line_of, headlines)), "") or next(
-        map(headline_of, find_all(item, "contentSet/inlineXML")), ""
+        map(headline_of, item.find_all("contentSet/inlineXML")), ""
     )
 
 
@@ -69,10 +73,10 @@ def _is_secondary(headline: Element) -> bool:
     return _local(attribute(headline, "role")).lower() not in ("", "main", "headline")
 
 
-def _bodies(item: Element) -> Iterator[str]:
+def _bodies(item: Outline) -> Iterator[str]:
     """Candidates for the body, best first. The description is last, for pictures and videos, which have no other."""
-    yield from map(body_of, find_all(item, "contentSet/inlineXML"))
-    for data in find_all(item, "contentSet/inlineData"):
+    yield from map(body_of, item.find_all("contentSet/inlineXML"))
+    for data in item.find_all("contentSet/inlineData"):
         content_type = attribute(data, "contenttype") or "text"
         if "base64" not in attribute(data, "encoding").lower() and content_type.startswith(("text", "application/x")):
             yield (
@@ -80,19 +84,19 @@ def _bodies(item: Element) -> Iterator[str]:
                 if len(data)
                 else text_of_string(data.text or "", is_markup="html" in content_type)
             )
-    yield from map(text_of_element, find_all(item, "contentMeta/description"))
+    yield from map(text_of_element, item.find_all("contentMeta/description"))
 
 
-def _replaces(item: Element) -> str | None:
-    for link in find_all(item, "itemMeta/link"):
+def _replaces(item: Outline) -> str | None:
+    for link in item.find_all("itemMeta/link"):
         earlier = attribute(link, "residref") or attribute(link, "guidref")
-        if _local(attribute(link, "rel")) in _REPLACING and earlier != attribute(item, "guid"):
+        if _local(attribute(link, "rel")) in _REPLACING and earlier != attribute(item.element, "guid"):
             return earlier
     return None
 
 
-def _catalog(item: Element) -> dict[str, str]:
-    return {attribute(scheme, "alias"): attribute(scheme, "uri") for scheme in find_all(item, "catalog/scheme")}
+def _catalog(item: Outline) -> dict[str, str]:
+    return {attribute(scheme, "alias"): attribute(scheme, "uri") for scheme in item.find_all("catalog/scheme")}
 
 
 def _was_given_by_person(subject: Element) -> bool:

@@ -6,7 +6,7 @@ Keys are folded by `by_field_name`, which makes version 3's `pubStatus` the same
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 import msgspec
@@ -50,16 +50,11 @@ _MARKUP = re.compile("html|xml|nitf|rich")
 _STANDARD = {"name": "ninjs", "version": "3.1", "schema": "http://www.iptc.org/std/ninjs/ninjs-schema_3.1.json"}
 
 
-class _Text(NamedTuple):
-    """One of an item's headlines, bodies or descriptions. `kind` is its role and content type, run together."""
-
-    kind: str
-    content: str
-
-    def rank(self) -> tuple[bool, int]:
-        """Lower is better: main texts before secondary ones, then plain text before HTML before a vendor's XML."""
-        markup = 0 if not _MARKUP.search(self.kind) else 1 if "html" in self.kind else 2
-        return bool(_SECONDARY.search(self.kind)), markup
+def _rank(text: tuple[str, str]) -> tuple[bool, int]:
+    """Lower is better: main texts before secondary ones, then plain text before HTML before a vendor's XML."""
+    kind, _ = text
+    markup = 0 if not _MARKUP.search(kind) else 1 if "html" in kind else 2
+    return bool(_SECONDARY.search(kind)), markup
 
 
 def is_ninjs(item: dict[str, Any]) -> bool:
@@ -87,7 +82,7 @@ def _read(document: dict[str, Any], options: ReadOptions) -> Iterator[Fields]:
         "headline": " ".join(headline.split()),
         "body": body or _best(item, "description", "descriptions"),
         "language": scalar(item.get("language")),
-        "replaces": replaced if replaced != story_id else None,
+        "replaces": replaced if replaced and replaced != story_id else None,
         "desk": _first(item, "desk", "service", "anpacategory"),
         "source": _first(item, "source", "provider", "copyrightholder"),
         "slug": _first(item, "slugline", "slug"),
@@ -98,11 +93,16 @@ def _read(document: dict[str, Any], options: ReadOptions) -> Iterator[Fields]:
 
 
 def _first(item: dict[str, Any], *names: str) -> Any:
-    return next(filter(None, map(item.get, names)), None)
+    for name in names:
+        if value := item.get(name):
+            return value
+    return None
 
 
 def _objects(value: object) -> list[dict[str, Any]]:
-    return [entry for entry in (value if isinstance(value, list) else [value]) if isinstance(entry, dict)]
+    if isinstance(value, list):
+        return [entry for entry in value if isinstance(entry, dict)]
+    return [value] if isinstance(value, dict) else []
 
 
 def _id(item: dict[str, Any]) -> str:
@@ -121,21 +121,26 @@ def _id(item: dict[str, Any]) -> str:
 
 
 def _best(item: dict[str, Any], prefix: str, plural: str) -> str:
-    """Picks one text. Several are never joined, as they are usually the same story in different markup."""
-    texts = [_Text(key, text) for key, text in item.items() if key.startswith(prefix) and isinstance(text, str)]
+    """Picks one text. Several are never joined, as they are usually the same story in different markup.
+
+    A text's kind is its key, or else its role and content type.
+    """
+    texts = [(key, text) for key, text in item.items() if isinstance(text, str) and key.startswith(prefix)]
     for entry in map(by_field_name, _objects(item.get(plural))):
         kind = f"{scalar(entry.get('role'))} {scalar(entry.get('contenttype'))}".lower()
-        texts.append(_Text(kind, scalar(entry.get("value"))))
-    ranked = sorted((text for text in texts if text.content), key=_Text.rank)
-    plain = (text_of_string(text.content, is_markup=bool(_MARKUP.search(text.kind))) for text in ranked)
-    return next(filter(None, plain), "")
+        texts.append((kind, scalar(entry.get("value"))))
+    for kind, content in sorted(texts, key=_rank) if len(texts) > 1 else texts:
+        if plain := text_of_string(content, is_markup=bool(_MARKUP.search(kind))):
+            return plain
+    return ""
 
 
 def _codes(item: dict[str, Any]) -> Iterator[str]:
-    for facet, names in _FACETS.items():
-        for concept in _objects(_first(item, *names)):
-            if not was_given_by_machine(concept) and not scalar(concept.get("rel")).endswith("mentions"):
-                yield subject_code(concept, facet)
+    for facet, (name, plural) in _FACETS.items():
+        if concepts := item.get(name) or item.get(plural):
+            for concept in _objects(concepts):
+                if not was_given_by_machine(concept) and not scalar(concept.get("rel")).endswith("mentions"):
+                    yield subject_code(concept, facet)
 
 
 def subject_code(concept: dict[str, Any], facet: str = "subject") -> str:

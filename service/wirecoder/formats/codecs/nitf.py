@@ -20,37 +20,39 @@ from wirecoder.formats.code_lists.elements import is_ours
 from wirecoder.formats.code_lists.nitf import code_list, unescaped
 from wirecoder.formats.interface import ReadOptions
 from wirecoder.formats.syntax.html import line_of, text_of_element
-from wirecoder.formats.syntax.xml import Element, attribute, descendant, find_all, language_of, value_at, xml_codec
+from wirecoder.formats.syntax.xml import Element, attribute, descendant, language_of, xml_codec
+from wirecoder.formats.syntax.xml_outline import Outline
 from wirecoder.support import clock
 
 _ZONED = re.compile(r"([A-Za-z]|[+-][0-9]{2}:?[0-9]{2})$")
 _FURTHEST_ZONE = timedelta(hours=14)
 
 
-def _read(nitf: Element, options: ReadOptions) -> Iterator[Fields]:
+def _read(root: Element, options: ReadOptions) -> Iterator[Fields]:
     """The document, and then a notice for another document if this one changes its status."""
-    headline, body = headline_of(nitf), body_of(nitf)
-    issued = value_at(nitf, "head/docdata/date.issue@norm")
-    own_id = _without_revision(nitf, value_at(nitf, "head/docdata/doc-id@id-string"))
-    version = value_at(nitf, "head/docdata/du-key@version") or value_at(nitf, "head/docdata/du-key@generation")
-    status = value_at(nitf, "head/docdata@management-status")
+    nitf = Outline(root)
+    headline, body = headline_of(root), body_of(root)
+    issued = nitf.value_at("head/docdata/date.issue@norm")
+    own_id = _without_revision(nitf, nitf.value_at("head/docdata/doc-id@id-string"))
+    version = nitf.value_at("head/docdata/du-key@version") or nitf.value_at("head/docdata/du-key@generation")
+    status = nitf.value_at("head/docdata@management-status")
     fields = {
         "id": own_id or _id_from_content(issued, headline, body),
         **version_fields(version, time_or_none(issued)),
         **_publication(nitf, status, issued),
         "headline": headline,
         "body": body,
-        "language": attribute(nitf, "baselang") or language_of(nitf),
-        "desk": value_at(nitf, "head/pubdata@position.section"),
-        "source": value_at(nitf, "head/docdata/doc-id@regsrc") or value_at(nitf, "head/docdata/doc.copyright@holder"),
-        "slug": value_at(nitf, "head/docdata/du-key@key"),
-        "byline": line_of(descendant(nitf, "byline")),
-        "dateline": line_of(descendant(nitf, "dateline")),
+        "language": attribute(root, "baselang") or language_of(root),
+        "desk": nitf.value_at("head/pubdata@position.section"),
+        "source": nitf.value_at("head/docdata/doc-id@regsrc") or nitf.value_at("head/docdata/doc.copyright@holder"),
+        "slug": nitf.value_at("head/docdata/du-key@key"),
+        "byline": line_of(descendant(root, "byline")),
+        "dateline": line_of(descendant(root, "dateline")),
         "codes": list(_codes(nitf)),
     }
-    fields = options.with_code_list(fields, code_list, nitf, _subject_code)
-    other_id = _without_revision(nitf, value_at(nitf, "head/docdata@management-doc-idref"))
-    other_status = value_at(nitf, "head/docdata@management-idref-status")
+    fields = options.with_code_list(fields, code_list, root, _subject_code)
+    other_id = _without_revision(nitf, nitf.value_at("head/docdata@management-doc-idref"))
+    other_status = nitf.value_at("head/docdata@management-idref-status")
     # With no status for the other document, only a hold or a kill carries over to it.
     if not other_id or not (other_status or fields["status"] in ("withheld", "canceled")):
         yield fields
@@ -64,8 +66,10 @@ def _read(nitf: Element, options: ReadOptions) -> Iterator[Fields]:
 
 def headline_of(content: Element) -> str:
     """The headline of a NITF or XHTML document that lies at any depth within `content`."""
-    lines = (line_of(descendant(content, name)) for name in ("hl1", "title", "h1"))
-    return next(filter(None, lines), "")
+    for name in ("hl1", "title", "h1"):
+        if line := line_of(descendant(content, name)):
+            return line
+    return ""
 
 
 def body_of(content: Element) -> str:
@@ -73,9 +77,9 @@ def body_of(content: Element) -> str:
     return text_of_element(content) or text_of_element(descendant(content, "abstract"))
 
 
-def _without_revision(nitf: Element, document_id: str) -> str:
+def _without_revision(nitf: Outline, document_id: str) -> str:
     """Removes the revision that NTB puts at the end of an id, so that all versions of a story share one id."""
-    from_ntb = value_at(nitf, "head/docdata/doc-id@regsrc") == "NTB"
+    from_ntb = nitf.value_at("head/docdata/doc-id@regsrc") == "NTB"
     return re.sub(r"_[0-9]{1,3}$", "", document_id) if from_ntb else document_id
 
 
@@ -85,13 +89,13 @@ def _id_from_content(issued: str, headline: str, body: str) -> str:
     return f"nitf-{digest}" if headline or body else ""
 
 
-def _publication(nitf: Element, status: str, issued: str) -> Fields:
-    release = value_at(nitf, "head/docdata/date.release@norm")
+def _publication(nitf: Outline, status: str, issued: str) -> Fields:
+    release = nitf.value_at("head/docdata/date.release@norm")
     if release.upper().startswith("YYYY"):  # A template that nobody filled in.
         release = ""
     if agency_status(status) == "embargoed":
         # Superdesk writes an embargo's end as the expiry.
-        return status_fields(status, embargoed=True, until=release or value_at(nitf, "head/docdata/date.expire@norm"))
+        return status_fields(status, embargoed=True, until=release or nitf.value_at("head/docdata/date.expire@norm"))
     return status_fields(status, embargoed=bool(release) and not _released_on_issue(release, issued), until=release)
 
 
@@ -110,9 +114,9 @@ def _subject_code(subject: Element) -> str:
     return concept_code("subject", unescaped(number), owner)
 
 
-def _codes(nitf: Element) -> Iterator[str]:
-    yield from map(_subject_code, filterfalse(is_ours, find_all(nitf, "head/tobject/tobject.subject")))
-    for place in find_all(nitf, "head/docdata/evloc"):
+def _codes(nitf: Outline) -> Iterator[str]:
+    yield from map(_subject_code, filterfalse(is_ours, nitf.find_all("head/tobject/tobject.subject")))
+    for place in nitf.find_all("head/docdata/evloc"):
         if country := attribute(place, "iso-cc"):
             yield country_code(country)
         else:

@@ -1,5 +1,6 @@
 """HTML, XHTML and NITF in a document, reduced to the story's words, one paragraph a line."""
 
+from functools import lru_cache
 from html import unescape
 
 from wirecoder.domain.validation.markup import Paragraphs, is_html, text_of_html
@@ -22,22 +23,30 @@ def text_of_element(element: Element | None) -> str:
         return text_of_string(element.text or "")
     paragraphs = Paragraphs()
     _walk(element, paragraphs)
-    return paragraphs.text()
+    return paragraphs.take_text()
 
 
 def line_of(element: Element | None) -> str:
-    return " ".join(text_of_element(element).split())
+    return "" if element is None else " ".join(text_of_element(element).split())
+
+
+@lru_cache(maxsize=256)
+def _html_name(tag: str) -> str:
+    return tag.rpartition("}")[2].lower()
 
 
 def _walk(element: Element, paragraphs: Paragraphs) -> None:
-    paragraphs.data(element.text or "")
+    paragraphs.data(element.text)
     for child in element:
-        if isinstance(child.tag, str):
-            tag = child.tag.rpartition("}")[2].lower()
+        if isinstance(tag := child.tag, str):
+            tag = _html_name(tag)
             paragraphs.start(tag, None)
-            _walk(child, paragraphs)
+            if len(child):
+                _walk(child, paragraphs)
+            else:
+                paragraphs.data(child.text)
             paragraphs.end(tag)
         else:
             # An entity such as &nbsp;, declared in a DTD that is never fetched.
             paragraphs.data(unescape(child.text or ""))
-        paragraphs.data(child.tail or "")
+        paragraphs.data(child.tail)

@@ -2,11 +2,13 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from io import BufferedReader
 from itertools import chain
 from typing import Any
 
+from wirecoder.domain import limits
 from wirecoder.formats.files import Position, lines_of
 from wirecoder.formats.interface import Syntax
 from wirecoder.formats.syntax.bounds import check_depth, check_parts, parser_errors
@@ -22,9 +24,10 @@ def _recognises(start: bytes, name: str) -> bool:
 
 
 def parse_json(value: bytes) -> Any:
-    check_parts(value.count(b"{") + value.count(b"["))
+    check_parts(parts := value.count(b"{") + value.count(b"["))
     with parser_errors("JSON"):
-        return check_depth(json.loads(value.decode("utf-8-sig")))
+        document = json.loads(value.removeprefix(BOM_UTF8).decode())
+    return check_depth(document) if parts > limits.NESTING else document
 
 
 def members_of(value: bytes) -> dict[str, bytes]:

@@ -15,6 +15,7 @@ from wirecoder.formats.files import Position
 from wirecoder.formats.interface import Codec, ReadOptions, Syntax
 from wirecoder.formats.syntax.bounds import check_parts, too_deep, too_large
 from wirecoder.support.errors import BadInput
+from wirecoder.support.threads import per_thread
 
 if TYPE_CHECKING:
     from lxml import etree
@@ -101,14 +102,23 @@ def attribute(element: Element | None, name: str) -> str:
 def value_at(element: Element, path: str) -> str:
     """The first value that is not blank: an element's text, or with `path@name` its attribute."""
     path, _, name = path.partition("@")
-    values = (attribute(found, name) if name else (found.text or "").strip() for found in find_all(element, path))
-    return next(filter(None, values), "")
+    return first_value(find_all(element, path), name)
+
+
+def first_value(elements: Iterable[Element], name: str) -> str:
+    """Of the attribute with this name, or with none of the text."""
+    for element in elements:
+        if (value := element.get(name) if name else element.text) and (value := value.strip()):
+            return value
+    return ""
 
 
 def language_of(element: Element) -> str:
     """The `xml:lang` of the element, or of its nearest ancestor that has one."""
-    tags = (attribute(it, "{http://www.w3.org/XML/1998/namespace}lang") for it in (element, *element.iterancestors()))
-    return next(filter(None, tags), "")
+    at: Element | None = element
+    while at is not None and not (tag := attribute(at, "{http://www.w3.org/XML/1998/namespace}lang")):
+        at = at.getparent()
+    return tag
 
 
 def _recognises(start: bytes, name: str) -> bool:
@@ -130,27 +140,37 @@ def _read_file(stream: BufferedReader, position: Position) -> Iterator[XmlDocume
 
 
 def _parse(value: bytes) -> XmlDocument:
-    from lxml import etree
-
-    check_parts(value.count(b"<"))
-    with xml_errors():
-        root = etree.fromstring(value.removeprefix(BOM_UTF8).lstrip(), etree.XMLParser(**PARSER_OPTIONS))
+    check_parts(tags := value.count(b"<"))
+    try:
+        root = _parser()(value.removeprefix(BOM_UTF8).lstrip())
+    except SyntaxError as error:
+        raise _refusal(error) from None
     refuse_entities(root)
-    if _depth_test()(root):
+    if tags > limits.NESTING and _depth_test()(root):
         raise too_deep()
     return XmlDocument(root, name_of(root))
 
 
-@contextmanager
-def xml_errors() -> Iterator[None]:
+@per_thread
+def _parser() -> Callable[[bytes], Element]:
+    """Kept, since to make one costs half as much as to parse a story."""
     from lxml import etree
 
+    return partial(etree.fromstring, parser=etree.XMLParser(**PARSER_OPTIONS))
+
+
+@contextmanager
+def xml_errors() -> Iterator[None]:
     try:
         yield
-    except etree.XMLSyntaxError as error:
-        if "Excessive depth" in error.msg:
-            raise too_deep() from None
-        raise BadInput(f"not valid XML: {' '.join(error.msg.split()):.200}", "malformed") from None
+    except SyntaxError as error:
+        raise _refusal(error) from None
+
+
+def _refusal(error: SyntaxError) -> BadInput:
+    if "Excessive depth" in error.msg:
+        return too_deep()
+    return BadInput(f"not valid XML: {' '.join(error.msg.split()):.200}", "malformed")
 
 
 def refuse_entities(root: Element) -> None:
