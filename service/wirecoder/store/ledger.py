@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from wirecoder.brokers.assignments import AssignmentReader
 from wirecoder.brokers.interface import Record
@@ -40,6 +39,12 @@ CREATE TABLE positions (partition INTEGER PRIMARY KEY, position INTEGER);
 CREATE TABLE reconciled (position INTEGER);
 INSERT INTO reconciled VALUES (0)
 """
+
+# Python binds None and booleans ten times as slowly as text and numbers, so it passes "" and 0 in their place.
+_INSERT = """INSERT OR IGNORE INTO entries
+    SELECT column1, column2, column3, column4, column5, column6, nullif(column7, ''), column8, column9, column10,
+        nullif(column11, ''), nullif(column12, 0), column13
+    FROM (VALUES {})"""
 
 _ENTRIES_AT_ONCE = 250
 
@@ -129,6 +134,24 @@ def entries_of(records: Iterable[Record]) -> list[Entry]:
     ]
 
 
+def _row(entry: Entry) -> tuple[str | int, ...]:
+    return (
+        entry.story_id,
+        entry.version,
+        entry.at,
+        entry.partition,
+        entry.offset,
+        entry.assignment_id,
+        entry.replaces or "",
+        +entry.withdrawn,
+        +entry.has_text,
+        +entry.held,
+        entry.review or "",
+        entry.embargo or 0,
+        +entry.withheld,
+    )
+
+
 class Ledger:
     """Every method blocks."""
 
@@ -141,7 +164,7 @@ class Ledger:
 
     def add(self, entries: Sequence[Entry]) -> None:
         with self._database.writing() as session:
-            session.write("INSERT OR IGNORE INTO entries VALUES {}", map(astuple, entries))
+            session.write(_INSERT, map(_row, entries))
 
     def prune(self, before: int) -> None:
         with self._database.writing() as session:

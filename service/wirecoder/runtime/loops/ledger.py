@@ -11,11 +11,14 @@ from wirecoder.runtime.loops.calls import CallReader
 from wirecoder.store.ledger import RETENTION, Entry, Ledger, entries_of
 from wirecoder.store.published import Fetcher
 from wirecoder.support import clock
-from wirecoder.support.tasks import Signal, all_of
+from wirecoder.support.tasks import Signal, all_of, wait_for_event
 
 log = logging.getLogger(__name__)
 
 _PRUNE_SECONDS = 60
+
+_REST_SECONDS = 0.02
+"""Between pages at the end of the log. A page of one assignment costs about as much as one of a hundred."""
 
 
 class LedgerLoop:
@@ -28,6 +31,7 @@ class LedgerLoop:
         self._health = health
         self._positions: dict[int, int] = {}
         self._moved = Signal()
+        self._awaited = asyncio.Event()
 
     async def run(self, act: Callable[[Sequence[Entry]], Awaitable[None]] | None) -> None:
         """The position is saved only after `act` has seen the entries before it, so a crash loses no kill."""
@@ -36,7 +40,9 @@ class LedgerLoop:
     async def catch_up(self) -> None:
         """Return once the ledger has every assignment that an editor could have seen by now."""
         ends = await self._broker.end_offsets(self._topic)
-        await self._moved.until(lambda: all(self._positions.get(each, 0) >= end for each, end in ends.items()))
+        while any(self._positions.get(each, 0) < end for each, end in ends.items()):
+            self._awaited.set()
+            await self._moved.next_firing().wait()
 
     async def prune(self) -> None:
         while True:
@@ -52,6 +58,7 @@ class LedgerLoop:
             async for page in pages:
                 entries = await self._add(page.records) if page.records else []
                 self._positions = page.positions
+                self._awaited.clear()
                 self._moved.fire()
                 if entries and act:
                     await act(entries)
@@ -59,6 +66,8 @@ class LedgerLoop:
                     saved = dict(page.positions)
                     await asyncio.to_thread(self.ledger.save_positions, saved)
                 self._health.advanced(page.lag)
+                if entries and not page.lag:
+                    await wait_for_event(self._awaited, _REST_SECONDS)
 
     async def _is_same_log(self) -> bool:
         """Whether the ledger was read from this log. Its last entry must be there unchanged, or have aged out."""
