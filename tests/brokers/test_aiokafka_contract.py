@@ -18,6 +18,7 @@ import aiokafka
 import pytest
 
 import wirecoder
+from wirecoder.brokers.interface import Outgoing
 
 PACKAGE = Path(wirecoder.__file__).parent
 ADAPTER = PACKAGE / "brokers/kafka/internals"
@@ -196,6 +197,42 @@ def _():
     assert (record.key, record.value, record.headers) == (b"key", b"value", [("header", b"1")])
     raw = aiokafka.record.MemoryRecords(batch(3, 100)).next_batch()
     assert (raw.base_offset, raw.max_timestamp) == (3, 55)
+
+
+@assumes("BatchBuilder._builder and _relative_offset, and the compiled builder's snappy_encode")
+async def _():
+    import_module("wirecoder.brokers.kafka.producer")  # It sets the size of a block.
+    producer = aiokafka.AIOKafkaProducer(compression_type="snappy", max_batch_size=10**6)
+    try:
+        messages = [Outgoing("t", b"key", b"v" * 100_000, [("header", b"1")]), Outgoing("t", None, None)]
+        batch = adapter("records").batch_of(producer, messages)
+    finally:
+        await producer.stop()
+    data = bytes(batch._build())
+    [read], stop = adapter("records").committed_batches(data, [], 0)
+    assert [Outgoing("t", each.key, each.value, each.headers) for each in read.records("t", 0, 0)] == messages
+    assert stop == batch.record_count() == 2
+    first_block = data.index(b"SNAPPY") + 15
+    assert first_block + 4 + int.from_bytes(data[first_block : first_block + 4]) == len(data)
+
+
+@assumes("TransactionManager.consumer_group_to_add")
+async def _():
+    producer = aiokafka.AIOKafkaProducer(transactional_id="id")
+    try:
+        adapter("transactions").add_group_early(producer, "group")
+        manager, partition = producer._txn_manager, aiokafka.TopicPartition("t", 0)
+        manager.set_pid_and_epoch(1, 1)
+        manager.begin_transaction()
+        manager.maybe_add_partition_to_txn(partition)
+        assert manager.consumer_group_to_add() is None
+        manager.partition_added(partition)
+        assert manager.consumer_group_to_add() == "group"
+        manager.consumer_group_added("group")
+        assert manager.consumer_group_to_add() is None
+    finally:
+        await producer.stop()
+    assert "consumer_group_to_add" in type(producer._sender)._maybe_do_transactional_request.__code__.co_names
 
 
 def by_position(schema, fields):

@@ -12,7 +12,7 @@ from wirecoder.brokers.assignments import read_assignment
 from wirecoder.brokers.connection import Topics
 from wirecoder.brokers.dead_letters import dead_letter, read_dead_letter, source_of
 from wirecoder.brokers.interface import Outcome, Outgoing, Record
-from wirecoder.brokers.kafka.batching import ResultPartitioner
+from wirecoder.brokers.kafka.batching import ResultPartitioner, split_into_batches
 from wirecoder.brokers.kafka.topics import TopicInfo
 from wirecoder.domain.messages import Assignment
 from wirecoder.support.errors import BadInput
@@ -101,3 +101,9 @@ def test_the_shortcuts_agree_with_deciding_for_each_result(count):
         partitioner = ResultPartitioner(topics, layouts, source, story_partitions=6)
         partitioner.add(records, sorted(results, key=lambda result: result.topic))
         assert {place: found for place, found in partitioner.by_partition.items() if found} == expected
+
+
+def test_batches_are_as_full_as_their_topic_allows_and_a_larger_message_goes_alone():
+    messages = [Outgoing("t", None, b"v" * (size - 64)) for size in (500, 500, 100, 2000, 900, 101, 100)]
+    batches = list(split_into_batches({("t", 3): messages, ("t", 4): []}, {"t": TopicInfo(6, 1000)}))
+    assert batches == [("t", 3, messages[start:end]) for start, end in ((0, 2), (2, 3), (3, 4), (4, 5), (5, 7))]

@@ -151,3 +151,18 @@ async def test_a_poisoned_story_is_one_dead_letter_but_a_bug_that_hits_all_makes
     assert await coded_ids(newsroom, 4) == ["s-10", "s-11", "gone", "s-12"]
     assert len(await newsroom.dead_letters()) == 3
     assert "IndexError" in caplog.text and "secret" not in caplog.text
+
+
+async def test_a_page_that_is_coded_in_parts_keeps_its_order_its_kills_and_its_counts(newsroom, monkeypatch):
+    monkeypatch.setattr("wirecoder.runtime.page_coder.BATCH_STORIES", 2)
+    await send(newsroom, [{"id": "s-5", "status": "canceled"}, *good(0, 1), *renamed(1), *good(2, 3, 4, 5, 6)])
+    await newsroom.start()
+    assignments = sorted(await newsroom.assignments(8), key=lambda each: each.source.offset)
+    assert [each.story_id for each in assignments] == [f"s-{number}" for number in (5, 0, 1, 2, 3, 4, 5, 6)]
+    assert [each.status for each in assignments] == ["withdrawn", *["coded"] * 5, "withdrawn", "coded"]
+    assert [letter.source.rpartition(":")[2] for letter in await until_refused(newsroom, 1)] == ["3"]
+
+    async def is_counted():
+        return await newsroom.metric("wirecoder_stories_total", status="coded") == 6
+
+    await eventually(is_counted, 30)

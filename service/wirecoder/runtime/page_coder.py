@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from wirecoder.brokers.dead_letters import dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing, Record
+from wirecoder.classifier.index.intake import BATCH_STORIES
 from wirecoder.domain.audit_draw import AuditDraw
 from wirecoder.domain.messages import Assignment, Source, Story
 from wirecoder.formats.wire import read_stories
@@ -21,6 +22,7 @@ from wirecoder.runtime.recent_kills import RecentKills
 from wirecoder.runtime.settings import Settings
 from wirecoder.support import descriptors
 from wirecoder.support.errors import BadInput, Unavailable
+from wirecoder.support.iterables import batched
 
 _FRAMES_NAMED = 4
 
@@ -45,15 +47,19 @@ class CodedPage(NamedTuple):
     codes: Counter[str]
     enriched: list[Result]
 
-    def followed_by(self, other: "CodedPage") -> "CodedPage":
-        return CodedPage(
-            self.messages + other.messages,
-            self.outcomes + other.outcomes,
-            self.coded + other.coded,
-            self.refused + other.refused,
-            self.codes + other.codes,
-            self.enriched + other.enriched,
-        )
+    @classmethod
+    def joined(cls, parts: Sequence["CodedPage"]) -> "CodedPage":
+        if len(parts) == 1:
+            return parts[0]
+        whole = cls([], Counter(), [], [], Counter(), [])
+        for part in parts:
+            whole.messages.extend(part.messages)
+            whole.outcomes.update(part.outcomes)
+            whole.coded.extend(part.coded)
+            whole.refused.extend(part.refused)
+            whole.codes.update(part.codes)
+            whole.enriched.extend(part.enriched)
+        return whole
 
     def verdicts(self, records: Sequence[Record]) -> list[Verdict]:
         """One for each of the records that the page was made from."""
@@ -80,11 +86,17 @@ class PageCoder:
     def code(self, pages: list[Sequence[Record]]) -> list[CodedPage]:
         """A message that causes an unexpected error is refused as `internal`, and harms no other."""
         try:
-            return self._code_together(pages)
+            if sum(map(len, pages)) < 2 * BATCH_STORIES:
+                return self._code_together(pages)
+            return list(map(self._code_in_parts, pages))
         except Unavailable:
             raise
         except Exception:
             return [self._code_by_halves(records) for records in pages]
+
+    def _code_in_parts(self, records: Sequence[Record]) -> CodedPage:
+        """So that stories and assignments are made, used and freed while they are in the processor's cache."""
+        return CodedPage.joined([self._code_together([some])[0] for some in batched(records, BATCH_STORIES)])
 
     def _code_by_halves(self, records: Sequence[Record]) -> CodedPage:
         try:
@@ -97,7 +109,7 @@ class PageCoder:
             if len(records) == 1:
                 return self._written(_ReadPage([], [], [(records[0], _as_refusal(error))], set()), [])
         middle = len(records) // 2
-        return self._code_by_halves(records[:middle]).followed_by(self._code_by_halves(records[middle:]))
+        return CodedPage.joined([self._code_by_halves(records[:middle]), self._code_by_halves(records[middle:])])
 
     def _code_together(self, pages: list[Sequence[Record]]) -> list[CodedPage]:
         model = self._follower.model

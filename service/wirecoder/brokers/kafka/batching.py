@@ -1,9 +1,10 @@
 """Prepares messages for the producer: chooses partitions, splits them into batches, and deals with oversized ones."""
 
 import random
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from msgspec import Struct
 
@@ -17,7 +18,7 @@ from wirecoder.brokers.policy import size_of
 from wirecoder.domain.messages import Source
 from wirecoder.support.errors import BadInput, Unavailable
 
-_BATCH_BYTES = 256 * 1024
+PRODUCE_BYTES = 256 * 1024
 """Larger batches write no faster, and a reader who wants one record must fetch its whole batch."""
 
 _RECORD_OVERHEAD = 64
@@ -101,15 +102,12 @@ def _partition_for(key: bytes | None, count: int, keyless: int) -> int:
 def split_into_batches(by_partition: ByPartition, topic_info: Mapping[str, TopicInfo]) -> Iterator[ProduceBatch]:
     """Cut each partition's messages, in order, into batches that their topic accepts."""
     for (topic, partition), messages in by_partition.items():
-        max_bytes, first, size = min(_BATCH_BYTES, topic_info[topic].max_bytes), 0, 0
-        for at, message in enumerate(messages):
-            needed = size_of(message) + _RECORD_OVERHEAD
-            if size and size + needed > max_bytes:
-                yield topic, partition, messages[first:at]
-                first, size = at, 0
-            size += needed
-        if messages:
-            yield topic, partition, messages[first:]
+        max_bytes, first = min(PRODUCE_BYTES, topic_info[topic].max_bytes), 0
+        starts = list(accumulate([size + _RECORD_OVERHEAD for size in map(size_of, messages)], initial=0))
+        while first < len(messages):
+            end = max(first + 1, bisect_right(starts, starts[first] + max_bytes) - 1)
+            yield topic, partition, messages[first:end]
+            first = end
 
 
 def truncate_dead_letter(letter: Outgoing, max_bytes: int) -> Outgoing:

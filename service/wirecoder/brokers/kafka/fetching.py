@@ -6,6 +6,7 @@ loses them, and because it stops for good at a transaction marker that compactio
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 from aiokafka import errors
 
@@ -28,10 +29,9 @@ class FetchedRange:
     batches: list[RecordBatch]
 
     def records(self) -> Iterator[Record]:
-        for batch in self.batches:
-            yield from self.records_in(batch)
+        return chain.from_iterable(map(self.records_in, self.batches))
 
-    def records_in(self, batch: RecordBatch) -> Iterator[Record]:
+    def records_in(self, batch: RecordBatch) -> list[Record]:
         return batch.records(self.topic, self.partition, self.start)
 
 

@@ -13,8 +13,8 @@ T = TypeVar("T")
 Work = Callable[[Sequence[Record]], Awaitable[Outcome]]
 ProcessedPages = list[tuple[Page, Outcome]]
 
-_AHEAD_ON_BACKLOG = 2
-"""Pages in flight when they are full: one being processed, and one ready so that the classifier never waits."""
+_AHEAD_ON_BACKLOG = 3
+"""Pages in flight when they are full: two being processed, and one ready so that the classifier never waits."""
 
 _AHEAD_WHEN_LIVE = 8
 """Pages in flight when they are small: enough to code all that arrives during one commit, ready for the next."""

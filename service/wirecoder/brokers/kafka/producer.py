@@ -7,11 +7,12 @@ from typing import Any
 
 from aiokafka import AIOKafkaProducer, OffsetAndMetadata, TopicPartition, errors
 
-from wirecoder.brokers.kafka.batching import ProduceBatch
+from wirecoder.brokers.kafka.batching import PRODUCE_BYTES, ProduceBatch
 from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.failures import STEP_SECONDS, ProducerDropped, kafka_call
 from wirecoder.brokers.kafka.internals.network import NetworkClient, set_concurrent_transactions_backoff
-from wirecoder.brokers.kafka.internals.transactions import first_cause
+from wirecoder.brokers.kafka.internals.records import batch_of, set_snappy_block_bytes
+from wirecoder.brokers.kafka.internals.transactions import add_group_early, first_cause
 from wirecoder.domain import limits
 
 _TRANSACTION_SECONDS = STEP_SECONDS + 5
@@ -21,12 +22,18 @@ _TRANSACTION_SECONDS = STEP_SECONDS + 5
 # tries again, which would be most of a story's latency when there is no backlog.
 set_concurrent_transactions_backoff(0.002)
 
+# The event loop gives up the GIL for each block, both to write it and to read it back, and must then wait its turn.
+set_snappy_block_bytes(PRODUCE_BYTES)
+
 
 class Producer:
-    """After any failure, `close` it: a producer that has lost a write may go on to commit without it."""
+    """After any failure, `close` it: a producer that has lost a write may go on to commit without it.
 
-    def __init__(self, cluster: Cluster, transactional_id: str | None = None) -> None:
-        self._cluster = cluster
+    To commit, it needs a transactional id and the group whose offsets it moves.
+    """
+
+    def __init__(self, cluster: Cluster, transactional_id: str | None = None, group: str | None = None) -> None:
+        self._cluster, self._group = cluster, group
         self._kafka = AIOKafkaProducer(
             **cluster.settings(
                 transactional_id=transactional_id,
@@ -37,6 +44,8 @@ class Producer:
                 retry_backoff_ms=50,
             )
         )
+        if group:
+            add_group_early(self._kafka, group)
         self._network = NetworkClient.of_producer(self._kafka)
         self._network.guard_requests(self._request_guard)
         cluster.live_brokers.register(self._network)
@@ -77,9 +86,7 @@ class Producer:
         async with kafka_call("write to Kafka"):
             await self._confirm(await self._send(batches))
 
-    async def commit(
-        self, batches: Iterable[ProduceBatch], group: str, source: TopicPartition, offset: int, metadata: str
-    ) -> None:
+    async def commit(self, batches: Iterable[ProduceBatch], source: TopicPartition, offset: int, metadata: str) -> None:
         """Write the batches and commit the group's offset, in one transaction.
 
         If this raises, the transaction may still have committed: read the group's offset to find out.
@@ -92,17 +99,16 @@ class Producer:
                 deliveries = await self._send(batches)
                 # 3. Confirm every delivery. aiokafka would commit even though one had failed.
                 await self._confirm(deliveries)
-            # 4. Send the offset.
-            await self._kafka.send_offsets_to_transaction({source: OffsetAndMetadata(offset, metadata)}, group)
+                # 4. Send the offset.
+                offsets = {source: OffsetAndMetadata(offset, metadata)}
+                await self._kafka.send_offsets_to_transaction(offsets, self._group)
             # 5. Commit.
             await self._kafka.commit_transaction()
 
     async def _send(self, batches: Iterable[ProduceBatch]) -> list[asyncio.Future[Any]]:
         deliveries = []
         for topic, partition, messages in batches:
-            batch = self._kafka.create_batch()
-            for message in messages:
-                batch.append(timestamp=None, key=message.key, value=message.value, headers=list(message.headers))
+            batch = batch_of(self._kafka, messages)
             if partition not in await self._kafka.partitions_for(topic):
                 await self._network.refresh_metadata()
             deliveries.append(await self._kafka.send_batch(batch, topic, partition=partition))

@@ -73,7 +73,10 @@ class PartitionWorker:
         cluster, transactional_id = self._assigned.cluster, f"{self._group}.{self._topics.stories}.{self._partition}"
         while not revoked.is_set():
             async with self._backoff.on_outage(self._assigned.watcher.interrupted, revoked):
-                with closing(Client(cluster)) as client, closing(Producer(cluster, transactional_id)) as producer:
+                with (
+                    closing(Client(cluster)) as client,
+                    closing(Producer(cluster, transactional_id, self._group)) as producer,
+                ):
                     offset = await cancel_when_set(self._acquire(client, producer), revoked)
                     if offset is not None and (pause := await self._process_from(offset, client, producer, revoked)):
                         await sit_out(pause, partial(self._report_paused, client, pause), revoked)
@@ -127,7 +130,7 @@ class PartitionWorker:
         batches = split_into_batches(partitioner.by_partition, self._topic_info)
         source = TopicPartition(self._topics.stories, self._partition)
         self._in_doubt = offset, processed
-        await producer.commit(batches, self._group, source, offset, self._commit_marker)
+        await producer.commit(batches, source, offset, self._commit_marker)
         self._in_doubt = None
         _report_committed(processed)
 
