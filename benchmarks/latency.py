@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count
+from statistics import median
 
 import msgspec
 import numpy as np
@@ -12,11 +13,13 @@ from benchmarks.newsroom import Lane, Message, Newsroom, as_fields, on_the_wire,
 from benchmarks.pipelines import BY_HAND, pipeline
 from benchmarks.processes import Process
 from benchmarks.replica import Replica
-from benchmarks.table import Table, figure, ratio
+from benchmarks.table import Table, figure
 from wirecoder import CodedStory, Story
 
 STORIES_A_SECOND = 200
-STORIES, WARM_UP = 2400, 400
+STORIES, WARM_UP = 1600, 300
+ROUNDS = 5
+OURS = "wirecoder, `--role code`"
 
 LOAD_A_SECOND, CORRECTIONS_A_SECOND = 2000, 20
 CORRECTIONS = 200
@@ -25,32 +28,44 @@ SCRAPE_SECONDS = 0.02
 
 def run(bench: Bench) -> Iterator[Table]:
     corpus = bench.corpus(WIRE)
-    size = bench.scaled(STORIES)
     with open_newsroom() as newsroom:
         newsroom.import_archive(corpus.train)
         # A new broker is slow until its JVM has compiled the path of a transaction, and would count against the first.
-        lane = newsroom.lane(newsroom.wire(6))
-        with pipeline(BY_HAND, bench, newsroom.address, lane) as process:
-            story_delays(newsroom, lane, process, corpus.test, size)
-        rows = []
-        for partitions in (1, 6):
-            lane = newsroom.lane(newsroom.wire(partitions))
-            with newsroom.serving(lane, "--role", "code") as replica:
-                ours = story_delays(newsroom, lane, replica.process, corpus.test, size)
-            lane = newsroom.lane(newsroom.wire(partitions))
-            with pipeline(BY_HAND, bench, newsroom.address, lane) as process:
-                theirs = story_delays(newsroom, lane, process, corpus.test, size)
-            for name, delays in (("wirecoder, `--role code`", ours), (BY_HAND, theirs)):
-                rows.append([name, str(partitions), *spread(delays), ratio(p99(delays), p99(theirs))])
+        for name in (OURS, BY_HAND):
+            one_run(bench, newsroom, name, partitions=6)
+        rounds = max(2, bench.scaled(ROUNDS))
         yield Table(
-            f"Story produced to assignment readable, {size:,} stories at {STORIES_A_SECOND} a second",
-            ["system", "partitions", "median, ms", "p99, ms", "worst, ms", "p99 against the loop's"],
-            rows,
+            f"Story produced to assignment readable, {rounds} runs of {bench.scaled(STORIES):,} stories at "
+            f"{STORIES_A_SECOND} a second",
+            ["system", "partitions", "median, ms", "p99, ms", "worst, ms", "p99 against the loop's: median (range)"],
+            [row for partitions in (1, 6) for row in side_by_side(bench, newsroom, partitions, rounds)],
         )
 
         lane = newsroom.lane(newsroom.wire(6))
         with newsroom.serving(lane) as replica:
+            replica.process.stop_watching_memory()
             yield corrections_table(bench, newsroom, lane, replica, corpus.test)
+
+
+def side_by_side(bench: Bench, newsroom: Newsroom, partitions: int, rounds: int) -> list[list[str]]:
+    """The two take turns to go first. The times are over all runs together, and each ratio is within one round."""
+    runs: dict[str, list[list[float]]] = {OURS: [], BY_HAND: []}
+    for number in range(rounds):
+        for name in reversed(runs) if number % 2 else runs:
+            runs[name].append(one_run(bench, newsroom, name, partitions))
+    ratios = [p99(ours) / p99(theirs) for ours, theirs in zip(runs[OURS], runs[BY_HAND], strict=True)]
+    against = {OURS: f"{median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})", BY_HAND: ""}
+    return [[name, str(partitions), *spread(list(chain(*delays))), against[name]] for name, delays in runs.items()]
+
+
+def one_run(bench: Bench, newsroom: Newsroom, name: str, partitions: int) -> list[float]:
+    lane, stories, size = newsroom.lane(newsroom.wire(partitions)), bench.corpus(WIRE).test, bench.scaled(STORIES)
+    if name == OURS:
+        with newsroom.serving(lane, "--role", "code") as replica:
+            replica.process.stop_watching_memory()
+            return story_delays(newsroom, lane, replica.process, stories, size)
+    with pipeline(name, bench, newsroom.address, lane) as process:
+        return story_delays(newsroom, lane, process, stories, size)
 
 
 def story_delays(newsroom: Newsroom, lane: Lane, process: Process, stories: Sequence[Story], size: int) -> list[float]:

@@ -142,6 +142,7 @@ class Newsroom:
 def open_newsroom() -> Iterator[Newsroom]:
     command = [sys.executable, PROJECT / "deploy" / "local-kafka", "--port", 0]
     with scratch_folder() as folder, running(command, output=subprocess.PIPE) as kafka:
+        kafka.stop_watching_memory()
         assert kafka.popen.stdout is not None
         if not (address := kafka.popen.stdout.readline().decode().strip()):
             raise kafka.failure("did not start")

@@ -6,8 +6,8 @@ Each runs as a process of its own, started by `pipeline`.
 import gc
 import sys
 import tempfile
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
@@ -75,10 +75,13 @@ def quix(model: Peer, address: str, lane: Lane) -> None:
         app.run()
 
 
-def pipeline(name: str, bench: Bench, address: str, lane: Lane) -> AbstractContextManager[Process]:
+@contextmanager
+def pipeline(name: str, bench: Bench, address: str, lane: Lane) -> Iterator[Process]:
     bench.peer(Linear, bench.corpus(WIRE))
     shared = [bench.corpora.resolve(), bench.cache.resolve(), bench.scale]
-    return running([sys.executable, "-m", __name__, name, *shared, address, lane.name, lane.stories])
+    with running([sys.executable, "-m", __name__, name, *shared, address, lane.name, lane.stories]) as process:
+        process.stop_watching_memory()
+        yield process
 
 
 def main(name: str, corpora: str, cache: str, scale: str, address: str, lane: str, stories: str) -> None:

@@ -33,20 +33,36 @@ class Process:
             self.popen = subprocess.Popen(list(map(str, command)), cwd=PROJECT, stdout=output, stderr=file)
         self._process = psutil.Process(self.popen.pid)
         self.peak_memory = 0
+        self._is_watched = True
         threading.Thread(target=self._watch, daemon=True).start()
 
     def memory(self, *, children: bool = True) -> int:
         with suppress(psutil.Error):
-            family = [self._process, *(self._process.children(recursive=True) if children else ())]
-            return sum(member.memory_info().rss for member in family)
+            return sum(member.memory_info().rss for member in self._family(children=children))
         return 0
 
+    def cpu_seconds(self) -> float:
+        """In user and system mode, of all its threads and its children, living or ended."""
+        total = 0.0
+        with suppress(psutil.Error):
+            for member in self._family():
+                times = member.cpu_times()
+                total += times.user + times.system + times.children_user + times.children_system
+        return total
+
+    def _family(self, *, children: bool = True) -> list[psutil.Process]:
+        return [self._process, *(self._process.children(recursive=True) if children else ())]
+
+    def stop_watching_memory(self) -> None:
+        """Each look lists every process on the machine, which takes milliseconds from whatever is being timed."""
+        self._is_watched = False
+
     def _watch(self) -> None:
-        while self.popen.returncode is None:
+        while self._is_watched and self.popen.returncode is None:
             self.peak_memory = max(self.peak_memory, self.memory())
             time.sleep(LOOK_SECONDS)
 
-    def wait_until(self, condition: Callable[[], object], seconds: float = 300) -> None:
+    def wait_until(self, condition: Callable[[], object], seconds: float = 300, every: float = LOOK_SECONDS) -> None:
         """Raises if the process ends first, or the time runs out."""
         deadline = time.monotonic() + seconds
         while not condition():
@@ -54,7 +70,7 @@ class Process:
                 raise self.failure(f"ended with status {self.popen.returncode}")
             if time.monotonic() > deadline:
                 raise self.failure(f"was still at work after {seconds} s")
-            time.sleep(LOOK_SECONDS)
+            time.sleep(every)
 
     def failure(self, what: str) -> WirecoderError:
         return WirecoderError(f"`{self._name}` {what}:\n{self._log.read_text(errors='replace')[-2000:]}")

@@ -1,81 +1,94 @@
 """A backlog on one partition of a real Kafka, coded exactly once. The broker shares the machine."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
-from statistics import linear_regression
 
-import msgspec
+from msgspec.structs import replace
 
+from benchmarks.avro import avro, open_registry
 from benchmarks.bench import WIRE, Bench
-from benchmarks.newsroom import Lane, Newsroom, on_the_wire, open_newsroom
+from benchmarks.draining import Drained, drain
+from benchmarks.formats import FORMATS
+from benchmarks.newsroom import Newsroom, on_the_wire, open_newsroom
 from benchmarks.pipelines import BY_HAND, QUIX, pipeline
-from benchmarks.processes import Process
-from benchmarks.table import Table, accuracy, figure, ratio
+from benchmarks.table import Table, figure, ratio
 from wirecoder import CodedStory
 
-BACKLOG, BACKLOG_FOR_QUIX = 200_000, 15_000
+BACKLOG, BACKLOG_FOR_QUIX, BACKLOG_FOR_FORMATS = 200_000, 15_000, 80_000
 SEVERAL_BATCHES = 20_000
 REPLICAS = {
-    "wirecoder, `--role code --no-reasons`": ["--role", "code", "--no-reasons"],
+    "wirecoder, default settings": [],
     "wirecoder, `--role code`": ["--role", "code"],
-    "wirecoder, all roles": [],
+    "wirecoder, `--role code --no-reasons`": ["--role", "code", "--no-reasons"],
 }
 
-
-@dataclass(frozen=True)
-class Drained:
-    per_second: float
-    accuracy: str
+NATIVE, AVRO = "JSON", "Avro"
+WRITERS = {name: FORMATS[name] for name in (NATIVE, "ninjs 3 with HTML", "NewsML-G2", "NITF")} | {AVRO: avro}
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def run(bench: Bench) -> Iterator[Table]:
-    corpus = bench.corpus(WIRE)
-    results = {}
     with open_newsroom() as newsroom:
-        newsroom.import_archive(corpus.train)
-        sizes = {BY_HAND: max(bench.scaled(BACKLOG), SEVERAL_BATCHES), QUIX: bench.scaled(BACKLOG_FOR_QUIX)}
-        wires = {name: newsroom.wire(1, islice(on_the_wire(corpus.test), size)) for name, size in sizes.items()}
-        for name, options in REPLICAS.items():
-            lane = newsroom.lane(wires[BY_HAND])
-            with newsroom.serving(lane, *options) as replica:
-                results[name] = drain(newsroom, lane, replica.process, corpus.test)
-        # The peers go last, so that any gain from a warmer broker is theirs.
-        for name, wire in wires.items():
-            lane = newsroom.lane(wire)
-            with pipeline(name, bench, newsroom.address, lane) as process:
-                results[name] = drain(newsroom, lane, process, corpus.test)
-    by_hand, quix = results[BY_HAND].per_second, results[QUIX].per_second
-    yield Table(
+        newsroom.import_archive(bench.corpus(WIRE).train)
+        # A new broker is slow until its JVM has compiled its paths, which would count against the first row.
+        stories = bench.corpus(WIRE).test
+        drained_by_replica(newsroom, newsroom.wire(1, islice(on_the_wire(stories), 2 * SEVERAL_BATCHES)), stories, [])
+        yield systems_table(bench, newsroom)
+        yield formats_table(bench, newsroom)
+
+
+def systems_table(bench: Bench, newsroom: Newsroom) -> Table:
+    corpus = bench.corpus(WIRE)
+    sizes = {BY_HAND: max(bench.scaled(BACKLOG), SEVERAL_BATCHES), QUIX: bench.scaled(BACKLOG_FOR_QUIX)}
+    wires = {name: newsroom.wire(1, islice(on_the_wire(corpus.test), size)) for name, size in sizes.items()}
+    results = {name: drained_by_replica(newsroom, wires[BY_HAND], corpus.test, it) for name, it in REPLICAS.items()}
+    # The peers go last, so that any gain from a warmer broker is theirs.
+    for name, wire in wires.items():
+        lane = newsroom.lane(wire)
+        with pipeline(name, bench, newsroom.address, lane) as process:
+            results[name] = drain(newsroom, lane, process, corpus.test)
+    return Table(
         f"{corpus.name} through Kafka, a backlog of {sizes[BY_HAND]:,} ({sizes[QUIX]:,} for Quix Streams)",
-        ["system", "stories/s", "against the loop", "against Quix Streams", "micro / macro F1"],
-        [
-            [name, figure(it.per_second), ratio(it.per_second, by_hand), ratio(it.per_second, quix), it.accuracy]
-            for name, it in results.items()
-        ],
+        ["system", *columns("the loop"), "micro / macro F1"],
+        [[name, *cells(result, results[BY_HAND]), result.accuracy] for name, result in results.items()],
     )
 
 
-def drain(newsroom: Newsroom, lane: Lane, process: Process, stories: Sequence[CodedStory]) -> Drained:
-    """The rate is by the broker's clock, so the assignments are read, and checked, only once the work is over."""
-    size = newsroom.length(lane.stories)
-    process.wait_until(lambda: newsroom.length(lane.assignments) >= size)
-    messages = []
-    with newsroom.reader(lane.assignments) as reader:
+def formats_table(bench: Bench, newsroom: Newsroom) -> Table:
+    corpus, size = bench.corpus(WIRE), max(bench.scaled(BACKLOG_FOR_FORMATS), SEVERAL_BATCHES)
+    stories = [
+        replace(story, headline=_NOT_IN_XML.sub(" ", story.headline), body=_NOT_IN_XML.sub(" ", story.body))
+        for story in corpus.test
+    ]
+    results = {}
+    with open_registry() as registry:
+        for name, write in WRITERS.items():
+            backlog = ((str(at), write(replace(stories[at % len(stories)], id=str(at)))) for at in range(size))
+            options = ["--schema-registry", registry] if name == AVRO else []
+            results[name] = drained_by_replica(newsroom, newsroom.wire(1, backlog), stories, options)
+    return Table(
+        f"{corpus.name} through Kafka in each format, default settings, a backlog of {size:,}",
+        ["format", *columns(NATIVE), "micro / macro F1"],
+        [[name, *cells(result, results[NATIVE]), result.accuracy] for name, result in results.items()],
+    )
 
-        def has_all() -> bool:
-            messages.extend(reader.consume(size, 0.2))
-            return len(messages) >= size
 
-        process.wait_until(has_all)
-    if [int(message.key()) for message in messages] != list(range(size)):
-        raise process.failure("did not code each story once, in order")
-    times = [message.timestamp()[1] / 1000 for message in messages]
-    first_pass = [msgspec.msgpack.decode(message.value()) for message in messages[: len(stories)]]
-    given = [[code["code"] for code in assignment["codes"]] for assignment in first_pass]
-    return Drained(_rate(times), accuracy(given, stories[: len(given)]))
+def drained_by_replica(newsroom: Newsroom, wire: str, stories: Sequence[CodedStory], options: Sequence[str]) -> Drained:
+    lane = newsroom.lane(wire)
+    with newsroom.serving(lane, *options) as replica:
+        replica.process.stop_watching_memory()
+        return drain(newsroom, lane, replica.process, stories, with_ledger="--role" not in options)
 
 
-def _rate(times: Sequence[float]) -> float:
-    """The slope of count against time, which does not depend on where the first and last batches fall."""
-    return 1 / linear_regression(range(len(times)), times).slope
+def columns(other: str) -> list[str]:
+    return ["stories/s", f"against {other}", "stories per CPU-second", f"against {other}"]
+
+
+def cells(result: Drained, other: Drained) -> list[str]:
+    return [
+        figure(result.per_second),
+        ratio(result.per_second, other.per_second),
+        figure(result.per_cpu_second),
+        ratio(result.per_cpu_second, other.per_cpu_second),
+    ]
