@@ -6,6 +6,7 @@ default settings, so it also codes what `/v1/stories` takes in: a round's CPU ti
 
 import shutil
 import subprocess
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
@@ -114,7 +115,9 @@ class Load:
 
     def check_stored(self, options: Sequence[object]) -> None:
         """Each acknowledged story has its assignment on the topic. So may a few that were sent as a lap ended."""
-        count = int(self._replica.metric("stories_total"))
+        count = 0
+        while count != (count := int(self._replica.metric("stories_total"))):
+            time.sleep(1)  # Those few may have made up the number while others were still to be coded.
         command = wirecoder("tail", "--count", count, *options)
         printed = subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout
         assignments = list(map(_read_assignment, printed.splitlines()))
