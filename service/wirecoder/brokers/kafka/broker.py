@@ -119,7 +119,7 @@ class KafkaBroker:
         cluster, connection = self._cluster, self._connection
 
         async def handler(_: GroupMember, partitions: list[int], revoked: asyncio.Event) -> None:
-            await AssignedPartitions(cluster, connection, work, watcher, partitions).run(revoked)
+            await AssignedPartitions(cluster, connection, work, watcher, partitions, self._publisher.rush).run(revoked)
 
         group, topic = connection.code_group, connection.topics.stories
         await run_in_group(cluster, group, topic, connection.session_timeout, handler, watcher, stop)

@@ -27,6 +27,7 @@ from wirecoder.brokers.kafka.resuming import resume_offset
 from wirecoder.brokers.kafka.topics import TopicInfo, describe_topic
 from wirecoder.brokers.pausing import sit_out
 from wirecoder.brokers.policy import BATCH_BYTES
+from wirecoder.brokers.rush import Rush
 from wirecoder.support.backoff import Backoff
 from wirecoder.support.tasks import all_of, cancel_when_set
 
@@ -35,9 +36,10 @@ class AssignedPartitions:
     """The partitions that this replica owns between two rebalances. Runs a `PartitionWorker` for each."""
 
     def __init__(
-        self, cluster: Cluster, connection: Connection, work: Work, watcher: Watcher, partitions: list[int]
+        self, cluster: Cluster, connection: Connection, work: Work, watcher: Watcher, partitions: list[int], rush: Rush
     ) -> None:
         self.cluster, self.connection, self.work, self.watcher = cluster, connection, work, watcher
+        self.rush = rush
         # The partitions share one budget, so that memory does not grow with their number.
         self.fetch_bytes = min(BATCH_BYTES, 3 * BATCH_BYTES // len(partitions))
         self._lags = dict.fromkeys(partitions, 0)
@@ -104,7 +106,7 @@ class PartitionWorker:
         reader = Reader(
             client, self._topics.stories, {partition: offset}, assigned.watcher.skipped, assigned.fetch_bytes
         )
-        async with aclosing(process_pages(reader.pages(), assigned.work, revoked)) as pipeline:
+        async with aclosing(process_pages(assigned.rush.paced(reader.pages()), assigned.work, revoked)) as pipeline:
             async for finished in pipeline:
                 processed = _up_to_pause(finished, partition)
                 last_page, last_outcome = processed[-1]
