@@ -1,15 +1,17 @@
-"""Parsers are kept from one message to the next, and an outline stands in for many searches. Neither may show."""
+"""Parsers are kept, messages are read in step, and an outline stands in for many searches. None of it may show."""
 
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import pytest
 
+from wirecoder.brokers.interface import Outgoing
 from wirecoder.domain import limits
 from wirecoder.domain.validation import markup
 from wirecoder.formats.items import decode
 from wirecoder.formats.syntax.xml import find, find_all, value_at
 from wirecoder.formats.syntax.xml_outline import Outline
+from wirecoder.formats.wire import read_each, read_stories
 from wirecoder.support.errors import BadInput
 
 
@@ -58,3 +60,19 @@ def test_the_depth_limit_holds_for_a_message_with_nothing_else(nested):
     decode(nested(limits.NESTING))
     with pytest.raises(BadInput, match="nested"):
         decode(nested(limits.NESTING + 1))
+
+
+def test_messages_that_are_read_together_fare_as_they_do_alone():
+    def alone(message):
+        try:
+            return read_stories(message.value, key=message.key)
+        except BadInput as error:
+            return error
+
+    good = [b'{"id": "a%d", "body": "b"}', b'{"uri": "n%d", "body_html": "<p>b"}', b'<newsItem guid="g%d"/>']
+    bad_at_each_step = [b"<nitf%d", b"<other%d/>", b'{"id": "v%d", "body": "b", "version": "x"}']
+    messages = [Outgoing("t", None, value % number) for number in range(20) for value in good + bad_at_each_step]
+    messages.append(Outgoing("t", b'{"id": "deleted"}', None))
+    together = read_each(messages, None, None)
+    assert list(map(repr, together)) == [repr(alone(message)) for message in messages]
+    assert [type(each) for each in together] == ([list] * 3 + [BadInput] * 3) * 20 + [list]

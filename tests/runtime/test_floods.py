@@ -9,7 +9,7 @@ import pytest
 from tests.newsroom import archive, eventually, story
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.formats.mapping import FieldMapping
-from wirecoder.formats.wire import read_stories
+from wirecoder.formats.wire import read_each
 from wirecoder.runtime.flood_policy import FloodPolicy
 from wirecoder.runtime.serving_model import ServingModel
 
@@ -129,11 +129,11 @@ async def test_a_pause_gives_way_before_what_it_holds_can_expire(newsroom, monke
 
 
 async def test_a_poisoned_story_is_one_dead_letter_but_a_bug_that_hits_all_makes_none(newsroom, monkeypatch, caplog):
-    def poisoned_reader(value, *others):
-        return 1 / 0 if b'"s-1"' in value else read_stories(value, *others)
+    def poisoned_reader(records, *others):
+        return 1 / 0 if any(b'"s-1"' in record.value for record in records) else read_each(records, *others)
 
     poisoned = {"s-3", "s-5"}
-    monkeypatch.setattr("wirecoder.runtime.page_coder.read_stories", poisoned_reader)
+    monkeypatch.setattr("wirecoder.runtime.page_coder.read_each", poisoned_reader)
     break_coder(monkeypatch, lambda each: each.id in poisoned)
     await newsroom.start()
     await send(newsroom, good(0, 1, 2, 3, 4))

@@ -12,7 +12,7 @@ from wirecoder.brokers.interface import Outgoing, Record
 from wirecoder.classifier.index.intake import BATCH_STORIES
 from wirecoder.domain.audit_draw import AuditDraw
 from wirecoder.domain.messages import Assignment, Source, Story
-from wirecoder.formats.wire import read_stories
+from wirecoder.formats.wire import read_each
 from wirecoder.runtime.cms.enricher import Enricher, Result
 from wirecoder.runtime.code_volume import codes_given
 from wirecoder.runtime.flood_policy import Verdict
@@ -121,11 +121,9 @@ class PageCoder:
 
     def _read(self, records: Sequence[Record], killed: frozenset[str]) -> _ReadPage:
         page = stories, origins, refused, revived = _ReadPage([], [], [], set())
-        for record in records:
-            try:
-                read = read_stories(record.value, self._settings.mapping, self._registry, record.key)
-            except BadInput as error:
-                refused.append((record, error))
+        for record, read in zip(records, read_each(records, self._settings.mapping, self._registry), strict=True):
+            if isinstance(read, BadInput):
+                refused.append((record, read))
                 continue
             for item, story in enumerate(read):
                 as_it_stands = self._recent_kills.applied_to(story, record, killed)

@@ -10,21 +10,10 @@ from html import unescape
 from html.entities import html5
 from typing import Any, cast
 
+from wirecoder.domain.validation.paragraphs import Collector, joined
 from wirecoder.domain.validation.shortcodes import without_shortcodes
 from wirecoder.domain.validation.values import read_text
 from wirecoder.support.threads import per_thread
-
-_SKIPPED_TAGS = frozenset({
-    "head", "title", "script", "style", "template", "nav", "header", "footer", "figcaption", "svg", "rt", "iframe",
-    "media", "body.head", "body.end", "nitf-table-metadata",
-})  # fmt: skip
-_INLINE_TAGS = frozenset({
-    "a", "abbr", "b", "bdi", "big", "cite", "code", "del", "em", "font", "i", "ins", "mark", "q", "ruby", "s",
-    "small", "span", "strong", "sub", "sup", "time", "u", "wbr",
-    "chron", "city", "classifier", "country", "event", "function", "lang", "location", "money", "name.family",
-    "name.given", "num", "object.title", "org", "person", "pronounce", "region", "state", "sublocation", "virtloc",
-})  # fmt: skip
-_CELLS = frozenset({"td", "th"})
 
 _OFTEN_UNCLOSED = "p|br|hr|li|ul|ol|div|span|em|strong|h[1-6]|blockquote|table|tr|td|html|body"
 _SURELY_HTML = re.compile(
@@ -84,29 +73,30 @@ def text_of_html(html: str) -> str:
     """One paragraph a line. Where no tag marks paragraphs, as in WordPress's classic editor, line breaks do."""
     # One that has failed halfway is not given back, and so is never used again.
     idle = _idle_parsers()
-    parser, paragraphs = idle.pop() if idle else _new_parser()
+    parser, collector = idle.pop() if idle else _new_parser()
     for chunk in _chunks(_with_text_escaped(read_text(html, "markup"))):
-        if paragraphs.open_tags > _MAX_OPEN_TAGS:
+        if collector.open_tags > _MAX_OPEN_TAGS:
             parser.close()
         parser.feed(chunk.encode())
     parser.close()
-    text = paragraphs.take_text(keeps_lines=not _PARAGRAPH_TAG.search(html))
-    idle.append((parser, paragraphs))
+    text = joined(collector.pieces, keeps_lines=not _PARAGRAPH_TAG.search(html))
+    collector.pieces.clear()
+    idle.append((parser, collector))
     return text
 
 
 @per_thread
-def _idle_parsers() -> list[tuple[Any, "Paragraphs"]]:
+def _idle_parsers() -> list[tuple[Any, Collector]]:
     """To make a parser costs more than to parse a story."""
     return []
 
 
-def _new_parser() -> tuple[Any, "Paragraphs"]:
+def _new_parser() -> tuple[Any, Collector]:
     from lxml import etree
 
-    paragraphs = Paragraphs()
-    target = cast("etree.ParserTarget[str]", paragraphs)
-    return etree.HTMLParser(target=target, encoding="utf-8", no_network=True, huge_tree=True), paragraphs
+    collector = Collector()
+    target = cast("etree.ParserTarget[str]", collector)
+    return etree.HTMLParser(target=target, encoding="utf-8", no_network=True, huge_tree=True), collector
 
 
 def _chunks(html: str) -> Iterator[str]:
@@ -130,47 +120,3 @@ def _character(reference: re.Match[str]) -> str:
     """Only a whole, known reference: `unescape` alone would also change the `&copy=1` in an address."""
     name = reference[1]
     return unescape(f"&{name}") if name[0] == "#" or name in html5 else f"&{name}"
-
-
-class Paragraphs:
-    """An lxml parser target that collects the text, and starts a new line at each block element."""
-
-    def __init__(self) -> None:
-        self.open_tags = 0
-        self._lines: list[str] = []
-        self._line: list[str] = []
-        self._hidden = 0
-
-    def start(self, tag: str, attributes: object) -> None:
-        self.open_tags += 1
-        self._hidden += tag in _SKIPPED_TAGS
-        if self._line:
-            self._separate(tag)
-
-    def end(self, tag: str) -> None:
-        self.open_tags -= 1
-        self._hidden -= tag in _SKIPPED_TAGS
-        if self._line:
-            self._separate(tag)
-
-    def data(self, text: str | None) -> None:
-        if text and not self._hidden:
-            self._line.append(text)
-
-    def close(self) -> None:
-        self.open_tags = self._hidden = 0
-
-    def take_text(self, *, keeps_lines: bool = False) -> str:
-        """All that it has collected, which it then forgets."""
-        lines = [*self._lines, "".join(self._line)]
-        self._lines, self._line = [], []
-        if keeps_lines:
-            lines = "\n".join(lines).split("\n")
-        return "\n".join([" ".join(words) for words in map(str.split, lines) if words])
-
-    def _separate(self, tag: str) -> None:
-        if tag in _CELLS:
-            self.data(" ")
-        elif tag not in _INLINE_TAGS:
-            self._lines.append("".join(self._line))
-            self._line = []

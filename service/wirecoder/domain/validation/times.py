@@ -55,6 +55,8 @@ def read_time(value: object, *, day_first: bool | None = None) -> datetime | Non
 
 def time_or_none(value: object, *, day_first: bool | None = None) -> datetime | None:
     """For an agency's times, where an unfilled template is no reason to refuse the story."""
+    if value is None or (type(value) is str and not value):
+        return None
     try:
         return read_time(value, day_first=day_first)
     except BadInput:

@@ -132,6 +132,8 @@ def read_version(value: object) -> int:
 
 def read_status(value: object) -> Status:
     """A status that we do not know may mean "not for publication", so it counts as withheld."""
+    if value is None or (type(value) is str and value in _STATUS_BY_SPELLING):
+        return _STATUS_BY_SPELLING[value or ""]
     text = normalize("NFKC", read_text(value, "status").strip()[: limits.CODE_LENGTH])
     return _STATUS_BY_SPELLING.get(text.lower().removeprefix("stat:").removesuffix(".") or text, "withheld")
 

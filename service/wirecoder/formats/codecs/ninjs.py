@@ -67,27 +67,30 @@ def is_ninjs(item: dict[str, Any]) -> bool:
 def _read(document: dict[str, Any], options: ReadOptions) -> Iterator[Fields]:
     item = by_field_name(document)
     story_id = _id(item)
-    embargo = embargo_fields({name: value for name, value in item.items() if value}).get("embargo_until")
-    replaced = _first(item, "evolvedfrom", "rewriteof", "replacing", "replaces")
+    given = {name: value for name, value in item.items() if value}
+    get = given.get
+    embargo = embargo_fields(given).get("embargo_until")
+    replaced = get("evolvedfrom") or get("rewriteof") or get("replacing") or get("replaces")
     replaced = scalar(replaced[0] if isinstance(replaced, list) else replaced)
-    published = time_or_none(_first(item, "versioncreated", "firstcreated", "published"))
+    created = time_or_none(item.get("versioncreated"))
+    published = created if "versioncreated" in given else time_or_none(get("firstcreated") or get("published"))
     headline = _best(item, "headline", "headlines") or scalar(item.get("title"))
     body = _best(item, "body", "bodies") or text_of_string(scalar(_first(item, *TEXT_NAMES["body"])))
     yield {
         "id": story_id,
         **version_fields(item.get("version"), published),
         # The other times are the same in every copy, so they cannot put copies in order.
-        "revised": revision_time(item.get("version"), time_or_none(item.get("versioncreated"))),
-        **status_fields(_first(item, "pubstatus", "status"), embargoed=embargo is not None, until=embargo),
+        "revised": revision_time(item.get("version"), created),
+        **status_fields(get("pubstatus") or get("status"), embargoed=embargo is not None, until=embargo),
         "headline": " ".join(headline.split()),
         "body": body or _best(item, "description", "descriptions"),
         "language": scalar(item.get("language")),
         "replaces": replaced if replaced and replaced != story_id else None,
-        "desk": _first(item, "desk", "service", "anpacategory"),
-        "source": _first(item, "source", "provider", "copyrightholder"),
-        "slug": _first(item, "slugline", "slug"),
-        "byline": _first(item, "by", "byline", "bylines"),
-        "dateline": _first(item, "located", "dateline"),
+        "desk": get("desk") or get("service") or get("anpacategory"),
+        "source": get("source") or get("provider") or get("copyrightholder"),
+        "slug": get("slugline") or get("slug"),
+        "byline": get("by") or get("byline") or get("bylines"),
+        "dateline": get("located") or get("dateline"),
         "codes": item["codes"] if "codes" in item else list(_codes(item)),
     }
 

@@ -2,8 +2,10 @@
 
 from functools import lru_cache
 from html import unescape
+from typing import Any
 
-from wirecoder.domain.validation.markup import Paragraphs, is_html, text_of_html
+from wirecoder.domain.validation.markup import is_html, text_of_html
+from wirecoder.domain.validation.paragraphs import BREAK, HIDDEN_TAGS, SEPARATORS, joined
 from wirecoder.formats.syntax.xml import Element
 
 
@@ -21,32 +23,30 @@ def text_of_element(element: Element | None) -> str:
         return ""
     if len(element) == 0:
         return text_of_string(element.text or "")
-    paragraphs = Paragraphs()
-    _walk(element, paragraphs)
-    return paragraphs.take_text()
+    return joined(_pieces_of(element))
 
 
 def line_of(element: Element | None) -> str:
     return "" if element is None else " ".join(text_of_element(element).split())
 
 
-@lru_cache(maxsize=256)
-def _html_name(tag: str) -> str:
-    return tag.rpartition("}")[2].lower()
-
-
-def _walk(element: Element, paragraphs: Paragraphs) -> None:
-    paragraphs.data(element.text)
+def _pieces_of(element: Element) -> list[str | None]:
+    pieces = [element.text]
     for child in element:
-        if isinstance(tag := child.tag, str):
-            tag = _html_name(tag)
-            paragraphs.start(tag, None)
-            if len(child):
-                _walk(child, paragraphs)
-            else:
-                paragraphs.data(child.text)
-            paragraphs.end(tag)
+        tag: Any = child.tag
+        if (separator := _separator_for(tag)) is None:
+            # Any other is an entity such as &nbsp;, declared in a DTD that is never fetched.
+            pieces += (BREAK if isinstance(tag, str) else unescape(child.text or ""), child.tail)
+        elif len(child):
+            pieces += (separator, *_pieces_of(child), separator, child.tail)
         else:
-            # An entity such as &nbsp;, declared in a DTD that is never fetched.
-            paragraphs.data(unescape(child.text or ""))
-        paragraphs.data(child.tail)
+            pieces += (separator, child.text, separator, child.tail)
+    return pieces
+
+
+@lru_cache(maxsize=256)
+def _separator_for(tag: object) -> str | None:
+    """None unless it is the tag of an element whose text shows."""
+    if not isinstance(tag, str) or (name := tag.rpartition("}")[2].lower()) in HIDDEN_TAGS:
+        return None
+    return SEPARATORS.get(name, BREAK)
