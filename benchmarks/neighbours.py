@@ -33,6 +33,8 @@ def on_a_budget(coder: Coder, queries: Sequence[Story]) -> list[set[str]]:
     """The search that `classify` runs, but among all stories as `search` is: for voting, near copies count as one."""
     segment = coder._index.fitted
     found = segment.nearest(
-        segment.lexicon.vectors(read(queries).terms, coder._model.idf), coder._model.neighbours, among=segment.live
+        segment.lexicon.vectors(read(queries, stems=True).terms, coder._model.idf),
+        coder._model.neighbours,
+        among=segment.live,
     )
     return [{segment.ids[story] for story in found.keys[start:end]} for start, end in pairwise(found.starts)]

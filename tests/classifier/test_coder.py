@@ -72,7 +72,7 @@ def test_only_the_latest_usable_version_is_learnt():
         ]
     )
     assert {found.id for new in NEW[:7] for found in coder.search(new)} == {"updated", "replacement"}
-    assert coder.search(NEW[0])[0].similarity == pytest.approx(1)
+    assert coder.search(NEW[0])[0].similarity == pytest.approx(1, abs=1e-5)
     assert len(coder) == 2
 
 

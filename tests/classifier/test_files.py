@@ -61,6 +61,14 @@ def test_damage_is_refused(saved, name):
         Coder.load(saved)
 
 
+def test_a_quick_load_still_refuses_a_file_that_was_changed(saved):
+    assert len(Coder.load(saved, quick=True)) == len(Coder.load(saved))
+    with (saved / "arrays.bin").open("r+b") as arrays:
+        arrays.write(b"damage")
+    with pytest.raises(WirecoderError, match="checksums"):
+        Coder.load(saved, quick=True)
+
+
 def test_another_format_is_refused(saved):
     manifest = saved / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 99}))
@@ -68,7 +76,7 @@ def test_another_format_is_refused(saved):
         Coder.load(saved)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_a_model_saved_by_an_earlier_release_still_codes(version):
     """If this fails, terms or structures have changed their meaning: raise the format's version, and save anew."""
     coder = Coder.load(Path(__file__).with_name(f"model-format-{version}"))

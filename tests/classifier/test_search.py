@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from tests.classifier.wire import copy_of, made_up_words, stories
 from wirecoder import CodedStory
 from wirecoder.classifier.compiled import Rows, starts_of
-from wirecoder.classifier.index import search
+from wirecoder.classifier.index import postings, search
 from wirecoder.classifier.index.archive import Archive
 from wirecoder.classifier.index.duplicates import MOST_VOTING_DUPLICATES, NEAR_DUPLICATE, vote_weights_of
 from wirecoder.classifier.index.fresh import nearest_of
@@ -32,17 +32,31 @@ def test_a_search_with_budget_to_spare_agrees_with_a_matrix_product(seed):
         random.random(height) < 0.8,
     )
     vectors, mask = Rows.from_matrix(sparse.csr_array(archive)), mask_of(wanted)
-    postings, scratch = (
-        search.invert(vectors, starts_of((archive > 0).sum(axis=0))),
-        search.Scratch.of(len(mask), width),
-    )
-    found = search.nearest(Rows.from_matrix(sparse.csr_array(queries)), postings, vectors, mask, count, 10**5, scratch)
+    inverted = postings.invert(vectors, starts_of((archive > 0).sum(axis=0)))
+    scratch, rows = search.Scratch.of(len(mask), width), Rows.from_matrix(sparse.csr_array(queries))
+    candidates, estimated = search.candidates(rows, inverted, mask, count, 10**4, scratch)
+    found = search.rescored(rows, candidates, vectors, count, scratch.weights)
     for query, exact in enumerate(queries @ archive.T * wanted):
         span = found.span(query)
         assert found.values[span] == pytest.approx(np.sort(exact[exact > 0])[::-1][:count], abs=1e-5)
         assert found.values[span] == pytest.approx(exact[found.keys[span]], abs=1e-5)
+        assert estimated.values[span] == pytest.approx(found.values[span], abs=0.005)
     assert not scratch.approximate.any()
     assert not scratch.weights.any()
+
+
+@pytest.mark.parametrize("stories", [300, 200_000])
+def test_the_best_by_the_postings_are_found_among_ties_and_leave_no_scores(stories):
+    """In the larger index the scores are zeroed by the postings, and in the smaller all at once."""
+    random = np.random.default_rng(stories)
+    archive = sparse.random_array((stories, 30), density=100 / stories, rng=random).sign() / 8
+    vectors, mask = Rows.from_matrix(archive), mask_of(random.random(stories) < 0.7)
+    inverted = postings.invert(vectors, starts_of(np.bincount(vectors.keys, minlength=30)))
+    scratch, query = search.Scratch.of(len(mask), 30), Rows.from_matrix(sparse.csr_array(np.full((1, 30), 30**-0.5)))
+    estimated = search.candidates(query, inverted, mask, 25, 10**4, scratch)[1]
+    exact = archive @ np.full(30, 30**-0.5) * mask[:stories]
+    assert exact[estimated.keys] == pytest.approx(np.sort(exact)[::-1][:25])
+    assert len(set(estimated.keys)) == 25 and not scratch.approximate.any()
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +70,7 @@ def segment():
 
 def test_a_search_on_its_budget_finds_nine_in_ten_of_the_nearest(segment):
     queries = segment.vectors.take(np.arange(100))
-    assert segment.lexicon.frequencies[queries.keys].sum() / 100 > 3 * segment.budget * np.sqrt(queries.lengths.max())
+    assert segment.lexicon.frequencies[queries.keys].sum() / 100 > 3 * segment.budget * queries.lengths.max() ** 0.25
     found = segment.nearest(queries, 20)
     exact = (queries.matrix(segment.lexicon.width) @ segment.vectors.matrix(segment.lexicon.width).T).toarray()
     hits = [np.isin(np.argsort(-exact[query])[:10], found.keys[found.span(query)]) for query in range(100)]

@@ -6,12 +6,12 @@ from functools import cached_property
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from msgspec import structs
 
-from wirecoder.classifier import saving, training
+from wirecoder.classifier import saving
 from wirecoder.classifier.finishing import Finisher
 from wirecoder.classifier.finishing.interface import Context
 from wirecoder.classifier.index.index import Index
@@ -79,6 +79,8 @@ class Coder:
         `vocabulary`, which the archive's codes and the assignments then obey. With `meaning`, a pretrained model codes
         the `uncoded` stories provisionally, and the coder learns from those too.
         """
+        from wirecoder.classifier import training  # It brings in SciPy, which is slow to import.
+
         recipe = recipe or Recipe()
         labels = {**vocabulary.labels(), **(labels or {})}
         rows, codings = in_vocabulary(map(as_coded_story, stories), vocabulary), None
@@ -101,12 +103,17 @@ class Coder:
         coder = cls(recipe, scorer).with_vocabulary(vocabulary)
         return coder.taught(later) if later else coder
 
-    def classify(self, stories: Iterable[Story | Mapping[str, Any]], reasons: bool = True) -> list[Assignment]:
-        """One assignment for each story, in order. Leaving out the reasons is faster and changes no code."""
+    def classify(
+        self, stories: Iterable[Story | Mapping[str, Any]], reasons: bool = True, *, checked: bool = False
+    ) -> list[Assignment]:
+        """One assignment for each story, in order. Leaving out the reasons is faster and changes no code.
+
+        With `checked`, each must be a story that `as_story` or `read_stories` returned, and is not checked again.
+        """
         if (finisher := self._finishers.get(reasons)) is None:
             finisher = self._finishers[reasons] = Finisher(structs.replace(self._context, with_reasons=reasons))
         assignments = []
-        for batch in batches(map(as_story, stories)):
+        for batch in batches(cast("Iterable[Story]", stories) if checked else map(as_story, stories)):
             assignments += finisher.finish(self._scorer.score(batch))
         return assignments
 
@@ -179,8 +186,9 @@ class Coder:
         saving.save(Path(path), self.recipe, self._scorer, self.rules)
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "Coder":
-        recipe, scorer, rules = saving.load(Path(path))
+    def load(cls, path: str | PathLike[str], *, quick: bool = False) -> "Coder":
+        """With `quick`, the checksums are tested only if a file has been written to since it was saved."""
+        recipe, scorer, rules = saving.load(Path(path), quick)
         coder = cls(recipe, scorer)
         coder = coder.with_vocabulary(Vocabulary(scorer.concepts)) if scorer.concepts else coder
         return coder.with_rules(rules, check=False)

@@ -221,9 +221,9 @@ def prefetch_rows(rows: tuple[Array, Array, Array], wanted: Array) -> None:
 @inner_step
 def value_at(keys: Array, values: Array, key: int) -> float:
     """The value of `key`, or zero if it is absent, by binary search of the sorted `keys`."""
-    low, size = 0, len(keys)
+    low, size = np.uint64(0), np.uint64(len(keys))
     while size > 1:
-        half = size >> 1
-        low += half * (keys[low + half] <= key)
+        half = size >> np.uint64(1)
+        low += half * np.uint64(keys[low + half] <= key)
         size -= half
-    return float(values[low]) if size and keys[low] == key else 0.0
+    return float32(values[low]) * float32(keys[low] == key) if size else float32(0)

@@ -10,6 +10,7 @@ from wirecoder.classifier.index.archive import Archive
 from wirecoder.classifier.index.coverage import find_gaps
 from wirecoder.classifier.index.fields import fields_at
 from wirecoder.classifier.index.intake import BATCH_STORIES
+from wirecoder.classifier.index.neighbours import Neighbours
 from wirecoder.classifier.index.segment import Segment
 from wirecoder.classifier.methods import method_named, thresholds
 from wirecoder.classifier.methods.calibration import Calibration, Scaling, calibrated
@@ -89,7 +90,7 @@ def _codes_for(stories: Array, archive: Archive, model: Model[Method]) -> Rows:
         vectors = segment.vectors.take(batch)
         scanned = ScannedText(segment.hashed(batch), archive.mentions_of(batch), b"")
         fields = fields_at(archive.fields, batch)
-        near = segment.nearest(vectors, model.neighbours)
+        near = Neighbours(segment, vectors, model.neighbours)
         confidences = model.confidences(Batch(scanned, vectors, near, segment, fields))
         standings = model.limits.standings(confidences) if model.limits else confidences.values
         parts.append(decide(confidences, standings, model.code_thresholds, model.margin)[0].copy())

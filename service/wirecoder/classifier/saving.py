@@ -44,8 +44,8 @@ def save(path: Path, recipe: Recipe, scorer: Scorer, rules: Rules) -> None:
     files.save(_Contents(recipe, *contents, rules.text), path)
 
 
-def load(path: Path) -> tuple[Recipe, Scorer, Rules]:
-    saved = files.Saved(path)
+def load(path: Path, quick: bool) -> tuple[Recipe, Scorer, Rules]:
+    saved = files.Saved(path, quick)
     shape: Any = _Contents
     contents = saved.read(shape[method_named(saved.read(_Heading).recipe.method)])
     index = Index(contents.fitted, Fresh(contents.fresh), contents.rulings.respelt())

@@ -11,6 +11,7 @@ from wirecoder.classifier.index.fields import Fields, FieldsOf
 from wirecoder.classifier.index.fresh import Tier
 from wirecoder.classifier.index.index import Index
 from wirecoder.classifier.index.intake import Intake
+from wirecoder.classifier.index.neighbours import Neighbours
 from wirecoder.classifier.languages import LanguageTest
 from wirecoder.classifier.methods.interface import Batch, Method
 from wirecoder.classifier.methods.model import Model
@@ -54,8 +55,9 @@ class Scorer:
         batch = self._batch(self._read(texts), fields)
         scored = ScoredBatch(stories, batch.scanned, batch.vectors, batch.neighbours, self._confidences(batch))
         if self._has_lessons:
-            neighbours, confidences = self.lessons.apply(scored.hashed_vectors(), batch.neighbours, scored.confidences)
-            scored = structs.replace(scored, neighbours=neighbours, confidences=confidences)
+            near = batch.neighbours
+            near.nearest, confidences = self.lessons.apply(scored.hashed_vectors(), near.nearest, scored.confidences)
+            scored = structs.replace(scored, confidences=confidences)
         return self._without_unfamiliar(scored)
 
     def tier_of(self, intake: Intake, codes: list[str]) -> Tier:
@@ -72,11 +74,11 @@ class Scorer:
     def _batch(self, scanned: ScannedText, fields: Fields) -> Batch:
         fitted = self.index.fitted
         vectors = fitted.lexicon.vectors(scanned.terms, self.model.idf)
-        return Batch(scanned, vectors, fitted.nearest(vectors, self.model.neighbours), fitted, fields)
+        return Batch(scanned, vectors, Neighbours(fitted, vectors, self.model.neighbours), fitted, fields)
 
     def _confidences(self, batch: Batch) -> Rows:
         confidences = self.model.confidences(batch)
-        return self.provisional.confidences(confidences, batch.neighbours) if self.provisional else confidences
+        return self.provisional.confidences(confidences, batch.neighbours.nearest) if self.provisional else confidences
 
     def _without_unfamiliar(self, scored: ScoredBatch) -> ScoredBatch:
         if self.provisional and self.provisional.has_words:

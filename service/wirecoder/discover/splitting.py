@@ -79,12 +79,14 @@ def _cosines(vectors: Any, members: Array) -> Array:
 
 def _mentions(words: Collection[str], texts: Sequence[str]) -> Array:
     """Whole words, or their English plurals. A script with no capitals may have no spaces, so any part counts."""
+    words = [*filter(None, map(_folded, words))]
     patterns = [
         re.escape(word) if word.upper() == word and not word.isascii() else rf"\b{re.escape(word)}(?:e?s)?(?!\w)"
-        for word in filter(None, map(_folded, words))
+        for word in words
     ]
     found = re.compile("|".join(patterns) or "(?!)").search
-    return np.array([found(text) is not None for text in texts], np.bool_)
+    # A pattern that starts with a boundary is tried at every character, so a plain search goes first.
+    return np.array([any(word in text for word in words) and found(text) is not None for text in texts], np.bool_)
 
 
 def _folded(text: str) -> str:

@@ -52,7 +52,7 @@ def load_any(cache: Cache, position: int) -> ServingModel | None:
     for version, imports, path in sorted(_saved(cache, "*"), reverse=True):
         if version <= position:
             with suppress(WirecoderError):
-                return ServingModel.of(Coder.load(path), version, imports, ancestors=False)
+                return ServingModel.of(Coder.load(path, quick=True), version, imports, ancestors=False)
     return None
 
 

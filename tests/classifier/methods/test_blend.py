@@ -65,9 +65,8 @@ def test_cues(case):
     has, sizes = (case.terms > 0).astype(float), case.codes.sum(axis=0)
     both, with_term = has.T @ case.codes, has.sum(axis=0)[:, None] + cues.SMOOTHING
     probabilities, overlaps = both / with_term, 2 * both / (with_term + sizes)
-    is_cue = (probabilities > np.maximum(cues.LEAST_PROBABILITY, 1.5 * sizes / len(has))) | (
-        overlaps > cues.LEAST_OVERLAP
-    )
+    is_cue = (probabilities > cues.LEAST_PROBABILITY) | (overlaps > cues.LEAST_OVERLAP)
+    is_cue &= both * len(has) > cues.LEAST_LIFT * sizes * with_term
     for total, best, table in (
         ("sure_cues", "surest_cue", probabilities * is_cue),
         ("cues", "best_cue", overlaps * is_cue),
@@ -163,6 +162,15 @@ def test_a_linear_model_is_the_support_vector_machine_of_its_scaled_terms(case):
     kept = weights.owners
     assert len(kept) > 100
     assert np.corrcoef(weights.values, (machine.coef_[0] * stretch)[kept])[0, 1] > 0.98
+
+
+def test_long_stories_keep_the_weights_that_move_a_score_most(case, monkeypatch):
+    weights, frequencies = case.linear.weights, case.archive.segment.lexicon.frequencies
+    most = frequencies[weights.owners].sum() / 300 / 2
+    monkeypatch.setattr(svm, "WEIGHTS_PER_STORY", most)
+    kept = Blend.fit(case.archive, 10, silent)[0].term_code_weights
+    assert frequencies[kept.owners].sum() / 300 == pytest.approx(most, rel=0.1)
+    assert np.abs(kept.values).mean() > np.abs(weights.values).mean()
 
 
 def test_a_network_learns_what_no_line_can_and_runs_as_plain_algebra():

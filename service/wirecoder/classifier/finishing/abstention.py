@@ -27,5 +27,4 @@ def reason_for(position: int, batch: ScoredBatch, context: Context) -> Abstentio
         return "empty_index"
     if position in batch.unfamiliar:
         return "unfamiliar_language"
-    starts = batch.neighbours.starts
-    return "low_confidence" if starts[position + 1] > starts[position] else "no_known_terms"
+    return "low_confidence" if batch.neighbours.has_any(position) else "no_known_terms"

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.index import Index
+from wirecoder.classifier.index.neighbours import Neighbours
 from wirecoder.classifier.methods.interface import Method
 from wirecoder.classifier.methods.limits import Limits
 from wirecoder.classifier.methods.model import Model
@@ -43,8 +44,8 @@ class ScoredBatch(Struct, frozen=True, gc=False):
     scanned: ScannedText
     vectors: Rows
     """TF-IDF, with terms numbered by the fitted lexicon."""
-    neighbours: Rows
-    """Nearest first, with stories numbered as in the index."""
+    neighbours: Neighbours
+    """With stories numbered as in the index."""
     confidences: Rows
     """Of every candidate code, whether or not it reaches its threshold."""
     unfamiliar: frozenset[int] = frozenset()

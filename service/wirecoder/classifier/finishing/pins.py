@@ -18,7 +18,9 @@ def is_needed(context: Context) -> bool:
 
 def apply(draft: Draft, batch: ScoredBatch, context: Context) -> None:
     ruling_on = context.index.rulings.get
-    duplicates = context.index.near_duplicates(batch.hashed_vectors(), batch.neighbours, context.model.neighbours)
+    duplicates = context.index.near_duplicates(
+        batch.hashed_vectors(), batch.neighbours.nearest, context.model.neighbours
+    )
     settled, numbers = [], dict[str, int]()
     for at, story in enumerate(batch.stories):
         on_duplicates = [ruling for id in duplicates[at] if (ruling := ruling_on(id))] if at in duplicates else []
@@ -58,9 +60,9 @@ def _with_duplicates(
     named: list[Neighbour], ids: set[str], at: int, batch: ScoredBatch, context: Context
 ) -> list[Neighbour]:
     """Even an assignment without reasons names these, as that is how an undo of their corrections reaches it."""
-    near = batch.neighbours.span(at)
-    found = context.index.ids_of(batch.neighbours.keys[near].tolist())
-    similarities = dict(zip(found, batch.neighbours.values[near].tolist(), strict=True))
+    near = batch.neighbours.nearest
+    found = context.index.ids_of(near.keys[near.span(at)].tolist())
+    similarities = dict(zip(found, near.values[near.span(at)].tolist(), strict=True))
     more = [Neighbour(id, min(round(similarities.get(id, NEAR_DUPLICATE), 4), 1.0)) for id in sorted(ids)]
     return sorted([*named, *more], key=lambda neighbour: -neighbour.similarity)
 

@@ -13,7 +13,7 @@ def is_needed(context: Context) -> bool:
 def apply(draft: Draft, batch: ScoredBatch, context: Context) -> None:
     assert context.provisional is not None
     fitted, fresh, _ = context.index
-    marked = _rest_on(draft.given, batch.neighbours, context.provisional.codes, fitted.precedents, fresh.codes)
+    marked = _rest_on(draft.given, batch.neighbours.nearest, context.provisional.codes, fitted.precedents, fresh.codes)
     for entry in np.flatnonzero(marked).tolist():
         draft.given_codes[entry].provisional = True
 

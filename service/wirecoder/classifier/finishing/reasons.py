@@ -40,7 +40,7 @@ def is_needed(context: Context) -> bool:
 
 def apply(draft: Draft, batch: ScoredBatch, context: Context) -> None:
     index, given = context.index, draft.given
-    near = batch.neighbours
+    near = batch.neighbours.nearest
     if context.provisional:
         uncoded = context.provisional.stories
         near = near.where((near.keys >= len(uncoded)) | (uncoded.take(near.keys, mode="clip") == 0))

@@ -19,7 +19,7 @@ from wirecoder.support.descriptors import shortage_as_outage
 from wirecoder.support.errors import WirecoderError
 
 FORMAT = "wirecoder-model"
-VERSION = 3
+VERSION = 4
 """Raise it whenever terms, features or any saved structure change their meaning. Earlier ones must still open."""
 
 MANIFEST, DESCRIPTION, ARRAYS = "manifest.json", "model.json", "arrays.bin"
@@ -68,9 +68,9 @@ def save(model: object, path: Path) -> None:
 
 
 class Saved:
-    """A saved model whose files have been checked."""
+    """A saved model whose files have been checked. With `quick`, their times may stand in for checksums."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, quick: bool = False) -> None:
         self._path = path
         manifest = _manifest(path)
         if manifest is None:
@@ -83,7 +83,11 @@ class Saved:
                 (path / DESCRIPTION).open("rb") as description,
                 (path / ARRAYS).open("rb") as arrays,
             ):
-                if manifest.checksums != {DESCRIPTION: _checksum(description), ARRAYS: _checksum(arrays)}:
+                is_trusted = quick and _is_unchanged(path)
+                if not is_trusted and manifest.checksums != {
+                    DESCRIPTION: _checksum(description),
+                    ARRAYS: _checksum(arrays),
+                }:
                     raise self._damaged("its files do not match their checksums")
                 self._description = description.read()
                 # A private mapping is writable, so kernels see the same types as after a fit and compile only once.
@@ -139,6 +143,12 @@ def _checksum(file: BinaryIO) -> int:
         checksum = crc32(block, checksum)
     file.seek(0)
     return checksum
+
+
+def _is_unchanged(path: Path) -> bool:
+    """The manifest is written last, so a file with a later change time has been touched since."""
+    manifest, *others = ((path / name).stat() for name in (MANIFEST, DESCRIPTION, ARRAYS))
+    return all(each.st_ctime_ns < manifest.st_ctime_ns for each in others)
 
 
 def _manifest(path: Path) -> _Manifest | None:

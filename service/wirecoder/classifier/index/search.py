@@ -1,8 +1,4 @@
-"""Kernels that find a story's nearest neighbours by cosine.
-
-A search adds up approximate 16-bit scores over the postings of the story's most distinctive terms, as many as a budget
-allows. It then rescores the best few stories by their exact cosine.
-"""
+"""Kernels that find a story's nearest neighbours by cosine: the postings give candidates, which are then rescored."""
 
 from typing import NamedTuple
 
@@ -20,24 +16,13 @@ from wirecoder.classifier.compiled import (
     rank,
     room_for,
     row_of,
+    with_room,
 )
+from wirecoder.classifier.index.postings import ONE, Postings, best_stories, choose_terms
+from wirecoder.classifier.simd import BLOCK
 
-ONE = 1 << 15
-"""An approximate score of 1. Products are rounded up, and the upper half of the 16 bits is left to absorb that."""
-
-RESCORED = 0.5
+RESCORED = 0.9
 """This times the root of a query's budget is how many stories are rescored. A longer search has more near misses."""
-
-BLOCK = 64
-"""Masks and lanes come in multiples of this, so that vectorised loops have no remainder."""
-
-
-class Postings(NamedTuple):
-    """The inverted index: for each term, the stories that have it in rising order, and its weight out of 65,535."""
-
-    starts: Array
-    stories: Array
-    weights: Array
 
 
 class Scratch(NamedTuple):
@@ -50,55 +35,72 @@ class Scratch(NamedTuple):
 
     @classmethod
     def of(cls, stories: int, terms: int) -> "Scratch":
-        lists = np.empty(stories + 1, np.uint32), np.empty(stories + 1, np.uint16)
+        lists = np.empty(stories + 1, np.uint32), np.empty(stories + BLOCK, np.uint16)
         return cls(np.zeros(stories, np.uint16), np.zeros(terms, np.float32), *lists)
 
 
 @kernel
-def invert(vectors: Rows, starts: Array) -> Postings:
-    """The postings of `vectors`. `starts` must leave each term room for exactly the stories that have it."""
-    stories, weights = np.empty(len(vectors.keys), np.uint32), np.empty(len(vectors.keys), np.uint16)
-    ends = starts.copy()
-    for story in range(len(vectors.starts) - 1):
-        for entry in range(np.uint64(vectors.starts[story]), np.uint64(vectors.starts[story + 1])):
-            term = vectors.keys[entry]
-            stories[ends[term]], weights[ends[term]] = story, min(vectors.values[entry] * 65535 + 1, 65535)
-            ends[term] += 1
-    return Postings(starts, stories, weights)
+def candidates(
+    queries: Rows, postings: Postings, wanted: Array, count: int, budget: int, scratch: Scratch
+) -> tuple[Rows, Rows]:
+    """The stories worth rescoring for each query, and the `count` best of them, in order of estimated similarity.
 
-
-@kernel
-def nearest(
-    queries: Rows, postings: Postings, vectors: Rows, wanted: Array, count: int, budget: int, scratch: Scratch
-) -> Rows:
-    """Up to `count` of the stories marked in `wanted` for each query, nearest first, with exact similarities.
-
-    `wanted` is of bytes, and padded with zeros to a whole number of blocks. A query may read `budget`
-    postings times the square root of its number of terms.
+    They are among those marked in `wanted`, which is of bytes. A query may read `budget` postings times the fourth root
+    of its number of terms.
     """
     height = len(queries.starts) - 1
-    found = room_for(height, height * count)
-    plan = np.empty((2, len(queries.keys)), np.float32)
-    lanes = (int(np.sqrt(len(wanted) * max(count, 32))) // BLOCK | 1) * BLOCK
-    maxima, approximate = np.empty(lanes, np.uint16), scratch.approximate[: len(wanted)]
+    found, best = (
+        room_for(height, height * _to_rescore(len(queries.keys) / max(height, 1), count, budget)),
+        room_for(height, height * count),
+    )
+    plan, chosen = np.empty((2, len(queries.keys)), np.float32), np.empty(len(queries.keys) + 1, np.uint32)
+    approximate, _, stories, scores = scratch
     for query in range(height):
         terms, weights = row_of(queries, query)
-        allowed = budget * np.sqrt(len(terms))
-        _accumulate(terms, weights, postings, allowed, plan, approximate)
-        rescored = max(count, int(RESCORED * np.sqrt(allowed)))
-        best = scratch.stories[: _take_best(approximate, wanted, rescored, maxima, scratch.stories, scratch.scores)]
-        start = found.starts[query]
-        keys, values = found.keys[start : start + count], found.values[start : start + count]
-        found.starts[query + 1] = start + rescore(terms, weights, vectors, best, scratch.weights, keys, values)
-    return filled(found)
+        most, start, first = _to_rescore(len(terms), count, budget), found.starts[query], best.starts[query]
+        read, length = choose_terms(terms, weights, postings, _allowed(len(terms), budget), plan, chosen)
+        listed = best_stories(terms, weights, chosen[:read], postings, wanted, most, approximate, stories, scores)
+        found = with_room(found, start + most)
+        keys, values = found.keys[start : start + most], found.values[start : start + most]
+        kept = _estimate(stories[:listed], scores, length, keys, values)
+        for place in range(min(kept, count)):
+            best.keys[first + place], best.values[first + place] = keys[place], values[place]
+        found.starts[query + 1], best.starts[query + 1] = start + kept, first + min(kept, count)
+    return filled(found), filled(best)
+
+
+@inner_step
+def _allowed(terms: float, budget: int) -> float:
+    return float(budget * np.sqrt(np.sqrt(terms)))
+
+
+@inner_step
+def _to_rescore(terms: float, count: int, budget: int) -> int:
+    return max(count, int(RESCORED * np.sqrt(_allowed(terms, budget))))
 
 
 @kernel
-def approximate_scores(terms: Array, weights: Array, postings: Postings, stories: int) -> Array:
-    """Every story's cosine times ONE, with no budget. It is too high by less than 2 for each term."""
-    approximate = np.zeros(stories, np.uint16)
-    _accumulate(terms, weights, postings, np.inf, np.empty((2, len(terms)), np.float32), approximate)
-    return approximate
+def rescored(queries: Rows, found: Rows, vectors: Rows, count: int, dense: Array) -> Rows:
+    """The `count` nearest of each query's candidates by exact cosine, nearest first. `dense` is as in `cosines`."""
+    height = len(queries.starts) - 1
+    best = room_for(height, height * count)
+    for query in range(height):
+        terms, weights = row_of(queries, query)
+        start = best.starts[query]
+        keys, values = best.keys[start : start + count], best.values[start : start + count]
+        best.starts[query + 1] = start + rescore(terms, weights, vectors, row_of(found, query)[0], dense, keys, values)
+    return filled(best)
+
+
+@inner_step
+def _estimate(stories: Array, scores: Array, length: float, keys: Array, values: Array) -> int:
+    """Rank `stories` into `keys` and `values` by their cosines with the part of the query that was read."""
+    kept = 0
+    for place, story in enumerate(stories):
+        kept = rank(keys, values, kept, story, float32(scores[place]))
+    for place in range(kept):
+        values[place] = min(values[place] / (ONE * length), 1)
+    return kept
 
 
 @kernel
@@ -143,76 +145,3 @@ def _cosine(dense: Array, vectors: Rows, story: int) -> float:
     for entry in range(np.uint64(starts[story]), np.uint64(starts[story + 1])):
         total += dense[keys[entry]] * values[entry]
     return min(total, float32(1))
-
-
-@inner_step
-def _accumulate(
-    terms: Array, weights: Array, postings: Postings, budget: float, plan: Array, approximate: Array
-) -> None:
-    """Add to `approximate` the postings of the terms with the most squared weight per posting, up to the budget."""
-    starts, stories, story_weights = postings
-    costs, gains = plan[0, : len(terms)], plan[1, : len(terms)]
-    for entry, term in enumerate(terms):
-        costs[entry] = starts[term + 1] - starts[term]
-        gains[entry] = weights[entry] * weights[entry] / max(costs[entry], float32(1))
-    prefetch_rows(postings, terms)
-    least = _least_gain(gains, costs, budget)
-    for entry, term in enumerate(terms):
-        if gains[entry] >= least:
-            weight = np.uint32(weights[entry] * ONE + 1)
-            for posting in range(np.uint64(starts[term]), np.uint64(starts[term + 1])):
-                approximate[stories[posting]] += (weight * story_weights[posting] >> 16) + 1
-
-
-@inner_step
-def _least_gain(gains: Array, costs: Array, budget: float) -> float:
-    """The gain at which the terms that reach it just overrun the budget. Geometric bisection is cheaper than a sort."""
-    low, high, least = float32(1e-14), float32(1), float32(0)
-    for _ in range(9):
-        middle, spent = np.sqrt(low * high), float32(0)
-        for entry in range(len(gains)):
-            spent += costs[entry] * float32(gains[entry] >= middle)
-        low, high, least = (middle, high, middle) if spent > budget else (low, middle, least)
-    return least
-
-
-@inner_step
-def _take_best(approximate: Array, wanted: Array, count: int, maxima: Array, stories: Array, scores: Array) -> int:
-    """Put in `stories` the `count` wanted ones with the best approximate scores, and any ties. Return how many.
-
-    Story `i` is in lane `i % lanes`. Vector units find each lane's maximum quickly, and only the best lanes are then
-    read. `approximate` is left at zero.
-    """
-    lanes = len(maxima)
-    for lane in range(lanes):
-        maxima[lane] = 0
-    for first in range(0, len(approximate), lanes):
-        stretch, marks = approximate[first : first + lanes], wanted[first : first + lanes]
-        for lane in range(len(stretch)):
-            maxima[lane] = max(maxima[lane], np.uint16(stretch[lane] * marks[lane]))
-    least, passed = _nth_highest(maxima, count), np.uint64(0)
-    for lane in range(lanes):
-        if maxima[lane] >= least:
-            for story in range(np.uint64(lane), np.uint64(len(approximate)), np.uint64(lanes)):
-                score = approximate[story] * wanted[story]
-                stories[passed], scores[passed] = story, score
-                passed += np.uint64(score >= least)
-    for position in range(len(approximate)):
-        approximate[position] = 0
-    least, kept = _nth_highest(scores[:passed], count), 0
-    for position in range(passed):
-        stories[kept] = stories[position]
-        kept += scores[position] >= least
-    return kept
-
-
-@inner_step
-def _nth_highest(scores: Array, count: int) -> int:
-    """The `count`th highest of `scores`, but at least 1. It is found bit by bit, without branches."""
-    cut = 0
-    for bit in range(15, -1, -1):
-        tried, reached = np.uint16(cut | 1 << bit), np.int32(0)
-        for position in range(len(scores)):
-            reached = np.int32(reached + np.int32(scores[position] >= tried))
-        cut |= int(reached >= count) << bit
-    return max(cut, 1)

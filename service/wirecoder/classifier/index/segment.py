@@ -9,6 +9,8 @@ from msgspec import Struct, field, structs
 
 from wirecoder.classifier.compiled import Array, Rows, starts_of
 from wirecoder.classifier.index import search
+from wirecoder.classifier.index.postings import Postings, approximate_scores, invert
+from wirecoder.classifier.simd import BLOCK
 from wirecoder.classifier.text.lexicon import Lexicon
 
 _per_thread = threading.local()
@@ -23,7 +25,7 @@ class Segment(Struct, frozen=True):
     ids: list[str]
     lexicon: Lexicon
     vectors: Rows
-    postings: search.Postings
+    postings: Postings
     codes: Rows
     live: Array
     """A mask of the stories that have not been replaced or forgotten."""
@@ -36,7 +38,7 @@ class Segment(Struct, frozen=True):
     def of(cls, ids: list[str], lexicon: Lexicon, vectors: Rows, codes: Rows) -> "Segment":
         """`ids` must be sorted, and `lexicon` made from these stories."""
         everyone = mask_of(np.ones(len(ids), np.bool_))
-        postings = search.invert(vectors, starts_of(lexicon.frequencies))
+        postings = invert(vectors, starts_of(lexicon.frequencies))
         return cls(ids, lexicon, vectors, postings, codes, everyone, everyone)
 
     def __len__(self) -> int:
@@ -49,8 +51,8 @@ class Segment(Struct, frozen=True):
 
     @property
     def budget(self) -> int:
-        """How many postings a one-term query may read. Growing as the root of the size keeps recall steady."""
-        return max(510, int(3.2 * len(self.ids) ** 0.5))
+        """How many postings a one-term query may read. It grows with the size, to keep recall up."""
+        return max(700, int(39 * len(self.ids) ** (1 / 3)))
 
     def numbers_of(self, ids: Iterable[str]) -> list[int]:
         """The numbers of those of `ids` that are here, live or not."""
@@ -80,12 +82,21 @@ class Segment(Struct, frozen=True):
 
     def nearest(self, vectors: Rows, count: int, among: Array | None = None, budget_share: float = 1) -> Rows:
         """Approximate neighbours among the eligible stories, or those in the mask `among`, on a share of the budget."""
+        return self.rescored(vectors, self.candidates(vectors, count, among, budget_share)[0], count)
+
+    def candidates(
+        self, vectors: Rows, count: int, among: Array | None = None, budget_share: float = 1
+    ) -> tuple[Rows, Rows]:
+        """The first half of `nearest`: the stories to rescore, and the best `count`, with estimated similarities."""
         wanted, budget = self.eligible if among is None else among, int(budget_share * self.budget)
-        return search.nearest(vectors, self.postings, self.vectors, wanted, count, budget, self._scratch())
+        return search.candidates(vectors, self.postings, wanted, count, budget, self._scratch())
+
+    def rescored(self, vectors: Rows, candidates: Rows, count: int) -> Rows:
+        return search.rescored(vectors, candidates, self.vectors, count, self._scratch().weights)
 
     def matches(self, vector: Rows) -> tuple[Array, Array]:
         """The live stories that share a term with one vector, and every story's approximate score."""
-        approximate = search.approximate_scores(vector.keys, vector.values, self.postings, len(self.live)) * self.live
+        approximate = approximate_scores(vector.keys, vector.values, self.postings, len(self.live)) * self.live
         return np.flatnonzero(approximate), approximate
 
     def ranked(self, vector: Rows, limit: int) -> tuple[Array, Array]:
@@ -110,6 +121,6 @@ class Segment(Struct, frozen=True):
 
 def mask_of(marked: Array) -> Array:
     """A flag for each story of a segment, as its search takes them: bytes, padded with zeros to whole blocks."""
-    mask = np.zeros(len(marked) + -len(marked) % search.BLOCK, np.uint8)
+    mask = np.zeros(len(marked) + -len(marked) % BLOCK, np.uint8)
     mask[: len(marked)] = marked
     return mask

@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple, Protocol, Self
 from wirecoder.classifier.compiled import Array, Rows
 from wirecoder.classifier.index.archive import Archive
 from wirecoder.classifier.index.fields import Fields
+from wirecoder.classifier.index.neighbours import Neighbours
 from wirecoder.classifier.index.segment import Segment
 from wirecoder.classifier.text.terms import ScannedText
 from wirecoder.support.progress import Progress
@@ -15,8 +16,7 @@ class Batch(NamedTuple):
 
     scanned: ScannedText
     vectors: Rows
-    neighbours: Rows
-    """By cosine among the segment's eligible stories, nearest first."""
+    neighbours: Neighbours
     segment: Segment
     """The fitted stories, with those masked that have been replaced or forgotten since the fit."""
     fields: Fields

@@ -42,7 +42,7 @@ class Knn(Struct, frozen=True):
         return method, HeldOutScores(np.concatenate([fold.held_out for fold in folds]), Rows.joined(scores))
 
     def score(self, batch: Batch) -> Rows:
-        return self._vote(batch.neighbours, batch.segment.codes)
+        return self._vote(batch.neighbours.nearest, batch.segment.codes)
 
     def _vote(self, neighbours: Rows, codes: Rows) -> Rows:
         weights = neighbours.values**SHARPNESS * self.vote_weights[neighbours.keys]

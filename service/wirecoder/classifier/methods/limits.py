@@ -83,20 +83,24 @@ def _bounds(counts: Array) -> tuple[int, int]:
 
 @kernel
 def _standings(confidences: Rows, schemes: Array, fewest: Array, most: Array) -> Array:
-    standings = confidences.values.copy()
+    standings, own_schemes = confidences.values.copy(), np.empty(len(confidences.keys), np.int32)
     for story in range(len(confidences.starts) - 1):
         codes, values = row_of(confidences, story)
         for place, code in enumerate(codes):
-            scheme, value = schemes[code], values[place]
+            own_schemes[place] = schemes[code]
+        for place, value in enumerate(values):
+            scheme = own_schemes[place]
             if scheme < 0:
                 continue
-            ahead, total = 0, 0.0
-            for other in range(len(codes)):
+            ahead, total = np.int32(0), np.float32(0)
+            for other in range(len(values)):
                 is_ahead = (values[other] > value) | ((values[other] == value) & (other < place))
-                ahead += is_ahead & (schemes[codes[other]] == scheme)
-                total += values[other] * (schemes[codes[other]] == scheme)
+                ahead = np.int32(ahead + np.int32(is_ahead & (own_schemes[other] == scheme)))
             if ahead >= most[scheme]:
                 standings[confidences.starts[story] + place] = 0
-            elif ahead < fewest[scheme] and total >= LEAST_TOTAL:
-                standings[confidences.starts[story] + place] = 1
+            elif ahead < fewest[scheme]:
+                for other in range(len(values)):
+                    total += values[other] * (own_schemes[other] == scheme)
+                if total >= LEAST_TOTAL:
+                    standings[confidences.starts[story] + place] = 1
     return standings

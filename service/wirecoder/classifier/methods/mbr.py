@@ -7,7 +7,7 @@ from msgspec import Struct, field, structs
 
 from wirecoder.classifier.compiled import Array, Rows, starts_of
 from wirecoder.classifier.index.archive import Archive, Fold
-from wirecoder.classifier.index.search import Postings, invert
+from wirecoder.classifier.index.postings import Postings, invert
 from wirecoder.classifier.index.segment import Segment
 from wirecoder.classifier.methods.interface import Batch, HeldOutScores
 from wirecoder.classifier.methods.knn import vote

@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wirecoder.classifier.compiled import Array, Rows, kernel
+from wirecoder.classifier.compiled import Array, Rows, kernel, prefetch
+
+_AHEAD = 16
 
 
 class Lexicon(NamedTuple):
@@ -68,8 +70,9 @@ def _look_up(hash_table: Array, unknown: int, hashes: Array) -> Array:
     numbers = np.empty(len(hashes), np.uint32)
     last = len(hash_table) - 1
     for entry, term in enumerate(hashes):
+        prefetch(hash_table, 2 * ((hashes[min(entry + _AHEAD, len(hashes) - 1)] >> 1) & last))
         bucket = (term >> 1) & last
-        while hash_table[bucket, 0] != term and hash_table[bucket, 1] != unknown:
+        while (hash_table[bucket, 0] != term) & (hash_table[bucket, 1] != unknown):
             bucket = (bucket + 1) & last
         numbers[entry] = hash_table[bucket, 1]
     return numbers

@@ -12,7 +12,7 @@ from unicodedata import is_normalized, normalize
 
 import numpy as np
 
-from wirecoder.classifier.compiled import Array, Rows, filled, inner_step, int64, kernel, room_for
+from wirecoder.classifier.compiled import Array, Rows, filled, float32, inner_step, int64, kernel, room_for
 from wirecoder.classifier.text.alphabet import (
     ADDEND,
     BASE,
@@ -48,6 +48,7 @@ PAIR = 1
 _LONG_RUN = re.compile(r"([^\w\s]{30})[^\w\s]+")
 _FULL_STOP = ord(".")
 _HASH, _BOOST, _WEIGHT = 0, 4, 5
+_TERM, _FIRST, _BUCKET, _MENTIONS, _BOOSTS = range(5)
 _SUBLINEAR_TF = ((1 + np.log(np.arange(256).clip(1))) / WORD_WEIGHT).astype(np.float32)
 
 
@@ -98,16 +99,14 @@ def _scan(text: Array, bounds: Array, table: Array, stem_letters: int, initials:
         longest = max(longest, bounds[2 * story + 2] - bounds[2 * story])
     # A field has at most one term more than it has bytes.
     found = np.empty((longest + 3, 6), np.uint32)
-    hash_table = np.empty(4 * len(found) + 16, np.uint32)
+    hash_table, tallies = np.zeros(4 * len(found) + 16, np.uint32), np.empty((len(found) + 2, 5), np.uint32)
     terms = room_for(stories, len(text) + 2 * stories)
     mentions = np.empty((len(terms.keys), 4), np.uint32)
     for story in range(stories):
         count = _tokenise(text, bounds[2 * story : 2 * story + 3], table, stem_letters, initials, found)
-        start = terms.starts[story]
-        distinct = _merge_mentions(
-            found[:count], hash_table, terms.keys[start:], terms.values[start:], mentions[start:]
-        )
-        terms.starts[story + 1] = start + distinct
+        distinct = _merge_mentions(found[:count], hash_table, tallies)
+        _write_terms(found, tallies[1 : distinct + 1], terms.starts[story], terms, mentions)
+        terms.starts[story + 1] = terms.starts[story] + distinct
     return filled(terms), mentions[: terms.starts[-1]]
 
 
@@ -196,29 +195,40 @@ def _write_mention(
 
 
 @inner_step
-def _merge_mentions(found: Array, hash_table: Array, hashes: Array, values: Array, mentions: Array) -> int:
-    """Merge one story's mentions into an entry for each term, and return how many. `hash_table` is scratch."""
+def _merge_mentions(found: Array, hash_table: Array, tallies: Array) -> int:
+    """Merge one story's mentions into a row of `tallies` for each term, from row 1 on, and return how many.
+
+    `hash_table` gives each term's row, and must be zero before and after. Whether a term is new cannot be predicted, so
+    nothing branches on it: an empty bucket leads to row 0, which always has the term in hand.
+    """
     size = 16
     while size < 8 * len(found) and 2 * size <= len(hash_table):
         size *= 2
-    for bucket in range(size):
-        hash_table[bucket] = 0
-    distinct = 0
-    for mention in range(len(found)):
-        term = found[mention, _HASH]
-        bucket = (term >> 1) & (size - 1)
-        while hash_table[bucket] and hashes[hash_table[bucket] - 1] != term:
-            bucket = (bucket + 1) & (size - 1)
-        if not hash_table[bucket]:
-            hashes[distinct], values[distinct], mentions[distinct, COUNT] = term, 0, 0
-            for column in range(POSITION, END + 1):
-                mentions[distinct, column] = found[mention, column]
-            found[distinct, _WEIGHT] = found[mention, _WEIGHT]
-            distinct += 1
-            hash_table[bucket] = distinct
-        entry = hash_table[bucket] - 1
-        values[entry] += found[mention, _BOOST]
-        mentions[entry, COUNT] += 1
-    for entry in range(distinct):
-        values[entry] = _SUBLINEAR_TF[min(int(values[entry]), len(_SUBLINEAR_TF) - 1)] * found[entry, _WEIGHT]
-    return distinct
+    last, unused = np.uint64(size - 1), np.uint64(1)
+    for mention in range(np.uint64(len(found))):
+        term = tallies[0, _TERM] = found[mention, _HASH]
+        bucket = np.uint64(term >> 1) & last
+        while tallies[hash_table[bucket], _TERM] != term:
+            bucket = (bucket + np.uint64(1)) & last
+        tallies[unused, _TERM], tallies[unused, _FIRST], tallies[unused, _BUCKET] = term, mention, bucket
+        tallies[unused, _MENTIONS] = tallies[unused, _BOOSTS] = 0
+        is_new = np.uint64(hash_table[bucket] == 0)
+        row = hash_table[bucket] + is_new * unused
+        hash_table[bucket], unused = row, unused + is_new
+        tallies[row, _MENTIONS] += 1
+        tallies[row, _BOOSTS] += found[mention, _BOOST]
+    for row in range(np.uint64(1), unused):
+        hash_table[tallies[row, _BUCKET]] = 0
+    return int64(unused) - 1
+
+
+@inner_step
+def _write_terms(found: Array, tallies: Array, start: int, terms: Rows, mentions: Array) -> None:
+    for row in range(len(tallies)):
+        entry, first = np.uint64(start + row), tallies[row, _FIRST]
+        terms.keys[entry], mentions[entry, COUNT] = tallies[row, _TERM], tallies[row, _MENTIONS]
+        terms.values[entry] = _SUBLINEAR_TF[min(tallies[row, _BOOSTS], len(_SUBLINEAR_TF) - 1)] * float32(
+            found[first, _WEIGHT]
+        )
+        for column in range(POSITION, END + 1):
+            mentions[entry, column] = found[first, column]

@@ -43,7 +43,7 @@ class HeldOut(NamedTuple):
         decoy_terms = vectors.keys[vectors.starts[len(stories)] :]
         decoy_terms[:] = swaps[decoy_terms]
 
-        near = segment.nearest(vectors, neighbours, fold.training)
+        near = segment.candidates(vectors, neighbours, fold.training)[1]
         fields = fields_at(archive.fields, both.tolist())
         evidence = Evidence(
             vectors, archive.mentions_of(both), near, segment.codes, fields, columns_of(registry.SOURCES, "first_pass")

@@ -52,9 +52,8 @@ class Blend:
 
     def score(self, batch: Batch) -> Rows:
         parts, passes, mentions = self.parts, self.passes, batch.scanned.mentions
-        evidence = Evidence(
-            batch.vectors, mentions, batch.neighbours, batch.segment.codes, batch.fields, passes.first_columns
-        )
+        voters = batch.neighbours.estimated if parts.votes_by_estimates else batch.neighbours.nearest
+        evidence = Evidence(batch.vectors, mentions, voters, batch.segment.codes, batch.fields, passes.first_columns)
         passes.shortlist(evidence)
         passes.first(evidence)
         probabilities = parts.first.probabilities(evidence.rows)

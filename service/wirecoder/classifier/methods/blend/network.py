@@ -7,8 +7,12 @@ import numpy as np
 from wirecoder.classifier.compiled import Array, kernel
 from wirecoder.classifier.methods.blend.evidence.interface import GUESS
 from wirecoder.classifier.methods.calibration import logistic
+from wirecoder.classifier.simd import load, maximum, total
 
 HIDDEN = 32
+MEMBERS = 2
+"""So many networks of HIDDEN units are trained apart. The mean of their log-odds is one wider network."""
+
 BATCH = 256
 """Matrix products of this size are too small for BLAS to split among threads, which would make sums vary by run."""
 
@@ -18,9 +22,6 @@ RATE = 0.01
 
 DECAY = 15.0
 """L2 weight decay, against the summed loss. It keeps the network of a small archive near the guess."""
-
-_LANES = 64
-"""Rows are run this many at a time, side by side in vector registers."""
 
 
 class Network(NamedTuple):
@@ -46,7 +47,12 @@ class Network(NamedTuple):
         inputs = np.ones((len(evidence), width + 1), np.float32)
         np.subtract(evidence, mean, out=inputs[:, :-1])
         inputs[:, :-1] /= deviation
-        hidden, output = _train(inputs, evidence[:, GUESS].copy(), right.astype(np.float32))
+        members = [_train(inputs, evidence[:, GUESS].copy(), right.astype(np.float32), seed) for seed in range(MEMBERS)]
+        hidden, outputs = (
+            np.concatenate([each for each, _ in members]),
+            np.array([each for _, each in members]) / MEMBERS,
+        )
+        output = np.append(outputs[:, :-1], outputs[:, -1].sum())
         # Fold the scaling of the inputs into the weights.
         hidden[:, :-1] /= deviation
         hidden[:, -1] -= hidden[:, :-1] @ mean
@@ -63,8 +69,8 @@ class Network(NamedTuple):
         return _run(evidence, self.hidden, self.output, self.bounds, *tempering)
 
 
-def _train(inputs: Array, guesses: Array, right: Array) -> tuple[Array, Array]:
-    random = np.random.default_rng(0)
+def _train(inputs: Array, guesses: Array, right: Array, seed: int) -> tuple[Array, Array]:
+    random = np.random.default_rng(seed)
     rows, width = inputs.shape
     # One flat array holds every parameter, so that an update is a few operations.
     parameters = np.zeros(HIDDEN * width + HIDDEN + 1, np.float32)
@@ -91,29 +97,24 @@ def _train(inputs: Array, guesses: Array, right: Array) -> tuple[Array, Array]:
 
 @kernel
 def _run(evidence: Array, hidden: Array, output: Array, bounds: Array, factor: float, shift: float) -> Array:
+    """Rows go two at a time, so that each load of weights serves both. The last row of an odd number goes twice."""
     rows, width = evidence.shape
-    probabilities = np.empty(rows, np.float32)
-    columns, logits = np.zeros((width, _LANES), np.float32), np.empty(_LANES, np.float32)
-    sums = np.empty(_LANES, np.float32)
-    for first in range(0, rows, _LANES):
-        count = min(_LANES, rows - first)
-        for lane in range(count):
-            for column in range(width):
-                columns[column, lane] = evidence[first + lane, column]
-        for lane in range(_LANES):
-            logits[lane] = columns[GUESS, lane] + output[HIDDEN]
+    units, by_column, inputs = len(hidden), np.ascontiguousarray(hidden.T), np.empty((2, width), np.float32)
+    logits = np.empty(rows, np.float32)
+    for first in range(0, rows, 2):
+        second = min(first + 1, rows - 1)
         for column in range(width):
-            least, most = bounds[0, column], bounds[1, column]
-            for lane in range(_LANES):
-                columns[column, lane] = min(max(columns[column, lane], least), most)
-        for unit in range(HIDDEN):
-            sums[:] = hidden[unit, width]
+            inputs[0, column] = min(max(evidence[first, column], bounds[0, column]), bounds[1, column])
+            inputs[1, column] = min(max(evidence[second, column], bounds[0, column]), bounds[1, column])
+        first_odds, second_odds = evidence[first, GUESS] + output[units], evidence[second, GUESS] + output[units]
+        for unit in range(0, units, HIDDEN):
+            one = other = load(by_column, width * units + unit, HIDDEN)
             for column in range(width):
-                weight = hidden[unit, column]
-                for lane in range(_LANES):
-                    sums[lane] += weight * columns[column, lane]
-            for lane in range(_LANES):
-                logits[lane] += output[unit] * max(sums[lane], np.float32(0))
-        for lane in range(count):
-            probabilities[first + lane] = 1 / (1 + np.exp(-np.float32(factor * logits[lane] + shift)))
-    return probabilities
+                weights = load(by_column, column * units + unit, HIDDEN)
+                one, other = one + weights * inputs[0, column], other + weights * inputs[1, column]
+            first_odds += total(maximum(one, 0) * load(output, unit, HIDDEN))
+            second_odds += total(maximum(other, 0) * load(output, unit, HIDDEN))
+        logits[first], logits[second] = first_odds, second_odds
+    for row in range(rows):
+        logits[row] = 1 / (1 + np.exp(-np.float32(factor * logits[row] + shift)))
+    return logits

@@ -35,6 +35,8 @@ class Parts(Struct, frozen=True):
     one_of_scheme: OneOfScheme | None
     trends: Trends | None = None
     last: Network | None = None
+    votes_by_estimates: bool = False
+    """Whether the networks learnt from estimated similarities. Up to format 3 they had exact ones."""
 
 
 class _Profiles(NamedTuple):
@@ -75,6 +77,7 @@ class _Listed(Struct):
     one_of_scheme: OneOfScheme | None = None
     trends: Trends | None = None
     last: Network | None = None
+    votes_by_estimates: bool = False
 
 
 def to_stored(parts: Parts) -> Struct:

@@ -50,7 +50,7 @@ def fit_weighing(archive: Archive, folds: list[HeldOut], fitted: list[Passes]) -
 
     stories = np.concatenate([fold.stories for fold in folds])
     real = Rows.joined([fold.without_decoys(own) for fold, own in zip(folds, scores, strict=True)])
-    parts = Parts([], np.empty(0), first, second, tempering, by_name, one_of_scheme, last=last)
+    parts = Parts([], np.empty(0), first, second, tempering, by_name, one_of_scheme, last=last, votes_by_estimates=True)
     return parts, HeldOutScores(stories, real)
 
 

@@ -5,7 +5,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from wirecoder.classifier.compiled import Array, Rows, inner_step, kernel, row_of, value_at
+from wirecoder.classifier.compiled import Array, Rows, float32, inner_step, kernel, prefetch_rows, row_of, value_at
 from wirecoder.classifier.methods.blend.evidence.interface import Evidence, Stage
 from wirecoder.classifier.methods.blend.evidence.sample import Sample
 
@@ -68,38 +68,51 @@ class Cooccurrence(Struct, frozen=True):
 def _fill(candidates: Rows, rows: Array, offset: int, model: _Model) -> None:
     """`offset` is the index of this source's first column. Its columns must start at zero."""
     starts, codes, probabilities = candidates
-    likely = np.empty(len(codes), np.uint32)
+    likely, together = np.empty(len(codes), np.uint32), np.empty(len(codes), np.float32)
     for story in range(len(starts) - 1):
-        count = 0
-        for entry in range(starts[story], starts[story + 1]):
+        entries, count = range(np.uint64(starts[story]), np.uint64(starts[story + 1])), 0
+        prefetch_rows(model[1], codes[starts[story] : starts[story + 1]])
+        for entry in entries:
             likely[count] = entry
             count += probabilities[entry] >= LIKELY
-        for entry in range(starts[story], starts[story + 1]):
-            _fill_row(entry, likely[:count], codes, probabilities, model, rows[entry, offset:])
+        others = likely[:count]
+        for entry in entries:
+            _count_together(codes[entry], others, codes, model, together)
+            _fill_row(entry, others, together, candidates, model, rows, offset)
 
 
 @inner_step
-def _fill_row(entry: int, likely: Array, codes: Array, probabilities: Array, model: _Model, row: Array) -> None:
-    schemes, pairs, counts, stories = model
-    code, total = codes[entry], SMOOTHING
-    paired_codes, paired_counts = row_of(pairs, code)
-    for other_entry in likely:
+def _count_together(code: int, others: Array, codes: Array, model: _Model, together: Array) -> None:
+    """How many stories have `code` with each of the `others`. Alone in a loop, the searches' cache misses overlap."""
+    _, pairs, counts, _ = model
+    for place, entry in enumerate(others):
+        # The table is symmetric, and the rarer code has the shorter row.
+        rarer, commoner = (code, codes[entry]) if counts[code] < counts[codes[entry]] else (codes[entry], code)
+        paired_codes, paired_counts = row_of(pairs, rarer)
+        together[place] = value_at(paired_codes, paired_counts, commoner) if rarer != commoner else 0
+
+
+@inner_step
+def _fill_row(
+    entry: int, others: Array, together: Array, candidates: Rows, model: _Model, rows: Array, offset: int
+) -> None:
+    (_, codes, probabilities), (schemes, _, counts, stories) = candidates, model
+    code, row, one, two = codes[entry], rows[entry, offset:], float32(1), float32(2)
+    own_share, per_story, total = counts[code] / float32(stories + 1), one / (counts[code] + two), float32(SMOOTHING)
+    for place, other_entry in enumerate(others):
         if other_entry == entry:
             continue
-        other, probability = codes[other_entry], probabilities[other_entry]
-        both = value_at(paired_codes, paired_counts, other)
-        implied, implies = both / (counts[other] + 2), both / (counts[code] + 2)
-        row[COLUMN.implied] = max(row[COLUMN.implied], probability * implied)
-        row[COLUMN.implied_mean] += probability * implied
+        other, probability, both = codes[other_entry], probabilities[other_entry], together[place]
+        implied, implies = probability * both / (counts[other] + two), both * per_story
+        row[COLUMN.implied] = max(row[COLUMN.implied], implied)
+        row[COLUMN.implied_mean] += implied
         row[COLUMN.implies] = max(row[COLUMN.implies], probability * implies)
-        row[COLUMN.implies_missing] = max(row[COLUMN.implies_missing], (1 - probability) * implies)
-        by_chance = counts[code] * counts[other] / (stories + 1)
-        row[COLUMN.lift] += probability * np.log(np.float32((both + 1) / (by_chance + 1)))
-        if schemes[other] == schemes[code]:
-            row[COLUMN.rivals] += probability
-            row[COLUMN.best_rival] = max(row[COLUMN.best_rival], probability)
-        else:
-            row[COLUMN.other_schemes] += probability
+        row[COLUMN.implies_missing] = max(row[COLUMN.implies_missing], (one - probability) * implies)
+        row[COLUMN.lift] += probability * np.log((both + one) / (own_share * counts[other] + one))
+        rival = probability * float32(schemes[other] == schemes[code])
+        row[COLUMN.rivals] += rival
+        row[COLUMN.best_rival] = max(row[COLUMN.best_rival], rival)
+        row[COLUMN.other_schemes] += probability - rival
         total += probability
     row[COLUMN.implied_mean] /= total
     row[COLUMN.lift] /= total

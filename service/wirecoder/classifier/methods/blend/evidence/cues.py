@@ -11,6 +11,9 @@ from wirecoder.classifier.methods.term_code_weights import count_terms
 LEAST_OVERLAP = 0.1
 LEAST_PROBABILITY = 0.2
 
+LEAST_LIFT = 1.5
+"""The code must also be this many times as likely as by chance, since a common code follows from any term."""
+
 SMOOTHING = 2
 """Added to each term's number of stories, so that a term seen once is no sure cue."""
 
@@ -43,9 +46,10 @@ def _count_cues(vectors: Rows, code_stories: Rows, frequencies: Array, stories: 
         end = cues.starts[code]
         for term in seen_terms[:distinct]:
             with_term = frequencies[term] + SMOOTHING
-            # A common code follows from any term by chance alone.
-            likely = counts[term] / with_term > max(LEAST_PROBABILITY, 1.5 * len(own) / stories)
-            if likely or 2 * counts[term] / (with_term + len(own)) > LEAST_OVERLAP:
+            probability, overlap = counts[term] / with_term, 2 * counts[term] / (with_term + len(own))
+            if counts[term] * stories > LEAST_LIFT * len(own) * with_term and (
+                probability > LEAST_PROBABILITY or overlap > LEAST_OVERLAP
+            ):
                 cues.keys[end], cues.values[end] = term, counts[term]
                 end += 1
             counts[term] = 0

@@ -5,12 +5,13 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from msgspec import Struct
 
-from wirecoder.classifier.compiled import Array, Rows, inner_step, int64, kernel, prefetch_rows, row_of, starts_of
+from wirecoder.classifier.compiled import Array, Rows, inner_step, kernel, prefetch_rows, row_of, starts_of
 from wirecoder.classifier.methods.blend.evidence.interface import GUESS, Evidence, Stage
 from wirecoder.classifier.methods.blend.evidence.names import WHOLE_NAME, name_precision
 from wirecoder.classifier.methods.blend.evidence.sample import Sample
 from wirecoder.classifier.methods.blend.evidence.shortlist import COLUMN as SHORTLIST
 from wirecoder.classifier.methods.blend.evidence.svm import Examples, fit_linear
+from wirecoder.classifier.simd import load, maximum, store
 from wirecoder.classifier.text.terms import COUNT, POSITION
 
 
@@ -51,8 +52,21 @@ PER_CODE = Columns._fields[COLUMN.log_stories : COLUMN.opening]
 OPENING_WORDS, LEAD_WORDS, TAIL_WORDS = 10, 40, 100
 """Counted from the start of the headline. The tail is all that follows the last."""
 
-_OPENING, _LEAD, _MIDDLE, _TAIL, _REPEATED, _IN_FAVOUR, _PRESENCE, _SUMS = range(8)
+_OPENING, _LEAD, _MIDDLE, _TAIL, _REPEATED, _IN_FAVOUR, _PRESENCE = range(7)
 """A candidate's sums. Each term adds to just one of the first four, by where it is first mentioned."""
+
+_SUMS = 8
+"""A row of sums is one vector."""
+
+_SHARES = np.zeros((4, 2, _SUMS), np.float32)
+"""By a term's part of the story and whether it is repeated, how much of its value each sum takes."""
+_SHARES[:, :, :_REPEATED], _SHARES[:, 1, _REPEATED], _SHARES[:, :, _IN_FAVOUR] = np.eye(4)[:, None], 1, 1
+
+_IS_PRESENCE = np.eye(_SUMS, dtype=np.float32)[_PRESENCE].copy()
+_FLOORS = np.where(np.arange(_SUMS) < _IN_FAVOUR, -np.inf, 0).astype(np.float32)
+
+_LEAD_FLOORS = (-2, 0, 0)
+"""For `linear_lead`, `vote_lead` and `cues_lead`: what the best other candidate counts as at least."""
 
 _BIAS = PER_CODE.index("bias")
 
@@ -110,88 +124,74 @@ def _fill(
 ) -> None:
     """`offset` is the index of this source's first column."""
     by_term, per_code, name_precisions, schemes = model
-    longest = widest = 0
+    # Every code has a row, as a branch to skip the others could not be predicted. Only candidates' rows mean anything.
+    sums, best = np.zeros((len(schemes), _SUMS), np.float32), np.empty((len(schemes), len(_LEAD_FLOORS), 2), np.float32)
+    columns = (offset + COLUMN.linear, SHORTLIST.vote, SHORTLIST.cues)
     for story in range(len(vectors.starts) - 1):
-        longest = max(longest, vectors.starts[story + 1] - vectors.starts[story])
-        widest = max(widest, candidates.starts[story + 1] - candidates.starts[story])
-    matches, sums = np.empty((longest * widest + 1, 2), np.uint32), np.empty((widest + 1, _SUMS), np.float32)
-    # A candidate's row of `sums`, from 1 up. It is 0 for every other code.
-    row_of_code = np.zeros(len(schemes), np.uint16)
-    best = np.empty((len(schemes), 2), np.float32)
-    leads = (
-        (offset + COLUMN.linear, offset + COLUMN.linear_lead, -2),
-        (SHORTLIST.vote, offset + COLUMN.vote_lead, 0),
-        (SHORTLIST.cues, offset + COLUMN.cues_lead, 0),
-    )
-    for story in range(len(vectors.starts) - 1):
-        first, last = np.uint64(candidates.starts[story]), np.uint64(candidates.starts[story + 1])
         prefetch_rows(by_term, row_of(vectors, story)[0])
-        for entry in range(first, last):
-            row_of_code[candidates.keys[entry]] = entry - first + 1
-        sums.fill(0)
-        count = _match(vectors, story, by_term, row_of_code, matches)
-        _add_up(matches[:count], vectors.values, mentions, by_term, row_of_code, sums)
-        for entry in range(first, last):
-            code, name = candidates.keys[entry], rows[entry, SHORTLIST.name]
-            own, row_of_code[code] = row_of_code[code], 0
-            lead = sums[own, _OPENING] + sums[own, _LEAD]
-            score = per_code[code, _BIAS] + lead + sums[own, _MIDDLE] + sums[own, _TAIL]
-            rows[entry, GUESS] = 2 * score + 3 * rows[entry, SHORTLIST.vote] + 3 * name * name - 1.5
-            rows[entry, offset + COLUMN.linear] = score
-            rows[entry, offset + COLUMN.opening], rows[entry, offset + COLUMN.lead] = sums[own, _OPENING], lead
-            rows[entry, offset + COLUMN.tail] = sums[own, _TAIL]
-            rows[entry, offset + COLUMN.repeated] = sums[own, _REPEATED]
-            rows[entry, offset + COLUMN.in_favour] = sums[own, _IN_FAVOUR]
-            rows[entry, offset + COLUMN.presence] = np.log(np.float32(1) + sums[own, _PRESENCE])
-            rows[entry, offset + COLUMN.name_precision] = name_precisions[code] * (name >= WHOLE_NAME)
-            for column in range(len(PER_CODE)):
-                rows[entry, offset + COLUMN.log_stories + column] = per_code[code, column]
-        own_codes, own_rows = candidates.keys[first:last], rows[first:last]
-        for column, margin, floor in leads:
-            _write_leads(own_codes, schemes, own_rows, column, margin, floor, best)
+        for code in row_of(candidates, story)[0]:
+            for column in range(_SUMS):
+                sums[code, column] = 0
+        _add_up(vectors, story, mentions, by_term, sums)
+        _write_columns(candidates, story, sums, per_code, name_precisions, rows, offset)
+        _write_leads(candidates, story, schemes, rows, columns, offset + COLUMN.linear_lead, best)
 
 
 @inner_step
-def _match(vectors: Rows, story: int, by_term: Rows, row_of_code: Array, matches: Array) -> int:
-    """List each entry of the story with each of its weights that is for a candidate, and return how many there are.
-
-    Most weights are for other codes. This drops them with no branch, as none could be predicted.
-    """
-    starts, codes, _ = by_term
-    count = np.uint64(0)
+def _add_up(vectors: Rows, story: int, mentions: Array, by_term: Rows, sums: Array) -> None:
+    """Add each weight of each of the story's terms to all the sums of its code at once."""
+    starts, codes, weights = by_term
+    presence, floors = load(_IS_PRESENCE, 0, _SUMS), load(_FLOORS, 0, _SUMS)
     for entry in range(np.uint64(vectors.starts[story]), np.uint64(vectors.starts[story + 1])):
-        term = vectors.keys[entry]
+        term, position = vectors.keys[entry], mentions[entry, POSITION]
+        part = (position >= OPENING_WORDS) + (position >= LEAD_WORDS) + (position >= TAIL_WORDS)
+        shares = load(_SHARES, (2 * part + (mentions[entry, COUNT] > 1)) * _SUMS, _SUMS)
+        values = shares * vectors.values[entry] + presence
         for pair in range(np.uint64(starts[term]), np.uint64(starts[term + 1])):
-            matches[count, 0], matches[count, 1] = entry, pair
-            count += np.uint64(row_of_code[codes[pair]] != 0)
-    return int64(count)
+            row = codes[pair] * _SUMS
+            store(sums, row, load(sums, row, _SUMS) + maximum(values * weights[pair], floors))
 
 
 @inner_step
-def _add_up(matches: Array, values: Array, mentions: Array, by_term: Rows, row_of_code: Array, sums: Array) -> None:
-    for match in range(np.uint64(len(matches))):
-        entry, pair = matches[match, 0], matches[match, 1]
-        row, weight, position = row_of_code[by_term.keys[pair]], by_term.values[pair], mentions[entry, POSITION]
-        part = np.uint64((position >= OPENING_WORDS) + (position >= LEAD_WORDS) + (position >= TAIL_WORDS))
-        product, zero = values[entry] * weight, np.float32(0)
-        sums[row, part] += product
-        sums[row, _REPEATED] += product * np.float32(mentions[entry, COUNT] > 1)
-        sums[row, _IN_FAVOUR] += max(product, zero)
-        sums[row, _PRESENCE] += max(weight, zero)
+def _write_columns(
+    candidates: Rows, story: int, sums: Array, per_code: Array, name_precisions: Array, rows: Array, offset: int
+) -> None:
+    for entry in range(np.uint64(candidates.starts[story]), np.uint64(candidates.starts[story + 1])):
+        code, name, own = candidates.keys[entry], rows[entry, SHORTLIST.name], rows[entry, offset:]
+        lead = sums[code, _OPENING] + sums[code, _LEAD]
+        score = per_code[code, _BIAS] + lead + sums[code, _MIDDLE] + sums[code, _TAIL]
+        rows[entry, GUESS] = 2 * score + 3 * rows[entry, SHORTLIST.vote] + 3 * name * name - 1.5
+        own[COLUMN.linear], own[COLUMN.opening], own[COLUMN.lead] = score, sums[code, _OPENING], lead
+        own[COLUMN.tail], own[COLUMN.repeated] = sums[code, _TAIL], sums[code, _REPEATED]
+        own[COLUMN.in_favour] = sums[code, _IN_FAVOUR]
+        own[COLUMN.presence] = np.log(np.float32(1) + sums[code, _PRESENCE])
+        own[COLUMN.name_precision] = name_precisions[code] * (name >= WHOLE_NAME)
+        for column in range(len(PER_CODE)):
+            own[COLUMN.log_stories + column] = per_code[code, column]
 
 
 @inner_step
-def _write_leads(codes: Array, schemes: Array, rows: Array, column: int, lead: int, floor: int, best: Array) -> None:
-    """Write in `lead` each candidate's `column` less that of the best other in its scheme, or less `floor` if greater.
+def _write_leads(
+    candidates: Rows, story: int, schemes: Array, rows: Array, columns: tuple[int, ...], first_lead: int, best: Array
+) -> None:
+    """From `first_lead` on, write each candidate's `columns` less those of the best other candidate in its scheme.
 
-    `best` is scratch for the top two values in each scheme.
+    `best` is scratch for the top two values of each column in each scheme.
     """
-    for code in codes:
-        best[schemes[code], 0] = best[schemes[code], 1] = floor
-    for entry, code in enumerate(codes):
-        scheme, value = schemes[code], rows[entry, column]
-        best[scheme, 1] = max(best[scheme, 1], min(best[scheme, 0], value))
-        best[scheme, 0] = max(best[scheme, 0], value)
-    for entry, code in enumerate(codes):
-        scheme, value = schemes[code], rows[entry, column]
-        rows[entry, lead] = value - best[scheme, int(value >= best[scheme, 0])]
+    entries = range(np.uint64(candidates.starts[story]), np.uint64(candidates.starts[story + 1]))
+    for entry in entries:
+        for lead, floor in enumerate(_LEAD_FLOORS):
+            best[schemes[candidates.keys[entry]], lead, 0] = best[schemes[candidates.keys[entry]], lead, 1] = floor
+    for entry in entries:
+        scheme = np.uint64(schemes[candidates.keys[entry]])
+        for lead, column in enumerate(columns):
+            value, highest = rows[entry, np.uint64(column)], best[scheme, lead, 0]
+            best[scheme, lead, 1] = max(best[scheme, lead, 1], min(highest, value))
+            best[scheme, lead, 0] = max(highest, value)
+    for entry in entries:
+        scheme = np.uint64(schemes[candidates.keys[entry]])
+        for lead, column in enumerate(columns):
+            value = rows[entry, np.uint64(column)]
+            rows[entry, np.uint64(first_lead + lead)] = (
+                value - best[scheme, lead, np.uint64(value >= best[scheme, lead, 0])]
+            )

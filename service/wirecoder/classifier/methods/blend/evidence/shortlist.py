@@ -120,7 +120,8 @@ def _shortlist(
     # `touched` gives each row's code.
     row_of_code, touched = np.zeros(code_count, np.uint32), np.empty(code_count + 2, np.uint32)
     tallies = np.zeros((code_count + 1, COLUMN.top_similarity), np.float32)
-    priorities, matches = np.empty(code_count + 1, np.float32), np.zeros((len(names.codes), 2), np.float32)
+    priorities = np.empty(code_count + 1, np.float32)
+    matches = np.zeros((len(names.codes), 2), np.float32), np.empty(len(names.codes) + 1, np.uint32)
     for story in range(height):
         terms, weights = row_of(vectors, story)
         near, similarities = row_of(neighbours, story)
@@ -179,26 +180,28 @@ def _tally_names(
     terms: Array,
     weights: Array,
     names: Names,
-    matches: Array,
+    scratch: tuple[Array, Array],
     tallies: Array,
     row_of_code: Array,
     touched: Array,
     count: int,
 ) -> int:
-    """Tally each code's best name, and return the new count of codes. `matches` is scratch, zero before and after."""
-    (starts, numbers, shares), codes = names
+    """Tally each code's best name, and return the new count of codes. `scratch[0]` is zero before and after."""
+    ((starts, numbers, shares), codes), (matches, matched) = names, scratch
+    found = np.uint64(0)
     for entry, term in enumerate(terms):
         for part in range(np.uint64(starts[term]), np.uint64(starts[term + 1])):
-            matches[numbers[part], 0] += shares[part]
-            matches[numbers[part], 1] += shares[part] * weights[entry]
-    for term in terms:
-        for part in range(np.uint64(starts[term]), np.uint64(starts[term + 1])):
-            name = numbers[part]
-            if matches[name, 0] >= LEAST_NAME:
-                row, count = _row_for(codes[name], row_of_code, touched, count)
-                tallies[row, COLUMN.name] = max(tallies[row, COLUMN.name], matches[name, 0])
-                tallies[row, COLUMN.name_weight] = max(tallies[row, COLUMN.name_weight], matches[name, 1])
-            matches[name, 0] = matches[name, 1] = 0
+            name, before = numbers[part], matches[numbers[part], 0]
+            matches[name, 0] = before + shares[part]
+            matches[name, 1] += shares[part] * weights[entry]
+            matched[found] = name
+            found += np.uint64(before == 0)
+    for name in matched[:found]:
+        if matches[name, 0] >= LEAST_NAME:
+            row, count = _row_for(codes[name], row_of_code, touched, count)
+            tallies[row, COLUMN.name] = max(tallies[row, COLUMN.name], matches[name, 0])
+            tallies[row, COLUMN.name_weight] = max(tallies[row, COLUMN.name_weight], matches[name, 1])
+        matches[name, 0] = matches[name, 1] = 0
     return count
 
 

@@ -21,7 +21,7 @@ from wirecoder.classifier.compiled import (
     step,
     with_room,
 )
-from wirecoder.classifier.methods.term_code_weights import codes_per_term, count_terms, strongest
+from wirecoder.classifier.methods.term_code_weights import count_terms, strongest
 
 COST = 0.5
 """The SVM's C: what an error weighs against the size of the weights."""
@@ -48,6 +48,9 @@ terms that correlate best with its code are then a byline or a footer as often a
 LEAST_WEIGHT = 0.02
 """Lighter weights are dropped, which spares nine tenths of the work of scoring. It is multiplied by 1 + the boost."""
 
+CODES_PER_TERM, WEIGHTS_PER_STORY = 64, 7000
+"""These bound the work of scoring a story among very many codes, and of scoring a very long one."""
+
 MOST_EXAMPLES = 20_000
 """The most positives, and the most negatives, for one code. It bounds the time that a huge archive takes."""
 
@@ -64,7 +67,17 @@ def fit_linear(vectors: Rows, examples: Examples, frequencies: Array, stories: i
     boost = CORRELATION_BOOST * min(1, FULL_BOOST_TERMS * stories / max(frequencies.sum(), 1)) ** 2
     weights, biases = _fit_all(vectors, examples, frequencies, stories, names, boost)
     by_term = Rows.from_matrix(weights.matrix(len(frequencies)).T)
-    return strongest(by_term, np.abs(by_term.values), codes_per_term(names.height)), biases
+    return _affordable(strongest(by_term, np.abs(by_term.values), CODES_PER_TERM), frequencies, stories), biases
+
+
+def _affordable(weights: Rows, frequencies: Array, stories: int) -> Rows:
+    """Without those that move a score least, if the average story's terms have more than WEIGHTS_PER_STORY."""
+    uses = frequencies[weights.owners] / max(stories, 1)
+    if uses.sum() <= WEIGHTS_PER_STORY:
+        return weights
+    effects = np.abs(weights.values) * (1 - np.log(uses.clip(1 / stories)))
+    order = np.argsort(-effects, kind="stable")
+    return weights.where(effects >= effects[order[np.searchsorted(uses[order].cumsum(), WEIGHTS_PER_STORY)]])
 
 
 @kernel
