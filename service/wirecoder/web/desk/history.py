@@ -1,5 +1,6 @@
 """Who corrected what and when."""
 
+import re
 from collections.abc import Collection
 from difflib import get_close_matches
 from typing import cast
@@ -104,7 +105,7 @@ def _event(fact: CorrectionFact, place: str, story: StoryHistory, snapshot: Snap
 
 
 def _editors_like(typed: str, snapshot: Snapshot) -> list[str]:
-    """Those with that name; else those whose names contain it; else those spelt much like it."""
+    """Those with that name; else those whose names contain it; else those spelt much like it, or a word of which is."""
     rows = snapshot.session.run("SELECT DISTINCT editor FROM corrections WHERE editor NOTNULL")
     names, wanted = {name: _letters(name) for (name,) in rows}, _letters(typed)
     folded = set(names.values())
@@ -113,7 +114,11 @@ def _editors_like(typed: str, snapshot: Snapshot) -> list[str]:
         or [name for name in folded if wanted and wanted in name]
         or get_close_matches(wanted, folded, cutoff=_MISTYPED_NAME)
     )
-    return [name for name in names if names[name] in matches]
+    return [name for name in names if names[name] in matches] or [
+        name
+        for name in names
+        if get_close_matches(wanted, map(_letters, re.split(r"[\s_.@-]", name)), 1, _MISTYPED_NAME)
+    ]
 
 
 def _stories_like(typed: str, model: ServingModel, ledger: Ledger, snapshot: Snapshot) -> set[str]:
