@@ -96,6 +96,9 @@ async def test_review_keeps_its_place_and_its_numbers(newsroom):
         await expect(dateline).to_contain_text("s0")
         await press_enter(page)
         await expect(dateline).to_contain_text("flood")
+        await button(page, "Show more").click()
+        await expect(button(page, "Show more")).to_be_hidden()
+        await expect(page.get_by_role("listbox", name="Review")).to_be_focused()
 
 
 async def test_review_leads_on_from_a_story_that_was_judged_long_ago(newsroom):
@@ -180,6 +183,8 @@ async def test_quality_sorts_refreshes_and_leads_to_a_codes_errors(running):
             await codes.get_by_role("link", name="1 error").first.click()
         await expect(page.get_by_role("option")).to_contain_text(["Wrongly given"])
         await expect(page.locator(".story h2")).to_have_text("Slip")
+        await page.go_back()
+        await expect(codes.locator("tbody tr").first).to_be_in_viewport()
 
 
 async def test_every_view_passes_axe_in_light_and_dark(newsroom):
@@ -224,6 +229,10 @@ async def test_long_codes_and_wrapped_text_fit_a_desk_and_a_phone(running):
         await expect(page.get_by_role("button", name=f"Remove {uri}")).to_be_in_viewport(ratio=1)
         lines = (await page.locator(".story .body").inner_text()).splitlines()
         assert [line.strip() for line in lines] == [paragraph, "", paragraph, "", paragraph]
+        await page.set_viewport_size({"width": 800, "height": 700})
+        await button(page, f"Remove {uri}").click()
+        await expect(page.get_by_role("link", name="Vocabulary")).to_be_in_viewport(ratio=1)
+        await button(page, "Discard changes").click()
         await page.set_viewport_size({"width": 375, "height": 700})
         await expect(page.get_by_role("button", name="Confirm")).to_be_in_viewport(ratio=1)
         assert await accessibility_faults(page) == []

@@ -289,7 +289,11 @@ async def test_nothing_is_left_of_a_story_that_is_held_or_killed(newsroom):
         await expect(page.get_by_role("status")).to_contain_text("Confirmed.")
         await vanishes(3, "withheld")
         await go_to(page, "review?open=l4")
+        await page.get_by_label("Add a code").fill("oil")
         await vanishes(4, "canceled")
+        await button(page, "Discard changes").click()
+        await page.keyboard.press("j")
+        await expect(page.locator(".story h2")).to_be_visible()
 
 
 async def test_a_cluster_gives_its_code_to_the_stories_seen_and_ticked_once(newsroom):

@@ -19,6 +19,9 @@ const main = h("main", { tabindex: "-1" });
 let view;
 /** Whether the view has yet to load. Until it has, that is tried in place of the poll. */
 let isUnloaded = true;
+let viewName = "";
+/** How far down each view was left, and at what address. The browser cannot restore that, as a view loads late. */
+const places = /** @type {Map<string, {address: string, top: number}>} */ (new Map());
 
 const showTrouble = onChange((/** @type {[string, boolean]} */ [message, isSignedOut]) =>
   fill(trouble, message, isSignedOut && action({}, () => location.reload(), "Sign in")),
@@ -38,7 +41,10 @@ async function update() {
   const asker = view;
   async function load() {
     await asker.refresh();
-    if (asker === view) isUnloaded = false;
+    if (asker !== view) return;
+    const place = places.get(viewName);
+    if (isUnloaded && place?.address === lastAddress(viewName)) main.scrollTop ||= place.top;
+    isUnloaded = false;
   }
   const outcomes = await Promise.allSettled([openSession(), sweep(), isUnloaded ? load() : asker.poll?.()]);
   const error = outcomes
@@ -56,13 +62,14 @@ async function poll() {
 }
 
 function show() {
+  if (!isUnloaded) places.set(viewName, { address: lastAddress(viewName), top: main.scrollTop });
   const listed = VIEWS.find(({ name }) => name === currentAddress().view);
   if (!listed) history.replaceState(null, "", addressOf(VIEWS[0].name));
   const { name, title, make } = listed ?? VIEWS[0];
   document.title = `${title} · wirecoder`;
   top.show(name);
   showTrouble(["", false]);
-  [view, isUnloaded] = [make(currentAddress().query), true];
+  [view, viewName, isUnloaded] = [make(currentAddress().query), name, true];
   fill(main, view.element);
   (view.focus ?? (() => main.focus()))();
   clearTimeout(polling);

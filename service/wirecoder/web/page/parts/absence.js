@@ -1,5 +1,5 @@
 import { addressOf } from "../kit/address.js";
-import { action, empty, h } from "../kit/dom.js";
+import { action, empty, h, remove } from "../kit/dom.js";
 import { unsavedDraft } from "../work/drafts.js";
 
 /** Stands in place of a story that has been held or killed. It says nothing of the story, nor which. @param {string} id */
@@ -7,7 +7,7 @@ export function absence(id) {
   const draft = unsavedDraft({ id });
   function discard() {
     draft?.discard();
-    kept.remove();
+    remove(kept);
   }
   const review = h("a", { href: addressOf("review", { open: id }) }, "Review");
   /** @type {HTMLElement} */

@@ -49,8 +49,8 @@ export function reader({
   let open;
 
   const counted = soft();
-  const newer = action({ class: "plain", hidden: true }, rewind, "↑ Newer stories");
-  const more = action({ class: "plain", hidden: true }, extend, "Show more");
+  const newer = paging(rewind, "↑ Newer stories");
+  const more = paging(extend, "Show more");
   const back = action({ class: "plain back" }, () => element.classList.remove("reading"), "‹ All stories");
   const pane = h("div", { class: "pane" });
   const stories = h("section", { class: "stories" }, h("h1", {}, title, counted), newer, list.element, more);
@@ -60,6 +60,15 @@ export function reader({
   const isDue = (/** @type {Card} */ card) => !absent.has(card.id) && !(queue && isJudged(card));
   const isShown = (/** @type {Card} */ card) =>
     isDue(card) || (!absent.has(card.id) && (card.hold || goesBy(card, chosen)));
+
+  /** The button may hide itself, which would leave the focus nowhere. @param {() => unknown} work @param {string} text */
+  function paging(work, text) {
+    function turn() {
+      rest();
+      return work();
+    }
+    return action({ class: "plain", hidden: true }, turn, text);
+  }
 
   function draw() {
     const shown = listing.cards.filter(isShown);
