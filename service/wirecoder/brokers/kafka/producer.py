@@ -18,9 +18,11 @@ from wirecoder.domain import limits
 _TRANSACTION_SECONDS = STEP_SECONDS + 5
 """How long a dead replica's open transaction blocks readers if nobody takes over. A live replica gives up sooner."""
 
-# A transaction begun straight after a commit is refused for a millisecond or so. aiokafka waits 20 ms before it
-# tries again, which would be most of a story's latency when there is no backlog.
-set_concurrent_transactions_backoff(0.002)
+SETTLING_SECONDS = 0.002
+"""For about this long after a commit, Kafka refuses the next transaction."""
+
+# aiokafka waits 20 ms before it tries again, which would be most of a story's latency when there is no backlog.
+set_concurrent_transactions_backoff(SETTLING_SECONDS)
 
 # The event loop gives up the GIL for each block, both to write it and to read it back, and must then wait its turn.
 set_snappy_block_bytes(PRODUCE_BYTES)

@@ -21,7 +21,7 @@ from wirecoder.brokers.kafka.cluster import Cluster
 from wirecoder.brokers.kafka.enriched import fitted_messages
 from wirecoder.brokers.kafka.failures import with_retries
 from wirecoder.brokers.kafka.pipeline import ProcessedPages, Work, process_pages
-from wirecoder.brokers.kafka.producer import Producer
+from wirecoder.brokers.kafka.producer import SETTLING_SECONDS, Producer
 from wirecoder.brokers.kafka.reading import Reader
 from wirecoder.brokers.kafka.resuming import resume_offset
 from wirecoder.brokers.kafka.topics import TopicInfo, describe_topic
@@ -117,6 +117,9 @@ class PartitionWorker:
                 self._backoff.reset()
                 if last_outcome.pause or producer.has_unanswered_request:
                     return last_outcome.pause
+                if last_page.records:
+                    # To wait here saves a refused request, and lets what is coded meanwhile join the next commit.
+                    await asyncio.sleep(SETTLING_SECONDS)
         return None
 
     async def _report_paused(self, client: Client, pause: Pause) -> None:
