@@ -1,6 +1,7 @@
 """A broker of three is lost. The long run has the other faults of a cluster."""
 
 import asyncio
+import os
 from contextlib import closing
 from signal import SIGCONT, SIGSTOP
 
@@ -47,6 +48,7 @@ async def test_a_silent_broker_is_disconnected_and_known_again_when_it_returns(c
                 await ask(client, controller(cluster).number)
 
             node.process.send_signal(SIGSTOP)
+            os.waitid(os.P_PID, node.process.pid, os.WSTOPPED)  # Until then, some of its threads may still answer.
             try:
                 asked = (ask(client, node.number) for client in (connected, connecting))
                 failures = await asyncio.gather(*asked, return_exceptions=True)

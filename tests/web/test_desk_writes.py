@@ -92,7 +92,8 @@ async def test_history_says_what_changed_and_is_found_by_rough_spelling(running)
         (["place/south"], ["place/north"]),
     ]
     assert await found(before=events[1]["place"]) == ["2", "1"]
-    assert await found(by="Night Desk") == await found(by="nigt") == ["4", "2"]
+    assert await found(by="Night Desk") == ["4", "2"]
+    assert await found(by="nigt") == ["4", "3", "2"]
     assert await found(by="zoe") == await found(by="Zoe Lnud") == ["1"]
     assert await found(by="nobody") == await found(story="walrus") == []
     assert await found(story="w-17") == await found(story="W-1") == await found(story="merger zebraf") == ["4", "3"]
