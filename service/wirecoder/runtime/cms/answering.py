@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
@@ -28,8 +27,8 @@ Result = TypeVar("Result")
 _SMALL_BYTES = 16 * 1024
 """A message this small is handled on the event loop, in less time than it takes to hand it to a thread and back."""
 
-_FEWEST_FOR_THREAD = 8
-"""A batch of so many messages is coded on a thread, so that the event loop can read the next meanwhile."""
+_FEWEST_FOR_THREAD = 64
+"""A batch of so many stories is coded on a thread, as it would hold up the event loop for several milliseconds."""
 
 _read_bare = json.Decoder(strict_fields(forbid_unknown_fields=True)).decode
 
@@ -63,7 +62,6 @@ class Answerer:
 
     def __init__(self, service: Service) -> None:
         self.service = service
-        self._thread = ThreadPoolExecutor(1, "answering")
         self._batches = {is_enriched: Shared[Question, Answer](self._outcomes) for is_enriched in (False, True)}
 
     async def answer(self, body: bytes, *, is_enriched: bool) -> Answer:
@@ -88,9 +86,9 @@ class Answerer:
     async def _outcomes(self, questions: list[Question]) -> Sequence[Answer | Exception]:
         """If a batch fails, each of its messages is tried alone, so that none fails another."""
         try:
-            if len(questions) < _FEWEST_FOR_THREAD:
+            if sum(len(question.stories) for question in questions) < _FEWEST_FOR_THREAD:
                 return self._answers(questions)
-            return await asyncio.get_running_loop().run_in_executor(self._thread, self._answers, questions)
+            return await asyncio.to_thread(self._answers, questions)
         except Exception as error:
             if len(questions) == 1:
                 return [error]
