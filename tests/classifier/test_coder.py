@@ -1,3 +1,4 @@
+import gc
 import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
@@ -45,8 +46,23 @@ def test_batches_threads_and_dicts_change_nothing():
     batched = fitted().classify(NEW)
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(lambda new: fitted().classify([new])[0], NEW)) == batched
-        assert list(threads.map(fitted().classify, [NEW * 12] * 4)) == [batched * 12] * 4
+        assert list(threads.map(fitted().classify, [NEW * 40] * 4)) == [batched * 40] * 4
     assert fitted().classify(msgspec.to_builtins(NEW)) == batched
+    assert gc.isenabled()
+
+
+def test_the_garbage_collector_is_left_as_it_was_found_even_after_a_failure(monkeypatch):
+    coder = fitted()
+    gc.disable()
+    try:
+        coder.classify(NEW)
+        assert not gc.isenabled()
+    finally:
+        gc.enable()
+    monkeypatch.setattr("wirecoder.classifier.finishing.thresholds.decide", None)
+    with pytest.raises(TypeError):
+        coder.classify(NEW)
+    assert gc.isenabled()
 
 
 @methods

@@ -3,6 +3,8 @@
 To add a step, write a module that meets `interface.Step`, and put it in `STEPS`.
 """
 
+import gc
+
 from wirecoder.classifier.finishing import (
     abstention,
     ancestors,
@@ -41,7 +43,19 @@ class Finisher:
         self._steps = [step.apply for step in STEPS if step.is_needed(context)]
 
     def finish(self, batch: ScoredBatch) -> list[Assignment]:
+        """The garbage collector is paused meanwhile.
+
+        Assignments are thousands of lists with no cycles. Making them would start one collection after another, and
+        scanning the caller's heap would take as long as coding the stories.
+        """
         draft = Draft()
-        for apply in self._steps:
-            apply(draft, batch, self._context)
+        # Only a call that will resume it may pause it. Otherwise two threads could leave it paused.
+        if was_collecting := gc.isenabled():
+            gc.disable()
+        try:
+            for apply in self._steps:
+                apply(draft, batch, self._context)
+        finally:
+            if was_collecting:
+                gc.enable()
         return draft.assignments
