@@ -23,7 +23,7 @@ def gist(answer):
     return [(each.assignment_id, [code.code for code in each.codes], each.neighbours) for each in answer.assignments]
 
 
-@pytest.mark.parametrize("count", [4, 40])
+@pytest.mark.parametrize("count", [4, 70])
 async def test_one_batch_answers_all_and_a_message_that_fails_fails_no_other(running, monkeypatch, count):
     answerer, code, batches = Answerer(running.service), ServingModel.code, []
 

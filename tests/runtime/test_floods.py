@@ -154,7 +154,7 @@ async def test_a_poisoned_story_is_one_dead_letter_but_a_bug_that_hits_all_makes
 
 
 async def test_a_page_that_is_coded_in_parts_keeps_its_order_its_kills_and_its_counts(newsroom, monkeypatch):
-    monkeypatch.setattr("wirecoder.runtime.page_coder.BATCH_STORIES", 2)
+    monkeypatch.setattr("wirecoder.runtime.page_coder.MESSAGES_AT_ONCE", 2)
     await send(newsroom, [{"id": "s-5", "status": "canceled"}, *good(0, 1), *renamed(1), *good(2, 3, 4, 5, 6)])
     await newsroom.start()
     assignments = sorted(await newsroom.assignments(8), key=lambda each: each.source.offset)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from wirecoder.brokers.dead_letters import dead_letter, source_of
 from wirecoder.brokers.interface import Outgoing, Record
-from wirecoder.classifier.index.intake import BATCH_STORIES
 from wirecoder.domain.audit_draw import AuditDraw
 from wirecoder.domain.messages import Assignment, Source, Story
 from wirecoder.formats.wire import read_each
@@ -23,6 +22,8 @@ from wirecoder.runtime.settings import Settings
 from wirecoder.support import descriptors
 from wirecoder.support.errors import BadInput, Unavailable
 from wirecoder.support.iterables import batched
+
+MESSAGES_AT_ONCE = 512
 
 _FRAMES_NAMED = 4
 
@@ -86,7 +87,7 @@ class PageCoder:
     def code(self, pages: list[Sequence[Record]]) -> list[CodedPage]:
         """A message that causes an unexpected error is refused as `internal`, and harms no other."""
         try:
-            if sum(map(len, pages)) < 2 * BATCH_STORIES:
+            if sum(map(len, pages)) < 2 * MESSAGES_AT_ONCE:
                 return self._code_together(pages)
             return list(map(self._code_in_parts, pages))
         except Unavailable:
@@ -96,7 +97,7 @@ class PageCoder:
 
     def _code_in_parts(self, records: Sequence[Record]) -> CodedPage:
         """So that stories and assignments are made, used and freed while they are in the processor's cache."""
-        return CodedPage.joined([self._code_together([some])[0] for some in batched(records, BATCH_STORIES)])
+        return CodedPage.joined([self._code_together([some])[0] for some in batched(records, MESSAGES_AT_ONCE)])
 
     def _code_by_halves(self, records: Sequence[Record]) -> CodedPage:
         try:

@@ -22,8 +22,8 @@ from wirecoder.support.progress import Progress, silent
 AnyStory = TypeVar("AnyStory", bound=Story)
 
 # A batch is long enough to hide the cost of calling a kernel, and short enough to stay in the cache.
-BATCH_STORIES = 512
-BATCH_CHARACTERS = 256 * 1024
+BATCH_STORIES = 2048
+BATCH_CHARACTERS = 512 * 1024
 
 
 class Intake(NamedTuple):

@@ -21,7 +21,7 @@ from wirecoder.classifier.compiled import (
 from wirecoder.classifier.index.postings import ONE, Postings, best_stories, choose_terms
 from wirecoder.classifier.simd import BLOCK
 
-RESCORED = 0.9
+RESCORED = 1.0
 """This times the root of a query's budget is how many stories are rescored. A longer search has more near misses."""
 
 

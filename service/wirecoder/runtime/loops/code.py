@@ -8,14 +8,13 @@ from functools import partial
 
 from wirecoder.brokers.dead_letters import source_of
 from wirecoder.brokers.interface import Outcome, Record
-from wirecoder.classifier.index.intake import BATCH_STORIES
 from wirecoder.runtime.activity import Activity
 from wirecoder.runtime.flood_gate import FloodGate
 from wirecoder.runtime.flood_policy import FloodPolicy
 from wirecoder.runtime.loops.follow import Follower
 from wirecoder.runtime.loops.pooling import Pool
 from wirecoder.runtime.open_transactions import watch_transactions
-from wirecoder.runtime.page_coder import CodedPage, PageCoder
+from wirecoder.runtime.page_coder import MESSAGES_AT_ONCE, CodedPage, PageCoder
 from wirecoder.runtime.settings import Settings
 from wirecoder.support import clock
 from wirecoder.support.tasks import first_of
@@ -30,7 +29,7 @@ class CodeLoop:
         self._topics = settings.connection.topics
         self._activity = activity
         # On a live wire a page holds a story or two, and coding it alone costs several times as much.
-        self._pool = Pool(PageCoder(follower, settings).code, BATCH_STORIES)
+        self._pool = Pool(PageCoder(follower, settings).code, MESSAGES_AT_ONCE)
         self._gate = FloodGate(FloodPolicy(), self._broker, self._pool.result_of, activity)
 
     async def run(self, stop: asyncio.Event) -> None:
