@@ -1,8 +1,10 @@
 """A backlog on one partition of a real Kafka, coded exactly once. The broker shares the machine."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -17,6 +19,7 @@ from wirecoder import CodedStory
 
 BACKLOG, BACKLOG_FOR_QUIX, BACKLOG_FOR_FORMATS = 200_000, 15_000, 80_000
 SEVERAL_BATCHES = 20_000
+ROUNDS = 3
 REPLICAS = {
     "wirecoder, default settings": [],
     "wirecoder, `--role code`": ["--role", "code"],
@@ -42,12 +45,17 @@ def systems_table(bench: Bench, newsroom: Newsroom) -> Table:
     corpus = bench.corpus(WIRE)
     sizes = {BY_HAND: max(bench.scaled(BACKLOG), SEVERAL_BATCHES), QUIX: bench.scaled(BACKLOG_FOR_QUIX)}
     wires = {name: newsroom.wire(1, islice(on_the_wire(corpus.test), size)) for name, size in sizes.items()}
-    results = {name: drained_by_replica(newsroom, wires[BY_HAND], corpus.test, it) for name, it in REPLICAS.items()}
-    # The peers go last, so that any gain from a warmer broker is theirs.
-    for name, wire in wires.items():
-        lane = newsroom.lane(wire)
+
+    def drained_by_peer(name: str) -> Drained:
+        lane = newsroom.lane(wires[name])
         with pipeline(name, bench, newsroom.address, lane) as process:
-            results[name] = drain(newsroom, lane, process, corpus.test)
+            return drain(newsroom, lane, process, corpus.test)
+
+    # The peers go last, so that any gain from a warmer broker is theirs.
+    results = in_turns(
+        {name: partial(drained_by_replica, newsroom, wires[BY_HAND], corpus.test, it) for name, it in REPLICAS.items()}
+        | {name: partial(drained_by_peer, name) for name in wires}
+    )
     return Table(
         f"{corpus.name} through Kafka, a backlog of {sizes[BY_HAND]:,} ({sizes[QUIX]:,} for Quix Streams)",
         ["system", *columns("the loop"), "micro / macro F1"],
@@ -61,17 +69,25 @@ def formats_table(bench: Bench, newsroom: Newsroom) -> Table:
         replace(story, headline=_NOT_IN_XML.sub(" ", story.headline), body=_NOT_IN_XML.sub(" ", story.body))
         for story in corpus.test
     ]
-    results = {}
+    entrants = {}
     with open_registry() as registry:
         for name, write in WRITERS.items():
             backlog = ((str(at), write(replace(stories[at % len(stories)], id=str(at)))) for at in range(size))
             options = ["--schema-registry", registry] if name == AVRO else []
-            results[name] = drained_by_replica(newsroom, newsroom.wire(1, backlog), stories, options)
+            entrants[name] = partial(drained_by_replica, newsroom, newsroom.wire(1, backlog), stories, options)
+        results = in_turns(entrants)
     return Table(
         f"{corpus.name} through Kafka in each format, default settings, a backlog of {size:,}",
         ["format", *columns(NATIVE), "micro / macro F1"],
         [[name, *cells(result, results[NATIVE]), result.accuracy] for name, result in results.items()],
     )
+
+
+def in_turns(entrants: Mapping[str, Callable[[], Drained]]) -> dict[str, Drained]:
+    """Each entrant's round with the median rate. They take turns, so that a slow spell falls on all alike."""
+    rounds = [{name: run() for name, run in entrants.items()} for _ in range(ROUNDS)]
+    by_rate = attrgetter("per_second")
+    return {name: sorted((each[name] for each in rounds), key=by_rate)[ROUNDS // 2] for name in entrants}
 
 
 def drained_by_replica(newsroom: Newsroom, wire: str, stories: Sequence[CodedStory], options: Sequence[str]) -> Drained:
