@@ -102,6 +102,12 @@ async def test_held_stories_show_only_for_review_and_killed_ones_nowhere(running
     assert ids(await call(running, "search", q="zebrafish")) == ["e2"]
 
 
+async def test_a_draft_is_read_as_a_story_from_the_wire_is(running):
+    clean = story("draft", "topic/oil")["body"]
+    pasted = await call(running, "try", {"body": f"<p class='cocoa beans harvest'>{clean}</p>"})
+    assert (pasted["body"], codes(pasted)) == (clean, {"topic/oil": "model"})
+
+
 async def test_a_bad_request_gets_its_reason(newsroom):
     await newsroom.start(start_empty=True)
     for path, body, query in [

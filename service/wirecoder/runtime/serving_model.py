@@ -61,6 +61,7 @@ class ServingModel:
         return self.coder.rules
 
     def code(self, stories: Sequence[Story], *, reasons: bool, public: bool = False) -> list[Assignment]:
+        """The stories must come from `as_story` or a format's reader, as they are not checked again."""
         assignments = (self.public_coder if public else self.coder).classify(stories, reasons=reasons, checked=True)
         for assignment in assignments:
             assignment.index_version, assignment.model_version = self.index_version, self.model_version

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from wirecoder.analysis.search import Filter
 from wirecoder.domain.messages import Correction, Story, StoryId
 from wirecoder.domain.spelling import normal_code
+from wirecoder.domain.validation.records import as_story
 from wirecoder.support import clock
 from wirecoder.web.api import Accepted
 from wirecoder.web.desk import history, mistakes, requests, saving, stories, trends, undoing
@@ -94,7 +95,7 @@ async def check_code(desk: Desk, asked: requests.OneCode) -> CodeName:
 @routes.post("/v1/desk/try")
 async def try_story(desk: Desk, asked: requests.Draft) -> Card:
     """Code some text, with the headlines of its precedents. Nothing is kept."""
-    draft = Story(id="(draft)", headline=asked.headline, body=asked.body)
+    draft = await asyncio.to_thread(as_story, Story(id="(draft)", headline=asked.headline, body=asked.body))
     (assignment,) = await asyncio.to_thread(desk.service.model.code, [draft], reasons=True, public=True)
     return card_of(draft, assignment, await desk.precedents(assignment))
 
