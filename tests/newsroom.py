@@ -15,7 +15,7 @@ from wirecoder.brokers.connection import Connection, Topics
 from wirecoder.brokers.dead_letter_queue import DeadLetterQueue
 from wirecoder.brokers.interface import Outgoing
 from wirecoder.brokers.opening import open_broker
-from wirecoder.domain.validation.records import as_coded_story
+from wirecoder.domain.validation.records import as_coded_story, as_story
 from wirecoder.runtime.settings import Settings
 from wirecoder.store.importing import CheckedArchive, import_archive
 from wirecoder.store.training_store import open_training_store
@@ -51,6 +51,11 @@ def archive(size=90):
 
 def codes_of(assignment, by=None):
     return {code.code for code in assignment.codes if by in (None, code.by)}
+
+
+def served(service, stories):
+    """The assignments that a replica's model gives these stories now. Nothing is published."""
+    return service.model.code(list(map(as_story, stories)), reasons=False)
 
 
 async def eventually(check, seconds=120):

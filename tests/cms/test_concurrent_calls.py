@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.newsroom import WORDS, story
+from tests.newsroom import WORDS, codes_of, story
 from wirecoder.domain.messages import AssignedCode, Assignment
 from wirecoder.formats.finals import read_finals
 from wirecoder.runtime.cms.answering import Answerer
@@ -20,7 +20,12 @@ def bodies(count):
 
 
 def gist(answer):
-    return [(each.assignment_id, [code.code for code in each.codes], each.neighbours) for each in answer.assignments]
+    """Leaves out the index version, which moves when the replica notes its first model in the store."""
+    carried = [unpublished.assignment_in(each.assignment_id, each.story_id) for each in answer.assignments]
+    return [
+        (each.story_id, codes_of(each), codes_of(in_id), each.neighbours)
+        for each, in_id in zip(answer.assignments, carried, strict=True)
+    ]
 
 
 @pytest.mark.parametrize("count", [4, 70])

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.commands import printed, wirecoder
-from tests.newsroom import WORDS, archive, coded, codes_of, eventually, open_newsroom, story
+from tests.newsroom import WORDS, archive, coded, codes_of, eventually, open_newsroom, served, story
 from tests.store.stores import reach
 from wirecoder.classifier.coder import Coder
 from wirecoder.classifier.recipe import Recipe
@@ -31,7 +31,7 @@ def more_stories(count):
 def served_right(room):
     """The share of unseen stories that the replica gives their own topic and no other."""
     probes = [coded(f"probe-{number}", TOPICS[number % 3]) for number in range(30)]
-    given = room.service.model.code(probes, reasons=False)
+    given = served(room.service, probes)
     return sum(codes_of(a) & {*TOPICS} == {*b["codes"]} for a, b in zip(given, probes, strict=True)) / len(probes)
 
 
@@ -157,17 +157,17 @@ async def test_corrections_and_their_undoing_take_effect_while_an_import_waits(n
     await choose(newsroom, "--pin", newsroom.service.model.model_version)
     await newsroom.import_stories(more_stories(3) + miscoded(archive(1)))
     await newsroom.correct({"story_id": "old-0", "add": ["topic/added"]})
-    (amended,) = newsroom.service.model.code(archive(1), reasons=False)
+    (amended,) = served(newsroom.service, archive(1))
     assert codes_of(amended) == {*archive(1)[0]["codes"], "topic/added"}
 
     same = story("more-0", TOPICS[0], "place/north")
     await newsroom.correct({"story_id": "more-0", "codes": ["topic/new"]})
-    assert codes_of(newsroom.service.model.code([same], reasons=False)[0]) == {"topic/new"}
+    assert codes_of(served(newsroom.service, [same])[0]) == {"topic/new"}
 
     ((fact, _),) = newsroom.ask(lambda store: store.corrections(story_id="more-0"))
     await newsroom.service.store.write([facts.Undone(fact.story_id, fact.order)])
     await newsroom.caught_up()
-    assert "topic/new" not in codes_of(newsroom.service.model.code([same], reasons=False)[0])
+    assert "topic/new" not in codes_of(served(newsroom.service, [same])[0])
     assert (len(newsroom.service.model.coder), await refits(newsroom)) == (90, 1)
 
 

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from tests.newsroom import archive, codes_of, eventually, story
+from tests.newsroom import archive, codes_of, eventually, served, story
 from wirecoder.runtime.service import Service
 from wirecoder.runtime.settings import Role, Settings
 
@@ -18,7 +18,7 @@ def about_zinc(story_id):
 
 def with_new_code(service):
     similar = [about_zinc(f"similar-{number}") for number in range(10)]
-    return sum(NEW in codes_of(each) for each in service.model.code(similar, reasons=False))
+    return sum(NEW in codes_of(each) for each in served(service, similar))
 
 
 @asynccontextmanager

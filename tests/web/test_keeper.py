@@ -4,7 +4,7 @@ import asyncio
 import json
 from itertools import pairwise
 
-from tests.newsroom import archive, open_newsroom, story
+from tests.newsroom import archive, open_newsroom, served, story
 from tests.web.desk_tools import load_rules
 from tests.web.keeping import call, edit, load, page, request, undo, volumes
 from wirecoder.domain.rules.parsing import parse_rules
@@ -47,7 +47,7 @@ async def test_a_page_has_the_place_volume_quality_and_errors_and_nothing_held_o
 
 async def test_edits_reach_assignments_and_are_undone_in_any_order_that_is_safe(running):
     async def topics():
-        (coded,) = running.service.model.code([story("new", "topic/oil", "place/north")], reasons=False)
+        (coded,) = served(running.service, [story("new", "topic/oil", "place/north")])
         return {code.code: code.label for code in coded.codes if code.code.startswith("topic/")}
 
     start = await volumes(running)
