@@ -24,6 +24,15 @@ def ask():
     return answer()
 """
 RUN = "from wirecoder.classifier.outer import ask; print(ask(), 'cached' if ask.stats.cache_hits else 'compiled')"
+FIT_AND_CODE = """
+from numba.core.event import install_recorder
+from tests.newsroom import archive, story
+from wirecoder import Coder
+
+with install_recorder("numba:compile") as compiled:
+    Coder.fit(archive()).classify([story("new", "topic/oil")])
+print(sorted({event.data["dispatcher"].__name__ for _, event in compiled.buffer}))
+"""
 
 
 def test_an_edit_to_a_step_in_another_file_takes_effect_and_a_copied_cache_is_used(tmp_path):
@@ -44,3 +53,9 @@ def test_an_edit_to_a_step_in_another_file_takes_effect_and_a_copied_cache_is_us
     assert run("copied") == "1 cached"
     step.write_text(STEP.format(22))
     assert run("copied") == "22 compiled"
+
+
+def test_a_second_process_fits_and_codes_without_compiling():
+    run = [sys.executable, "-c", FIT_AND_CODE]
+    _, second = (subprocess.check_output(run, cwd=Path(__file__).parents[2], text=True) for _ in range(2))
+    assert second.strip() == "[]"

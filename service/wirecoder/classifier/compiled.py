@@ -144,6 +144,7 @@ def _reordered(column: Array, sources: Array, starts: Array) -> Array:
 
 @_inlined
 def row_of(rows: Rows, row: int) -> tuple[Array, Array]:
+    """For kernels. Python uses `Rows.span`, as a call from there would compile this afresh in each process."""
     start, end = rows.starts[row], rows.starts[row + 1]
     return rows.keys[start:end], rows.values[start:end]
 

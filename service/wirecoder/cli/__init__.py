@@ -1,11 +1,10 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
-import atexit
-import gc
 import io
 import sys
 from importlib import import_module
 
+from wirecoder.support.collector import collect_less_often
 from wirecoder.support.errors import WirecoderError
 
 COMMAND_MODULES: dict[str, tuple[str, ...]] = {
@@ -29,10 +28,7 @@ COMMAND_MODULES: dict[str, tuple[str, ...]] = {
 
 
 def main() -> None:
-    # Imports and batches make many objects and few cycles. By default the collector scans them over and over, and
-    # once more at exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_less_often()
 
     import typer
 

@@ -1,13 +1,9 @@
 """The work that takes a fit. The service has another process do it, so that it never holds up the event loop."""
 
 import asyncio
-import os
 import shutil
 import sys
-import threading
 from asyncio.subprocess import PIPE
-from contextlib import closing
-from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -40,7 +36,7 @@ class Verdict(Struct):
     refusal: ModelRefused | None = None
 
 
-class _Fitting(Struct, tag=True, kw_only=True):
+class Fitting(Struct, tag=True, kw_only=True):
     """A job that fits models as the service does."""
 
     meaning: Choice | None = None
@@ -50,7 +46,7 @@ class _Fitting(Struct, tag=True, kw_only=True):
         return Teacher(Meaning(self.meaning.model, cache.folder / _VECTORS), self.wire) if self.meaning else None
 
 
-class Refit(_Fitting):
+class Refit(Fitting):
     """Fit and save the model that is to serve, with new imports unless they make it clearly worse."""
 
     recipe: Recipe
@@ -93,7 +89,7 @@ class Refit(_Fitting):
         return Verdict(comparison, refusal)
 
 
-class ShadowTrial(_Fitting):
+class ShadowTrial(Fitting):
     """Compare other settings with the live ones, given the same imports. Nothing is saved."""
 
     live: Recipe
@@ -122,8 +118,14 @@ def fit_command(cache: Cache, job: Job) -> list[str]:
 
     A job with meaning first reads its wire from there, as one line, so that the text is never in a file.
     """
-    job = structs.replace(job, wire=[]) if isinstance(job, _Fitting) else job
-    return [sys.executable, "-m", __name__, str(cache.folder), msgspec.json.encode(job).decode()]
+    job = structs.replace(job, wire=[]) if isinstance(job, Fitting) else job
+    return [
+        sys.executable,
+        "-m",
+        "wirecoder.runtime.fitting_process",
+        str(cache.folder),
+        msgspec.json.encode(job).decode(),
+    ]
 
 
 async def in_subprocess(cache: Cache, job: Job, result: type[Result]) -> Result:
@@ -134,7 +136,7 @@ async def in_subprocess(cache: Cache, job: Job, result: type[Result]) -> Result:
     )
     assert process.stdin is not None and process.stdout is not None and process.stderr is not None
     try:
-        if isinstance(job, _Fitting) and job.meaning:
+        if isinstance(job, Fitting) and job.meaning:
             process.stdin.write(await asyncio.to_thread(msgspec.json.encode, job.wire) + b"\n")
         stdout, stderr = await asyncio.gather(process.stdout.read(), process.stderr.read())
         status = await process.wait()
@@ -149,19 +151,3 @@ async def in_subprocess(cache: Cache, job: Job, result: type[Result]) -> Result:
 
 def _last_line(output: bytes) -> str:
     return output.decode(errors="replace").strip().rpartition("\n")[2]
-
-
-def _exit_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
-
-
-if __name__ == "__main__":
-    asked = msgspec.json.decode(sys.argv[2], type=Job)
-    if isinstance(asked, _Fitting) and asked.meaning:
-        asked.wire = msgspec.json.decode(sys.stdin.buffer.readline(), type=list[Story])
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(5)
-    with closing(Cache(Path(sys.argv[1]))) as opened:
-        print(msgspec.json.encode(asked.run(opened)).decode())

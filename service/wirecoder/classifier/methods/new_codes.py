@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wirecoder.classifier.compiled import Array, Rows, kernel, row_of
+from wirecoder.classifier.compiled import Array, Rows, kernel
 from wirecoder.classifier.index.archive import Archive
 from wirecoder.classifier.index.segment import Segment
 from wirecoder.classifier.methods.calibration import UNSCALED, Scaling, fit_scaling, logistic
@@ -81,13 +81,13 @@ def fit_new_code_scaling(archive: Archive) -> Scaling:
     if not len(usable):
         return UNSCALED
     codes = np.resize(chance.permutation(usable), TRIAL_CODES)
-    taught = [chance.choice(row_of(code_stories, code)[0], TRIAL_STORIES, replace=False) for code in codes]
+    taught = [chance.choice(code_stories.keys[code_stories.span(code)], TRIAL_STORIES, replace=False) for code in codes]
     vectors = segment.hashed(sample)
     profiles = Profiles.of([segment.hashed(stories.astype(np.int64)) for stories in taught], segment, archive.idf)
     for cosines, code, stories, slope, intercept in zip(
         profiles.cosines(vectors).T, codes, taught, profiles.slopes, profiles.intercepts, strict=True
     ):
-        has = np.isin(sample, row_of(code_stories, code)[0])
+        has = np.isin(sample, code_stories.keys[code_stories.span(code)])
         unseen = ~np.isin(archive.duplicate_group[sample], archive.duplicate_group[stories])
         # A code that is truly new has no stories in the background.
         with_own, without = (np.quantile(each, BACKGROUND_QUANTILE) + FLOOR for each in (cosines, cosines[~has]))
