@@ -35,15 +35,17 @@ def run(folder, names, seed, busy=0):
             for number, name in enumerate(names, 1):
                 print(f"{number:4} {time.monotonic() - began:5.0f} s  {name}", flush=True)
                 pauses[name].append(stage.suffer(FAULTS[name]))
-        stage.check_everything()
+        with stage.feed_paused():
+            stage.check_everything()
+            stories = sum(topic == stage.topics.stories for topic, _, _ in stage.sent)
+            corrections = stage.script.corrections
         print("\n| fault | times | longest wait for work, s |\n|---|---|---|")
         for name in FAULTS:
             if name in pauses:
                 print(f"| {name} | {len(pauses[name])} | {max(pauses[name]):.1f} |")
-        stories = sum(topic == stage.topics.stories for topic, _, _ in stage.sent)
         print(
             f"\n{len(names)} faults in {(time.monotonic() - began) / 60:.0f} minutes: {stories:,} messages and"
-            f" {stage.script.corrections:,} corrections, with none lost, doubled or out of order."
+            f" {corrections:,} corrections, with none lost, doubled or out of order."
             f" {stage.aborted():,} assignments were written and aborted, and no transaction was left open."
         )
 
